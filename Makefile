@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0
+#
+# Plain `make` builds into $(BUILD) and installs nothing. Each part of the tree has its rules in mk/.
+
+VERSION := 0.1.0
+ABI := 1
+
+# SANITIZE=address or SANITIZE=thread builds the same tree, instrumented, in a folder of its own.
+SANITIZE ?=
+BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
+
+CLANG ?= clang
+PKG_CONFIG ?= pkg-config
+OBJCOPY ?= objcopy
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE_thread := -fsanitize=thread
+
+LIB_PACKAGES := libbpf libxdp libnl-route-3.0 libisal
+INCLUDES := -Iinclude -Iuser -Ibpf -I$(BUILD)/generated \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIB_PACKAGES)))
+ALL_CPPFLAGS = -D_GNU_SOURCE -DSUET_VERSION='"$(VERSION)"' $(INCLUDES) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fno-semantic-interposition $(WARNINGS) \
+	$(SANITIZE_$(SANITIZE)) $(CFLAGS)
+ALL_LDFLAGS = -pthread $(SANITIZE_$(SANITIZE)) $(LDFLAGS)
+LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES)) -lm
+
+# $(call objects,SOURCES)
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+LIB_OBJECTS := $(call objects,$(wildcard user/*/*.c user/*/*/*.c))
+
+# $(call say,STEP) starts a recipe line: short by default, the whole command with V=1.
+say = @mkdir -p $(@D); $(if $(V),set -x,printf '  %-6s %s\n' $(1) $@);
+
+.PHONY: all clean test-programs
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all:
+
+clean:
+	rm -rf build
+
+$(BUILD)/obj/%.o: %.c
+	$(call say,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+
+include $(sort $(wildcard mk/*.mk))
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* SoftUET's extensions to UET, version 1. None is sent to a peer that has not answered a hello. */
+#ifndef UET_VENDOR_H
+#define UET_VENDOR_H
+
+#include <uet/ses.h>
+
+/*
+ * A hello is a NO_OP whose match_bits are UET_HELLO_MAGIC, then the sender's features in the low
+ * half. The answer is UET_RESPONSE_HELLO, with the target's features in modified_length. A changed
+ * format takes a new feature bit.
+ */
+#define UET_HELLO_MAGIC 0x53554554ULL /* "SUET" */
+
+enum uet_feature {
+	UET_FEATURE_PACKED_V1 = 1 << 0,
+	UET_FEATURE_CHAIN_V1 = 1 << 1,
+	UET_FEATURE_FRAGMENT_V1 = 1 << 2,
+	/* A READ may ask for any length: payload_length takes all 32 bits of its word. */
+	UET_FEATURE_LONG_READ_V1 = 1 << 3,
+};
+
+/* Vendor bits of a memory key. */
+#define UET_KEY_ASSIGNED (1ULL << 48)  /* the target picked it */
+#define UET_KEY_PAD_READS (1ULL << 49) /* XDP serves it: pad a RUDI read to its reply's size */
+
+/*
+ * A packet that proves too long for the path is resent in fragments under its own PSN. Each has
+ * this PDS flag and the packet's SES header, then a uet_fragment and a part of what followed.
+ */
+#define UET_PDS_FRAGMENT 0x01
+
+struct uet_fragment {
+	__be16 offset; /* a multiple of UET_FRAGMENT_UNIT */
+	__be16 total;
+} UET_PACKED;
+
+#define UET_FRAGMENT_UNIT 512
+
+/*
+ * UET_OP_PACKED: a standard header that names the QP, with the number of records in buffer_offset
+ * and their total size in request_length. A record is a uet_record, then the 64-bit words that it
+ * calls for (key or tag; offset; immediate), then its payload, unpadded. An atomic's payload is its
+ * uet_ses_atomic and operands.
+ */
+#define UET_PACK_MAX_RECORDS 64
+#define UET_PACK_MAX_BYTES 3072
+
+enum uet_record_flag {
+	UET_RECORD_KEY = 0x01,
+	UET_RECORD_OFFSET = 0x02,
+	UET_RECORD_IMMEDIATE = 0x04,
+};
+
+struct uet_record {
+	__u8 opcode;
+	__u8 flags;
+	__u8 denied; /* sent as 0; XDP puts a return code here when it blanks the payload */
+	__u8 reserved;
+	__be16 message_id;
+	__be16 length;
+} UET_PACKED;
+
+/* The data of UET_RESPONSE_PACKED: one of these for each record with more to say than OK. */
+struct uet_record_result {
+	__be16 message_id;
+	__u8 list;
+	__u8 return_code;
+	__be64 value;
+} UET_PACKED;
+
+/*
+ * UET_OP_CHAIN_WRITE and UET_OP_CHAIN_READ: a standard header with the number of this packet's
+ * pieces in buffer_offset, then that many 64-bit descriptors (offset:48, length:16), then a write's
+ * data. request_length and message_offset count data alone.
+ */
+#define UET_CHAIN_MAX_PIECES 256
+#define UET_PIECE_LENGTH_BITS 16
+#define UET_PIECE_MAX_LENGTH 0xffffU
+#define UET_PIECE_MAX_OFFSET ((1ULL << 48) - 1)
+
+#endif

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* What the transport asks of the layer above it: paths, memory and receive buffers. */
+#ifndef TRANSPORT_HOST_H
+#define TRANSPORT_HOST_H
+
+#include "transport/message.h"
+
+/* A peer's operation, as its target sees it. */
+struct request {
+	const struct route *route;
+	uint32_t job;
+	uint32_t qpn;
+	uint32_t initiator;
+	uint32_t length;   /* of the whole message */
+	uint8_t operation; /* enum operation */
+	uint8_t delivery;  /* enum delivery */
+	/* On RUD, a message of several packets may show its immediate only once it is whole. */
+	bool has_immediate;
+	bool deferrable; /* the sender can be told to wait */
+	bool must_take;	 /* MATCH_BUSY is not an answer; exceeds a limit by under 64 records */
+	uint64_t key;	 /* or tag */
+	uint64_t offset;
+	uint64_t immediate;
+};
+
+struct inbound;
+
+/* Where a message goes. The host embeds this in its own record. */
+struct landing {
+	const struct iovec *iov;
+	uint32_t iov_count;
+	uint32_t capacity; /* bytes beyond this are discarded */
+	/* The sender's uet_return_code: UET_RC_OK, or UET_RC_TOO_LONG, say. It lands either way. */
+	uint8_t return_code;
+	struct inbound *inbound; /* the transport's */
+};
+
+enum match_kind {
+	MATCH_TAKEN,	/* into the landing's buffer */
+	MATCH_DEFERRED, /* the landing has no buffer until transport_resume(); needs deferrable */
+	MATCH_REFUSED,	/* with return_code; UET_RC_NO_MATCH makes the sender try again */
+	MATCH_BUSY,	/* nothing is consumed, and the packet comes again later */
+};
+
+struct match {
+	enum match_kind kind;
+	uint8_t return_code;
+	struct landing *landing;
+};
+
+/* A callback may call transport_resume(), and nothing else of the transport's. */
+struct transport_host {
+	/* Returns a path that the transport will close, or NULL with *@error a positive errno. */
+	struct path *(*open_path)(struct transport_host *host, const struct route *route,
+				  int *error);
+
+	/*
+	 * Checks that @request may touch @length bytes at @offset of the region that its key names.
+	 * Returns UET_RC_OK with their address in *@memory, or the refusal. It is asked again for
+	 * every packet, resent read data included, so a revoked key stops at once.
+	 */
+	uint8_t (*access)(struct transport_host *host, const struct request *request,
+			  uint64_t offset, uint64_t length, void **memory);
+	/* Tells of a request that XDP refused with @code. May be NULL. */
+	void (*denied)(struct transport_host *host, const struct request *request, uint8_t code);
+
+	/*
+	 * Finds the landing of a send, or of the immediate of a write, which needs no buffer and is
+	 * never deferred. Called once for a message, in the sender's order on ROD. There, deferring
+	 * an untagged send also holds back all that follows it to the same QP.
+	 */
+	struct match (*match)(struct transport_host *host, const struct request *request);
+	/* The whole message has arrived, and the landing is the host's again. */
+	void (*landed)(struct transport_host *host, struct landing *landing,
+		       const struct request *request);
+	/* The message will never be whole, and the landing is the host's again. */
+	void (*abandoned)(struct transport_host *host, struct landing *landing);
+};
+
+#endif

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * What passes between the transport and a link: UET packets from the PDS header to the last
+ * payload byte. Ethernet, IP, UDP and the CRC are the link's affair, since not every link has them.
+ */
+#ifndef WIRE_DATAGRAM_H
+#define WIRE_DATAGRAM_H
+
+#include <netinet/in.h>
+#include <sys/uio.h>
+
+#include "base/base.h"
+
+/* Names a peer. Replies must arrive with the route that the request was sent on. */
+struct route {
+	struct in6_addr remote; /* IPv4 as ::ffff:a.b.c.d */
+	uint64_t via;		/* the link's own: a GID index, or a same-host channel */
+};
+
+/* Set in route.via by the same-host link, and by no other. */
+#define ROUTE_LOCAL (1ULL << 63)
+
+enum ecn {
+	ECN_NOT_CAPABLE = 0,
+	ECN_CAPABLE = 2,
+	ECN_MARKED = 3,
+};
+
+/* What the network sees of a packet. */
+struct marks {
+	uint16_t entropy;
+	uint8_t dscp;
+	uint8_t ecn;
+};
+
+enum trimming {
+	TRIM_NONE,
+	TRIM_IN_FABRIC,
+	TRIM_LAST_HOP,
+};
+
+#define DATAGRAM_MAX_PIECES 6
+/* The longest datagram on a network. Same-host paths may take longer ones. */
+#define DATAGRAM_MAX_SIZE 9216
+#define DATAGRAM_ANY_JOB UINT32_MAX
+
+/* A received packet. Its bytes are untrusted, and on the same host may change while being read. */
+struct datagram {
+	struct route route;
+	struct marks marks;
+	uint8_t denied;	  /* 0, or XDP's uet_return_code; then only the headers are present */
+	uint8_t trimming; /* enum trimming; a trimmed packet's CRC has not been checked */
+	uint8_t piece_count;
+	uint32_t proven_job; /* the one JobID that the sender may use, or DATAGRAM_ANY_JOB */
+	uint32_t length;     /* of the pieces together */
+	struct iovec pieces[DATAGRAM_MAX_PIECES];
+
+	/* Payload that follows the pieces but still lies in the sender's memory; see path_ops.lend.
+	 */
+	uint32_t lent_length;
+	/* Fills @to from @offset of the lent bytes. On failure the packet counts as lost. */
+	bool (*fetch)(const struct datagram *datagram, size_t offset, const struct iovec *to,
+		      unsigned int count);
+	void *lender;
+};
+
+#define PATH_MAX_LENT_PIECES 16
+
+struct path;
+
+struct path_ops {
+	/*
+	 * Returns contiguous room for a datagram of up to @length bytes, or NULL while the link is
+	 * backed up. A path that cannot deliver gives room all the same, and loses the packet.
+	 */
+	void *(*reserve)(struct path *path, size_t length);
+	/* Queues the first @length bytes of the room last reserved. The link's flush sends them. */
+	void (*submit)(struct path *path, struct marks marks, size_t length);
+	/*
+	 * Queues @headers, to be followed by bytes that the receiver fetches from @payload itself.
+	 * Returns false while the link is backed up. NULL on a path that never lends.
+	 */
+	bool (*lend)(struct path *path, const void *headers, size_t header_length,
+		     const struct iovec *payload, unsigned int count);
+	/* Makes every later fetch of what has been lent so far fail. NULL where lend is. */
+	void (*recall)(struct path *path);
+	void (*close)(struct path *path);
+};
+
+/* The way to one peer. The link embeds this in its own state, and may update the fields. */
+struct path {
+	const struct path_ops *ops;
+	uint32_t payload_mtu; /* payload bytes in a full packet */
+	uint32_t room;	      /* the longest datagram: at least payload_mtu + 96 */
+	uint32_t lend_from;   /* messages at least this long are lent; 0 for never */
+	uint32_t lend_mtu;    /* payload bytes in a full lent packet */
+	bool local;	      /* neither loses nor reorders: no congestion control, slow timers */
+	int error;	      /* a positive errno once the path can never deliver again */
+};
+
+#endif
