@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * The one interface between reliable delivery and the congestion controllers. Sizes are nominal:
+ * a datagram's length plus CONGESTION_OVERHEAD. Same-host paths use none of this.
+ */
+#ifndef TRANSPORT_CONGESTION_H
+#define TRANSPORT_CONGESTION_H
+
+#include "transport/transport.h"
+
+#define CONGESTION_OVERHEAD 52
+
+/* The sender's state for one peer, shared by all connections to it. Keep it small. */
+struct congestion {
+	const struct transport_config *config;
+	uint32_t mtu;	    /* the nominal size of a full packet; the caller keeps it current */
+	uint32_t window;    /* what the controller allows in flight */
+	uint32_t in_flight; /* kept by the caller, and already changed when an event is reported */
+	uint64_t backlog;   /* bytes waiting to be sent or resent; kept by the caller */
+};
+
+/* The congestion fields of an ACK_CC. */
+struct congestion_feedback {
+	uint8_t type;	 /* enum uet_cc_type */
+	uint8_t penalty; /* NSCC: rcv_cwnd_pend */
+	bool restore;	 /* NSCC: rc */
+	uint32_t credit; /* CREDIT: the running total, in 24 bits */
+};
+
+struct congestion_ack {
+	uint32_t bytes;	  /* newly known to have arrived */
+	duration_t rtt;	  /* less the receiver's service time; 0 when there is no valid sample */
+	instant_t sent;	  /* of the packet that drew the ACK; 0 if unknown */
+	uint16_t entropy; /* of that packet */
+	bool marked;
+	const struct congestion_feedback *feedback; /* NULL from a plain ACK and for RUDI */
+};
+
+enum congestion_loss {
+	LOSS_INFERRED, /* later packets arrived */
+	LOSS_TIMEOUT,  /* silence; the packet may well be alive, and is probed for */
+	LOSS_TRIMMED,
+	LOSS_TRIMMED_LAST_HOP,
+	LOSS_RECEIVER_BUSY,
+};
+
+void congestion_init(struct congestion *congestion, const struct transport_config *config,
+		     uint32_t mtu, instant_t now);
+/*
+ * Returns @now or earlier if a packet may go, the time at which to ask again, or NEVER to wait for
+ * an ACK or a credit. With nothing in flight it must not return NEVER.
+ */
+instant_t congestion_next_send(struct congestion *congestion, instant_t now);
+void congestion_sent(struct congestion *congestion, uint32_t bytes, instant_t now);
+void congestion_acked(struct congestion *congestion, const struct congestion_ack *ack,
+		      instant_t now);
+void congestion_lost(struct congestion *congestion, enum congestion_loss kind, uint32_t bytes,
+		     uint16_t entropy, instant_t sent, instant_t now);
+/* The entropy value for the next packet: one of many if @spray, else the peer's steady one. */
+uint16_t congestion_entropy(struct congestion *congestion, bool spray, uint64_t *random,
+			    instant_t now);
+
+/* Whether requests state their demand, and if so the credit_target for the next. */
+bool congestion_uses_credit(const struct congestion *congestion);
+uint32_t congestion_credit_target(const struct congestion *congestion);
+/* A CREDIT control packet has come. */
+void congestion_credited(struct congestion *congestion, uint32_t credit, instant_t now);
+
+/* The receiver's state for one sender. */
+struct grant {
+	struct list active;
+};
+
+/* The receiver's state for all senders: it shares out its link and its ring. */
+struct grantor {
+	const struct transport_config *config;
+	struct list active;
+};
+
+void grantor_init(struct grantor *grantor, const struct transport_config *config);
+void grant_init(struct grant *grant);
+void grant_release(struct grantor *grantor, struct grant *grant);
+/* A request of @bytes has arrived, whole or trimmed. */
+void grantor_arrived(struct grantor *grantor, struct grant *grant, uint32_t bytes, instant_t now);
+/* The sender has stated its demand, in a request or a CREDIT_REQ. */
+void grantor_demanded(struct grantor *grantor, struct grant *grant, uint32_t credit_target,
+		      instant_t now);
+/* What the next ACK to this sender should say. */
+struct congestion_feedback grantor_feedback(struct grantor *grantor, struct grant *grant,
+					    instant_t now);
+/* Returns a sender that is owed a CREDIT packet of *@credit now, or NULL. */
+struct grant *grantor_next(struct grantor *grantor, uint32_t *credit, instant_t now);
+/* When grantor_next() will next return one, or NEVER. Called on every poll, so it is cheap. */
+instant_t grantor_deadline(const struct grantor *grantor);
+
+#endif
