@@ -10,6 +10,52 @@
 
 #define CONGESTION_OVERHEAD 52
 
+#define SPRAY_SLOTS 64
+
+/* Which entropy values are in use. Values are kept as indexes into the peer's pool. */
+struct spray {
+	uint16_t slots[SPRAY_SLOTS];
+	instant_t steady_since;
+	uint16_t pool;	 /* where the pool starts in the port range; 0 until the first packet */
+	uint16_t steady; /* for traffic that must keep its order */
+	uint16_t walk;	 /* the next value to try */
+	uint16_t wary;	 /* packets until the last bad news is forgotten */
+	uint8_t turn;
+};
+
+/* Delays are in nanoseconds above base_rtt. */
+struct nscc {
+	instant_t round_end;
+	instant_t last_cut;
+	float base_rtt;	   /* 0 until known */
+	float delay;	   /* a quick average, which shows a full queue */
+	float average;	   /* a slow one, which sizes a decrease */
+	float least;	   /* in this round */
+	float growth;	   /* bytes not yet added to the window */
+	uint32_t achieved; /* bytes acknowledged in this round */
+	uint32_t stale;	   /* bytes whose signals predate the last quick adapt */
+	uint32_t clear;	   /* bytes acknowledged in a row without any delay */
+	uint8_t standing;  /* rounds in a row with a long queue throughout */
+	bool starting;	   /* nothing has yet shown where the limit is */
+	bool adapt;	   /* quick adapt is armed */
+};
+
+/* What is known of drops that no switch announced. */
+struct drops {
+	float rate;	  /* the share of recent packets that were lost */
+	float background; /* the share that is lost however little is sent */
+	uint16_t calm;	  /* rounds since a queue last overflowed, plus one; 0 for long ago */
+	uint16_t futile;  /* losses that found the window already at its least */
+};
+
+/* The sender's half of RCCC. */
+struct credit {
+	int32_t balance; /* bytes */
+	uint32_t total;	 /* the receiver's running total, as last heard */
+	uint32_t asked;	 /* the last credit_target sent */
+	bool adrift;	 /* the receiver may have begun counting afresh */
+};
+
 /* The sender's state for one peer, shared by all connections to it. Keep it small. */
 struct congestion {
 	const struct transport_config *config;
@@ -17,6 +63,15 @@ struct congestion {
 	uint32_t window;    /* what the controller allows in flight */
 	uint32_t in_flight; /* kept by the caller, and already changed when an event is reported */
 	uint64_t backlog;   /* bytes waiting to be sent or resent; kept by the caller */
+
+	instant_t last_sent;
+	uint32_t ceiling;     /* set by the receiver's penalty; 0 for none */
+	uint32_t unpenalised; /* the window before that */
+	uint8_t dither;	      /* in 256ths of a packet; makes a fraction of a window count */
+	struct nscc nscc;
+	struct drops drops;
+	struct credit credit;
+	struct spray spray;
 };
 
 /* The congestion fields of an ACK_CC. */
@@ -68,13 +123,23 @@ void congestion_credited(struct congestion *congestion, uint32_t credit, instant
 
 /* The receiver's state for one sender. */
 struct grant {
-	struct list active;
+	struct list active; /* while it wants credit */
+	uint32_t total;	    /* granted so far, in the wire's units */
+	uint32_t target;
+	uint32_t epoch;
+	uint32_t arrived; /* bytes in that epoch */
+	bool credited;	  /* the sender uses RCCC */
+	bool penalised;
 };
 
 /* The receiver's state for all senders: it shares out its link and its ring. */
 struct grantor {
 	const struct transport_config *config;
 	struct list active;
+	instant_t next_grant;
+	uint32_t epoch; /* ends with each ringful of arrivals */
+	uint32_t arrived;
+	uint32_t senders, senders_before; /* of bulk data, in this epoch and the last */
 };
 
 void grantor_init(struct grantor *grantor, const struct transport_config *config);
