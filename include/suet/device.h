@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Devices, and opening them. */
+#ifndef SUET_DEVICE_H
+#define SUET_DEVICE_H
+
+#include <linux/types.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The device that joins one user's processes on one host, with no privilege or interface. */
+#define SUET_LOCAL_DEVICE "local"
+#define SUET_SYSFS_NAME_MAX 64
+/* For any time in milliseconds: wait for ever. */
+#define SUET_FOREVER 0xffffffffU
+
+enum suet_node_type {
+	SUET_NODE_UNKNOWN = -1,
+	SUET_NODE_CA = 1,
+};
+
+enum suet_transport_type {
+	SUET_TRANSPORT_UNKNOWN = -1,
+	SUET_TRANSPORT_IB = 0, /* as RoCE reports, for verbs with InfiniBand's rules */
+	SUET_TRANSPORT_IWARP,
+};
+
+struct suet_device {
+	enum suet_node_type node_type;
+	enum suet_transport_type transport_type;
+	char name[SUET_SYSFS_NAME_MAX]; /* the interface's, or SUET_LOCAL_DEVICE */
+	uint32_t ifindex;		/* 0 for the local device */
+};
+
+struct suet_context {
+	struct suet_device *device;
+	int async_fd; /* readable while an event waits; see suet_get_async_event() */
+	int num_comp_vectors;
+};
+
+/*
+ * Lists the Ethernet interfaces of this network namespace, those that are up and have an address
+ * first, and then the local device. The list ends with NULL. @num_devices may be NULL.
+ */
+struct suet_device **suet_get_device_list(int *num_devices);
+/* Frees the list and its devices. An open context has a copy of its own. */
+void suet_free_device_list(struct suet_device **list);
+/* The interface's name, or SUET_LOCAL_DEVICE. */
+const char *suet_get_device_name(struct suet_device *device);
+/* The EUI-64 of the interface's MAC address; 0 for the local device. */
+__be64 suet_get_device_guid(struct suet_device *device);
+/* The interface's index; 0 for the local device. */
+int suet_get_device_index(struct suet_device *device);
+
+enum suet_attach {
+	SUET_ATTACH_AUTO,     /* direct if it is free and permitted, else a function */
+	SUET_ATTACH_DIRECT,   /* on the interface's own queues: one privileged context at a time */
+	SUET_ATTACH_FUNCTION, /* on a private veth, isolated from other contexts by the kernel */
+	SUET_ATTACH_NONE,     /* only reported: the local device, or no job has been imported yet */
+};
+
+enum suet_local {
+	SUET_LOCAL_AUTO, /* rings for small messages, and one copy for large ones if permitted */
+	SUET_LOCAL_SHM,
+	SUET_LOCAL_CMA, /* never falls back: where the kernel forbids it, requests fail */
+};
+
+enum suet_xdp_mode {
+	SUET_XDP_AUTO, /* native, else generic */
+	SUET_XDP_NATIVE,
+	SUET_XDP_GENERIC,
+};
+
+enum suet_congestion {
+	SUET_CC_NSCC,
+	SUET_CC_RCCC,
+	SUET_CC_NSCC_RCCC,
+	SUET_CC_NONE, /* a fixed window of max_window */
+};
+
+/* How RU QPs deliver. */
+enum suet_delivery {
+	SUET_DELIVERY_AUTO, /* ROD for order that was asked for, RUDI for keys that allow it, RUD */
+	SUET_DELIVERY_RUD,  /* never RUDI; order that was asked for still gets ROD */
+	SUET_DELIVERY_ROD,
+	SUET_DELIVERY_RUDI, /* for every read and plain write, whatever the key */
+};
+
+/* Indexes suet_open_attr.dscp. */
+enum suet_dscp_class {
+	SUET_DSCP_DATA,
+	SUET_DSCP_RETRANSMIT,
+	SUET_DSCP_CONTROL,
+	SUET_DSCP_TRIMMED,	    /* what switches mark a trimmed packet with */
+	SUET_DSCP_TRIMMED_LAST_HOP, /* likewise, at the last switch */
+};
+
+enum suet_open_flags {
+	SUET_OPEN_ZERO_COPY = 1 << 0, /* fails rather than fall back; excludes functions */
+	SUET_OPEN_NO_CRC = 1 << 1,    /* both ends must agree */
+	SUET_OPEN_NO_EXTENSIONS = 1 << 2,
+	SUET_OPEN_NO_PACK = 1 << 3,
+	/* Offers only what both existing RU drivers offer. Also set by SUET_STRICT=1. */
+	SUET_OPEN_STRICT = 1 << 4,
+	/* Reorders, delays and drops what arrives, by chaos_seed. Also set by SUET_CHAOS=SEED. */
+	SUET_OPEN_CHAOS = 1 << 5,
+	/* Attaches nothing and starts nothing. The context serves queries, and makes no objects. */
+	SUET_OPEN_QUERY_ONLY = 1 << 6,
+};
+
+/* Zero gives every member's default. */
+struct suet_open_attr {
+	uint32_t flags; /* enum suet_open_flags */
+	enum suet_attach attach;
+	enum suet_local local;
+	enum suet_xdp_mode xdp_mode;
+	enum suet_congestion congestion;
+	enum suet_delivery delivery;
+	uint32_t payload_mtu; /* 1024, 2048, 4096 or 8192; by default the largest that fits */
+	uint32_t max_window;  /* bytes in flight to one peer */
+	uint32_t timeout_ms;  /* a request fails after this long without progress; 10 s */
+	uint16_t udp_port;    /* 4793; one value for the whole interface, as is ip_protocol */
+	uint16_t entropies;   /* how many values to spray over; 1 keeps to a single path */
+	uint8_t ip_protocol;  /* of UET directly in IP */
+	uint8_t dscp_mask;    /* 1 << class, for each member of dscp that is given */
+	uint8_t dscp[6];
+	uint64_t link_rate;	   /* bits per second, for congestion control */
+	uint64_t unexpected_bytes; /* of messages kept until a receive is posted; 4 MiB */
+	uint64_t chaos_seed;
+};
+
+/* Opens @device with the defaults. See suet_open_device_ex(). */
+struct suet_context *suet_open_device(struct suet_device *device);
+/*
+ * Opens the device called @name. @attr may be NULL.
+ *
+ * A process without the privilege to attach to an interface can still open it, unless it asks for
+ * SUET_ATTACH_DIRECT. It reaches the network once it has imported or joined a job. Until then
+ * whatever needs the network fails with EPERM, naming the capability that is missing.
+ *
+ * ENODEV: no such device. EINVAL: a value out of range. EBUSY: direct attachment is taken, or a
+ * foreign XDP program is attached. EOPNOTSUPP: the interface lacks a mode that was asked for, or
+ * @attr has a non-zero member that this library does not know.
+ */
+struct suet_context *suet_open_device_ex(const char *name, const struct suet_open_attr *attr,
+					 size_t attr_size);
+/*
+ * Sends the acknowledgements that are owed, lingers for a bounded moment, and frees the context
+ * with every object that is left in it. Returns 0.
+ */
+int suet_close_device(struct suet_context *context);
+
+enum suet_context_flags {
+	SUET_CONTEXT_MULTI_BUFFER = 1 << 0, /* frames may span AF_XDP buffers */
+	SUET_CONTEXT_ADOPTED = 1 << 1,	    /* the XDP program was attached already */
+	SUET_CONTEXT_SINGLE_COPY = 1 << 2,  /* cma is on offer to same-host peers */
+};
+
+struct suet_context_attr {
+	uint32_t flags;	 /* enum suet_context_flags */
+	uint32_t queues; /* receive queues that have a socket */
+	/* The PIDonFEP values that this context may put in a QPN. */
+	uint32_t first_pid_on_fep, pid_on_fep_count;
+	struct suet_open_attr settings; /* those in force, with defaults and "auto" resolved */
+};
+
+/* Says what the context got. */
+int suet_query_context(struct suet_context *context, struct suet_context_attr *attr,
+		       size_t attr_size);
+
+enum suet_fork_status {
+	SUET_FORK_DISABLED,
+	SUET_FORK_ENABLED,
+	SUET_FORK_UNNEEDED,
+};
+
+/* Fork is always safe, so this only returns 0. */
+int suet_fork_init(void);
+/* Returns SUET_FORK_UNNEEDED. */
+enum suet_fork_status suet_is_fork_initialized(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
