@@ -70,6 +70,12 @@ struct suet_ah *suet_create_ah(struct suet_pd *pd, struct suet_ah_attr *attr);
 struct suet_ah *suet_create_ah_ex(struct suet_pd *pd, struct suet_ah_attr_ex *attr);
 /* For a handle from suet_create_ah_ex(). */
 struct suet_ah_ex *suet_ah_to_ah_ex(struct suet_ah *ah);
+/*
+ * Waits up to @timeout_ms for the next hop towards @attr. Requests do this by themselves; it is for
+ * finding faults. ENETUNREACH: no route. EHOSTUNREACH: the next hop does not answer.
+ */
+int suet_resolve_addr(struct suet_context *context, const struct suet_ah_attr *attr,
+		      uint32_t timeout_ms);
 /* Requests that were posted with the handle go on. */
 int suet_destroy_ah(struct suet_ah *ah);
 

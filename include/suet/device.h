@@ -59,7 +59,7 @@ enum suet_attach {
 	SUET_ATTACH_AUTO,     /* direct if it is free and permitted, else a function */
 	SUET_ATTACH_DIRECT,   /* on the interface's own queues: one privileged context at a time */
 	SUET_ATTACH_FUNCTION, /* on a private veth, isolated from other contexts by the kernel */
-	SUET_ATTACH_NONE,     /* only reported: the local device, or no job has been imported yet */
+	SUET_ATTACH_NONE,     /* moves no data: a context that only serves jobs, or awaits one */
 };
 
 enum suet_local {
@@ -99,7 +99,7 @@ enum suet_dscp_class {
 };
 
 enum suet_open_flags {
-	SUET_OPEN_ZERO_COPY = 1 << 0, /* fails rather than fall back; excludes functions */
+	SUET_OPEN_ZERO_COPY = 1 << 0, /* copies if it must, unless SUET_XDP_NATIVE is asked */
 	SUET_OPEN_NO_CRC = 1 << 1,    /* both ends must agree */
 	SUET_OPEN_NO_EXTENSIONS = 1 << 2,
 	SUET_OPEN_NO_PACK = 1 << 3,
@@ -157,6 +157,7 @@ enum suet_context_flags {
 	SUET_CONTEXT_MULTI_BUFFER = 1 << 0, /* frames may span AF_XDP buffers */
 	SUET_CONTEXT_ADOPTED = 1 << 1,	    /* the XDP program was attached already */
 	SUET_CONTEXT_SINGLE_COPY = 1 << 2,  /* cma is on offer to same-host peers */
+	SUET_CONTEXT_PRIVILEGED = 1 << 3,   /* may allocate jobs and write their tables */
 };
 
 struct suet_context_attr {

@@ -25,6 +25,7 @@ enum suet_job_attr_mask {
 	SUET_JOB_ATTR_MAX_ADDR_ENTRIES = 1 << 1,
 	SUET_JOB_ATTR_PORT_NUM = 1 << 2,
 	SUET_JOB_ATTR_SGID_INDEX = 1 << 3,
+	SUET_JOB_ATTR_MAX_FUNCTIONS = 1 << 16,
 };
 
 struct suet_job_attr {
@@ -33,7 +34,8 @@ struct suet_job_attr {
 	uint32_t max_addr_entries; /* required, and not 0 */
 	uint32_t port_num;	   /* 0 means 1 */
 	uint8_t sgid_index;
-	uint8_t reserved[15];
+	uint8_t reserved[3];
+	uint32_t max_functions; /* that the job's importers may hold at once */
 };
 
 /*
@@ -51,7 +53,7 @@ struct suet_job *suet_join_job(struct suet_context *context, struct suet_job_att
 			       void *user_context);
 /* Drops this handle. EBUSY: a job key was made through it. */
 int suet_dealloc_job(struct suet_job *job);
-/* Fills every member of @attr, and its comp_mask. */
+/* Fills the first four members of @attr, and its comp_mask. */
 int suet_query_job(struct suet_job *job, struct suet_job_attr *attr);
 
 /*

@@ -216,6 +216,11 @@ enum suet_qp_init_attr_mask {
 
 enum suet_qp_create_flags {
 	SUET_QP_CREATE_SOURCE_QPN = 1 << 10,
+	/*
+	 * RU only. Untagged sends that find no receive are treated like tagged ones: small ones are
+	 * kept here, and a held one does not hold back those that follow it.
+	 */
+	SUET_QP_CREATE_KEEP_UNEXPECTED = 1 << 24,
 };
 
 /* Asking for an operation that the QP's type lacks gives EOPNOTSUPP. */
@@ -284,6 +289,11 @@ int suet_query_qp(struct suet_qp *qp, struct suet_qp_attr *attr, int attr_mask,
  * its events that were read have been acknowledged.
  */
 int suet_destroy_qp(struct suet_qp *qp);
+/*
+ * Runs the engine until every request posted to @qp has ended, signalled or not. ETIMEDOUT after
+ * @timeout_ms, which may be 0 or SUET_FOREVER.
+ */
+int suet_drain_qp(struct suet_qp *qp, uint32_t timeout_ms);
 
 enum suet_qp_limits_mask {
 	SUET_QP_LIMITS_TIMEOUT = 1 << 0,
