@@ -119,7 +119,7 @@ uint16_t congestion_entropy(struct congestion *congestion, bool spray, uint64_t 
 bool congestion_uses_credit(const struct congestion *congestion);
 uint32_t congestion_credit_target(const struct congestion *congestion);
 /* A CREDIT control packet has come. */
-void congestion_credited(struct congestion *congestion, uint32_t credit, instant_t now);
+void congestion_credited(struct congestion *congestion, uint32_t total, instant_t now);
 
 /* The receiver's state for one sender. */
 struct grant {

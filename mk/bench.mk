@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0
+#
+# `make bench` runs every section of tools/bench; BENCH="jumbo loss" picks some, or passes options.
+
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,floor floor.bpf.o)
+
+.PHONY: bench bench-programs
+
+$(BUILD)/bench/floor: $(call objects,tools/bench/floor.c)
+	$(call say,LINK) $(CC) $(ALL_LDFLAGS) $^ $(LIB_LIBS) -o $@
+
+$(BUILD)/bench/floor.bpf.o: tools/bench/floor.bpf.c
+	$(call say,BPF) $(CLANG) -target bpf -O2 -g -Wall \
+		-idirafter /usr/include/$(shell $(CC) -print-multiarch) -c $< -o $@
+
+bench-programs: $(BENCH_PROGRAMS)
+
+# So that the tests notice when one of them no longer builds.
+test-programs: bench-programs
+
+bench:
+	@scripts/install-packages build bench
+	+@$(REMAKE) all bench-programs
+	@BUILD=$(BUILD) tools/bench/run $(BENCH)
