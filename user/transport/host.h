@@ -45,6 +45,7 @@ enum match_kind {
 struct match {
 	enum match_kind kind;
 	uint8_t return_code;
+	bool overtakable; /* on ROD, what follows a deferred send need not wait for it */
 	struct landing *landing;
 };
 
@@ -67,7 +68,7 @@ struct transport_host {
 	/*
 	 * Finds the landing of a send, or of the immediate of a write, which needs no buffer and is
 	 * never deferred. Called once for a message, in the sender's order on ROD. There, deferring
-	 * an untagged send also holds back all that follows it to the same QP.
+	 * a send also holds back all that follows it to the same QP, unless it is overtakable.
 	 */
 	struct match (*match)(struct transport_host *host, const struct request *request);
 	/* The whole message has arrived, and the landing is the host's again. */

@@ -95,17 +95,18 @@ struct message_state {
 	struct connection *connection;
 	struct message *next_packed;
 	instant_t since; /* posted, or put on hold */
+	instant_t retry_at;
 	struct chain_cursor cursor;
 	uint32_t cut;	  /* bytes made into packets */
 	uint32_t arrived; /* bytes of read data */
 	uint32_t first_psn;
-	uint32_t packets; /* made, on consecutive PSNs */
+	uint32_t packets; /* made */
 	uint32_t unanswered;
 	uint32_t restart_token;
 	uint16_t id;
 	uint8_t hold; /* enum hold */
 	uint8_t refusals;
-	bool indexed, all_cut, lent, resumable;
+	bool indexed, all_cut, lent, resumable, was_held, overtakable;
 };
 
 struct message {

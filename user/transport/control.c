@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "transport/control.h"
+
+#include "transport/peer.h"
+#include "transport/window.h"
+
+/* An ACK costs a frame, so a stream gets one for this much. Its sender asks for more if need be. */
+#define ACK_PACKETS 16
+#define ACK_BYTES (64 * 1024)
+
+static void put(const struct transport *transport, struct path *path, uint16_t entropy,
+		const uint8_t *headers, size_t length, const struct iovec *data)
+{
+	size_t data_length = data ? data->iov_len : 0;
+	uint8_t *out = path->ops->reserve(path, length + data_length);
+
+	if (unlikely(!out))
+		return;
+	memcpy(out, headers, length);
+	if (data_length)
+		memcpy(out + length, data->iov_base, data_length);
+	path->ops->submit(path, (struct marks){entropy, transport->config.dscp_control, 0},
+			  length + data_length);
+}
+
+void control_reply(struct transport *transport, const struct route *route, uint16_t entropy,
+		   const uint8_t *headers, size_t length, const struct iovec *data)
+{
+	struct path *path = peer_reply_path(transport, route);
+
+	if (path)
+		put(transport, path, entropy, headers, length, data);
+}
+
+static uint64_t cc_state(struct connection *connection, instant_t arrival, uint8_t *type)
+{
+	struct transport *transport = connection->transport;
+	const struct receiver *rx = &connection->rx;
+	struct congestion_feedback feedback = {0};
+	uint64_t out_of_order = rx->end_psn - rx->next_psn;
+	/* 0 would mean that it is not provided. */
+	uint64_t service = max_u64((transport->now - arrival) / CC_STATE_SERVICE_UNIT, 1);
+
+	if (!connection_is_local(connection))
+		feedback = grantor_feedback(&transport->grantor, &connection->peer->grant,
+					    transport->now);
+	*type = feedback.type;
+	if (feedback.type == UET_CC_CREDIT)
+		return (uint64_t)feedback.credit << CC_STATE_CREDIT_SHIFT | out_of_order;
+	return min_u64(service, UINT16_MAX) << CC_STATE_SERVICE_SHIFT |
+	       (uint64_t)feedback.restore << CC_STATE_RESTORE_SHIFT |
+	       (uint64_t)(feedback.penalty & CC_STATE_PENALTY_MASK) << CC_STATE_PENALTY_SHIFT |
+	       ((rx->nominal_bytes + 255) / 256 & CC_STATE_BYTES_MASK) << CC_STATE_BYTES_SHIFT |
+	       out_of_order;
+}
+
+static struct pds_header ack_header(struct connection *connection, uint32_t sack_base,
+				    instant_t arrival)
+{
+	uint32_t cack = window_cack(connection);
+	struct pds_header pds = {
+		.type = UET_PDS_ACK_CC,
+		.psn = cack,
+		.spdcid = connection->id,
+		.dpdcid = connection->peer_id,
+		.mpr = PSN_WINDOW / UET_MPR_UNIT,
+	};
+
+	if (psn_diff(sack_base, cack) <= 0 || psn_diff(sack_base, connection->rx.end_psn) > 0)
+		sack_base = cack + 1;
+	pds.sack_offset = (int16_t)(sack_base - cack);
+	pds.sack = window_sack(connection, sack_base);
+	pds.cc_state = cc_state(connection, arrival, &pds.cc_type);
+	if (connection->transport->shutting_down && !connection->initiator)
+		pds.flags = UET_ACK_REQUEST_CLOSE;
+	else if (!list_empty(&connection->rx.responses))
+		pds.flags = UET_ACK_REQUEST_CLEAR;
+	return pds;
+}
+
+static void send_ack(struct connection *connection, const struct reply *reply)
+{
+	struct transport *transport = connection->transport;
+	struct receiver *rx = &connection->rx;
+	const struct trigger *trigger = &rx->trigger;
+	struct pds_header pds =
+		ack_header(connection, rx->unacked_high - (SACK_BITS - 1), trigger->arrival);
+	int32_t distance = psn_diff(trigger->psn, pds.psn);
+	uint8_t headers[ENCODED_HEADERS_MAX], *end;
+	struct iovec data = {0};
+
+	pds.flags |= trigger->flags;
+	pds.psn_offset = (int16_t)(distance == (int16_t)distance ? distance : 0);
+	if (reply && reply->has_data) {
+		pds.next = UET_HDR_RESPONSE_DATA;
+		data = (struct iovec){reply->data, reply->data_length};
+		end = encode_data_response(encode_pds(headers, &pds), &reply->response,
+					   data.iov_len);
+	} else if (reply || trigger->executed) {
+		struct ses_response by_default = {
+			.return_code = UET_RC_OK,
+			.message_id = trigger->message_id,
+			.job = trigger->job,
+			.modified_length = trigger->length,
+		};
+
+		pds.next = UET_HDR_RESPONSE;
+		end = encode_response(encode_pds(headers, &pds),
+				      reply ? &reply->response : &by_default);
+	} else {
+		end = encode_pds(headers, &pds);
+	}
+	put(transport, connection->peer->path, trigger->entropy, headers, end - headers, &data);
+	transport->counters.tx_acks++;
+	rx->unacked_packets = 0;
+	rx->unacked_bytes = 0;
+	rx->trigger.flags &= ~UET_PDS_MARKED;
+	list_remove(&connection->ack_due);
+}
+
+void ack_flush(struct connection *connection)
+{
+	send_ack(connection, NULL);
+}
+
+/* One bitmap must cover all that is owed, or the sender would take the rest for lost. */
+static void cover(struct connection *connection, const struct trigger *trigger)
+{
+	struct receiver *rx = &connection->rx;
+	uint32_t psn = trigger->psn;
+
+	if (rx->unacked_packets && (psn_diff(psn, rx->unacked_low) >= SACK_BITS ||
+				    psn_diff(rx->unacked_high, psn) >= SACK_BITS))
+		ack_flush(connection);
+	if (!rx->unacked_packets || psn_diff(psn, rx->unacked_low) < 0)
+		rx->unacked_low = psn;
+	if (!rx->unacked_packets || psn_diff(psn, rx->unacked_high) > 0)
+		rx->unacked_high = psn;
+	rx->unacked_packets++;
+	rx->trigger = *trigger;
+}
+
+static void make_due(struct connection *connection)
+{
+	if (!list_linked(&connection->ack_due))
+		list_append(&connection->transport->acks_due, &connection->ack_due);
+}
+
+void ack_owe(struct connection *connection, const struct trigger *trigger, uint32_t bytes,
+	     bool urgent)
+{
+	struct transport *transport = connection->transport;
+	struct receiver *rx = &connection->rx;
+
+	cover(connection, trigger);
+	rx->unacked_bytes += bytes;
+	/* A mark belongs to one packet's path, so it cannot wait to share an ACK. */
+	if (unlikely(trigger->flags & UET_PDS_MARKED))
+		ack_flush(connection);
+	else if (urgent || rx->unacked_packets >= ACK_PACKETS || rx->unacked_bytes >= ACK_BYTES)
+		make_due(connection);
+	else
+		connection_arm(connection, transport->now + transport->config.ack_delay);
+}
+
+void ack_respond(struct connection *connection, const struct trigger *trigger,
+		 const struct reply *reply)
+{
+	cover(connection, trigger);
+	/* No later ACK may give the default response for this packet. */
+	connection->rx.trigger.executed = false;
+	send_ack(connection, reply);
+}
+
+void ack_probe(struct connection *connection, const struct pds_header *probe, uint16_t entropy)
+{
+	struct transport *transport = connection->transport;
+	uint8_t headers[ENCODED_HEADERS_MAX];
+	struct pds_header pds;
+
+	if (connection->rx.unacked_packets)
+		ack_flush(connection);
+	pds = ack_header(connection, probe->value, transport->now);
+	pds.flags |= UET_ACK_PROBE;
+	pds.psn_offset = probe->psn_offset;
+	put(transport, connection->peer->path, entropy, headers,
+	    encode_pds(headers, &pds) - headers, NULL);
+	transport->counters.tx_acks++;
+}
+
+void ack_expire(struct connection *connection)
+{
+	const struct transport *transport = connection->transport;
+	instant_t due = connection->rx.trigger.arrival + transport->config.ack_delay;
+
+	if (!connection->rx.unacked_packets)
+		return;
+	if (due <= transport->now)
+		make_due(connection);
+	else
+		connection_arm(connection, due);
+}
+
+void nack_send(struct transport *transport, const struct datagram *datagram,
+	       const struct pds_header *cause, uint16_t spdcid, uint8_t code)
+{
+	uint8_t headers[ENCODED_HEADERS_MAX];
+	struct pds_header pds = {
+		.type = UET_PDS_NACK,
+		.flags = (cause->flags & UET_PDS_RETX) |
+			 (datagram->marks.ecn == ECN_MARKED ? UET_PDS_MARKED : 0) |
+			 (cause->type == UET_PDS_RUDI_REQ ? UET_NACK_RUDI : 0),
+		.nack_code = code,
+		.psn = cause->psn,
+		.spdcid = spdcid,
+		.dpdcid = cause->spdcid,
+	};
+
+	control_reply(transport, &datagram->route, datagram->marks.entropy, headers,
+		      encode_pds(headers, &pds) - headers, NULL);
+	transport->counters.tx_nacks++;
+}
+
+void control_send(struct connection *connection, uint8_t type, uint16_t opaque, uint32_t value)
+{
+	struct transport *transport = connection->transport;
+	uint8_t headers[ENCODED_HEADERS_MAX];
+	struct pds_header pds = {
+		.type = UET_PDS_CONTROL,
+		.next = type,
+		.flags = type == UET_CONTROL_PROBE ? UET_PDS_ACK_NOW : 0,
+		.psn_offset = (int16_t)opaque,
+		.spdcid = connection->id,
+		.dpdcid = connection->peer_id,
+		.value = value,
+	};
+	uint16_t entropy = 0;
+
+	if (!connection_is_local(connection))
+		entropy = congestion_entropy(&connection->peer->congestion, true,
+					     &transport->random, transport->now);
+	put(transport, connection->peer->path, entropy, headers,
+	    encode_pds(headers, &pds) - headers, NULL);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Turns a packet's record into bytes on its path. */
+#ifndef TRANSPORT_EMIT_H
+#define TRANSPORT_EMIT_H
+
+#include "transport/engine.h"
+
+/* Sends or resends @packet, which is then in flight. Returns false if the path is backed up. */
+bool emit_packet(struct packet *packet, bool ack_now);
+
+/* Marks a restart token as one that holds a message id. */
+#define TOKEN_OF_ID 0x10000U
+
+uint8_t emit_opcode(const struct message *message);
+/* The bytes that emit_atomic() writes: the extension header and the operands. */
+uint32_t emit_atomic_size(const struct atomic_operation *atomic);
+uint8_t *emit_atomic(uint8_t *out, const struct atomic_operation *atomic);
+
+#endif

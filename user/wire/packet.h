@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* UET packets in host order, and their decoding. */
+#ifndef WIRE_PACKET_H
+#define WIRE_PACKET_H
+
+#include <uet/vendor.h>
+
+#include "wire/payload.h"
+
+struct pds_header {
+	uint8_t type;
+	uint8_t next; /* next_hdr, or a control packet's ctl_type */
+	uint8_t flags;
+	uint8_t nack_code;
+	uint16_t spdcid, dpdcid;
+	int16_t psn_offset; /* to the clear PSN or the ACK PSN; or probe_opaque */
+	uint32_t psn;	    /* or cack_psn, or pkt_id */
+	uint32_t value;	    /* credit_target, or the payload of a NACK or control packet */
+
+	/* Of an ACK_CC or ACK_CCX. */
+	uint8_t cc_type;
+	uint8_t mpr;
+	int16_t sack_offset;
+	uint64_t sack;
+	uint64_t cc_state;
+};
+
+/* All three sizes decode to this. */
+struct ses_request {
+	uint8_t opcode;
+	uint8_t flags;
+	uint8_t generation;
+	uint16_t message_id;
+	uint32_t job;
+	uint32_t qpn;
+	uint32_t initiator;
+	uint32_t request_length;
+	uint32_t message_offset;
+	uint32_t payload_length; /* as claimed; 0 where the header does not say */
+	uint64_t buffer_offset;
+	uint64_t key;
+	uint64_t header_data;
+};
+
+/* All three forms decode to this. */
+struct ses_response {
+	uint8_t opcode;
+	uint8_t list;
+	uint8_t return_code;
+	uint8_t generation;
+	uint16_t message_id;
+	uint32_t job;
+	uint32_t modified_length;
+	uint32_t message_offset;
+};
+
+struct uet_packet {
+	struct pds_header pds;
+	union {
+		struct ses_request request;
+		struct ses_response response;
+	};
+	struct payload payload;
+};
+
+static inline bool pds_has_request(const struct pds_header *pds)
+{
+	return pds->type != UET_PDS_CONTROL && pds->next >= UET_HDR_REQUEST_SMALL &&
+	       pds->next <= UET_HDR_REQUEST_STD;
+}
+
+static inline bool pds_has_response(const struct pds_header *pds)
+{
+	return pds->type != UET_PDS_CONTROL && pds->next >= UET_HDR_RESPONSE &&
+	       pds->next <= UET_HDR_RESPONSE_DATA_SMALL;
+}
+
+/*
+ * Reads each header byte of @datagram once. Returns false if it is cut short, or of a type,
+ * version or combination that UET does not have. Of a trimmed packet only the PDS header is read.
+ * The payload points into @datagram.
+ */
+bool packet_decode(const struct datagram *datagram, struct uet_packet *packet);
+
+#endif
