@@ -53,5 +53,4 @@ lint:
 	@scripts/lint
 
 compile-flags:
-	$(info -std=gnu11 $(ALL_CPPFLAGS) -Itests)
-	@:
+	@printf '%s\n' -std=gnu11 $(ALL_CPPFLAGS) -Itests -iquote tools

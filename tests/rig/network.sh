@@ -122,3 +122,7 @@ net_remove() {
 		ip netns delete "${path##*/}"
 	done
 }
+
+# NET_RIG names a file that builds some of these networks from other devices.
+# shellcheck source=/dev/null
+[[ -z ${NET_RIG-} ]] || . "$NET_RIG"
