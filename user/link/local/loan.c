@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "link/local/loan.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "link/local/state.h"
+
+/* Below this, pinning pages costs more than a second copy. */
+#define LEND_FROM (32 * 1024)
+#define LEND_MTU (1024 * 1024)
+
+static struct iovec remote_bytes(uint64_t address, size_t length)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
+	return (struct iovec){.iov_base = (void *)(uintptr_t)address, .iov_len = length};
+}
+
+int loan_probe(pid_t pid, uint64_t address)
+{
+	uint64_t word;
+	struct iovec to = {.iov_base = &word, .iov_len = sizeof(word)};
+	struct iovec from = remote_bytes(address, sizeof(word));
+
+	return process_vm_readv(pid, &to, 1, &from, 1, 0) < 0 ? -errno : 0;
+}
+
+void loan_configure(struct channel *channel, bool peer_fetches)
+{
+	channel->path.lend_mtu = LEND_MTU;
+	if (channel->backend == LOCAL_CMA)
+		channel->path.lend_from = 1;
+	else
+		channel->path.lend_from = peer_fetches ? LEND_FROM : 0;
+}
+
+void loan_write(const struct channel *channel, void *to, const struct iovec *payload,
+		unsigned int count)
+{
+	struct loan_terms *terms = to;
+
+	terms->seal = atomic_load_explicit(&channel->seal, memory_order_relaxed);
+	for (unsigned int i = 0; i < count; i++) {
+		terms->pieces[i].address = (uintptr_t)payload[i].iov_base;
+		terms->pieces[i].length = payload[i].iov_len;
+		channel->link->report.cma_bytes += payload[i].iov_len;
+	}
+	channel->link->report.cma_packets++;
+}
+
+void loan_recall(struct path *path)
+{
+	struct channel *channel = container_of(path, struct channel, path);
+	uint64_t seal = random_next(&channel->link->random);
+
+	atomic_store(&channel->seal, seal);
+	if (channel->memory)
+		atomic_store(&channel->out.memory->seal, seal);
+}
+
+/* Describes @length lent bytes from @offset on. Returns how many pieces that takes. */
+static unsigned int slice(const struct loan *loan, size_t offset, size_t length, struct iovec *from)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < loan->count && length; i++) {
+		const struct loan_piece *piece = &loan->terms.pieces[i];
+
+		if (offset >= piece->length) {
+			offset -= piece->length;
+			continue;
+		}
+		from[count] = remote_bytes(piece->address + offset,
+					   min_u64(piece->length - offset, length));
+		length -= from[count++].iov_len;
+		offset = 0;
+	}
+	return count;
+}
+
+static bool copy(const struct datagram *datagram, size_t offset, const struct iovec *to,
+		 unsigned int count)
+{
+	struct iovec local[PATH_MAX_LENT_PIECES + 1], remote[PATH_MAX_LENT_PIECES + 1];
+	const struct loan *loan = datagram->lender;
+	const struct channel *channel = loan->channel;
+	unsigned int remote_count;
+	size_t length = 0;
+	uint64_t seal = 0;
+
+	if (!channel->may_fetch || count > PATH_MAX_LENT_PIECES ||
+	    atomic_load(&channel->in.memory->seal) != loan->terms.seal)
+		return false;
+	for (unsigned int i = 0; i < count; i++) {
+		local[i] = to[i];
+		length += to[i].iov_len;
+	}
+	if (offset > datagram->lent_length || length > datagram->lent_length - offset)
+		return false;
+	remote_count = slice(loan, offset, length, remote);
+	local[count] = (struct iovec){.iov_base = &seal, .iov_len = sizeof(seal)};
+	remote[remote_count] = remote_bytes(channel->peer_seal_address, sizeof(seal));
+	return process_vm_readv(channel->peer.pid, local, count + 1, remote, remote_count + 1, 0) ==
+		       (ssize_t)(length + sizeof(seal)) &&
+	       seal == loan->terms.seal;
+}
+
+static bool fetch(const struct datagram *datagram, size_t offset, const struct iovec *to,
+		  unsigned int count)
+{
+	const struct loan *loan = datagram->lender;
+
+	if (likely(copy(datagram, offset, to, count)))
+		return true;
+	loan->channel->link->report.drop_fetch_failed++;
+	return false;
+}
+
+bool loan_read(struct channel *channel, unsigned int count, struct loan *loan,
+	       struct datagram *datagram)
+{
+	uint32_t size = loan_terms_size(count);
+	uint64_t length = 0;
+
+	if (count > PATH_MAX_LENT_PIECES || size > datagram->length)
+		return false;
+	memcpy(&loan->terms, datagram->pieces[0].iov_base, size);
+	/* Checks must read our copy, which the peer cannot change. */
+	atomic_signal_fence(memory_order_seq_cst);
+	for (unsigned int i = 0; i < count; i++) {
+		if (loan->terms.pieces[i].length > LEND_MTU - length)
+			return false;
+		length += loan->terms.pieces[i].length;
+	}
+	loan->channel = channel;
+	loan->count = count;
+	datagram->length -= size;
+	datagram->pieces[0].iov_base = (uint8_t *)datagram->pieces[0].iov_base + size;
+	datagram->pieces[0].iov_len = datagram->length;
+	datagram->lent_length = length;
+	datagram->fetch = fetch;
+	datagram->lender = loan;
+	return true;
+}
