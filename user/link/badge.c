@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "link/badge.h"
 
 #include <errno.h>
