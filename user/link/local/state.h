@@ -9,7 +9,7 @@
 #include "link/local/refusal.h"
 
 #define MAX_CHANNELS 4096
-#define MAX_STRANGERS 1024
+#define MAX_STRANGERS 256
 #define MAX_LOANS 16
 #define BELL_BITS 64
 #define NAME_SIZE 48
@@ -21,6 +21,12 @@ struct door {
 	int socket;
 	/* Takes the accepted @socket. */
 	void (*enter)(struct local_link *link, struct door *door, int socket);
+};
+
+struct own_badge {
+	struct list of_link;
+	struct badge badge;
+	int fd;
 };
 
 struct local_link {

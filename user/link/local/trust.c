@@ -7,12 +7,6 @@
 
 #include "link/local/state.h"
 
-struct own_badge {
-	struct list of_link;
-	struct badge badge;
-	int fd;
-};
-
 bool trust_user(const struct local_link *link, uid_t uid)
 {
 	if (!link->ifindex)

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Single-copy transfers, and the choice of back end. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "local/ends.h"
+
+#define SIZE 100000
+
+static uint8_t source[SIZE], target[SIZE];
+
+static void lend(struct link *link, struct path *path, const struct iovec *pieces,
+		 unsigned int count)
+{
+	assert_true(path->ops->lend(path, "head", 4, pieces, count));
+	link->ops->flush(link);
+}
+
+static bool fetch_all(const struct datagram *datagram)
+{
+	memset(target, 0, SIZE);
+	return datagram->fetch(datagram, 0, &(struct iovec){target, SIZE}, 1);
+}
+
+static void borrow(struct ends *ends, void *bytes, struct datagram *datagram)
+{
+	ends_open(ends, LOCAL_CMA, LOCAL_AUTO);
+	pattern_fill(source, SIZE, 1);
+	lend(ends->caller, ends->path, &(struct iovec){bytes, SIZE}, 1);
+	end_receive(ends->owner, datagram);
+}
+
+static void a_loan_is_gathered_and_scattered_in_one_copy(void **state)
+{
+	const struct iovec from[] = {
+		{source, 1}, {source + 1, 0}, {source + 1, 4999}, {source + 5000, SIZE - 5000}};
+	const struct iovec to[] = {{target + 3000, 4000}, {target + 7000, SIZE - 7000}};
+	struct datagram datagram;
+	struct ends ends;
+
+	(void)state;
+	ends_open(&ends, LOCAL_CMA, LOCAL_CMA);
+	pattern_fill(source, SIZE, 1);
+	lend(ends.caller, ends.path, from, ARRAY_SIZE(from));
+	end_receive(ends.owner, &datagram);
+	assert_int_equal(datagram.length, 4);
+	assert_memory_equal(datagram.pieces[0].iov_base, "head", 4);
+	assert_int_equal(datagram.lent_length, SIZE);
+	assert_true(datagram.fetch(&datagram, 3000, to, ARRAY_SIZE(to)));
+	assert_true(datagram.fetch(&datagram, 0, &(struct iovec){target, 3000}, 1));
+	assert_memory_equal(target, source, SIZE);
+	assert_false(datagram.fetch(&datagram, 1, &(struct iovec){target, SIZE}, 1));
+	assert_int_equal(end_report(ends.caller).cma_bytes, SIZE);
+	assert_int_equal(end_report(ends.caller).shm_bytes, 0);
+	ends_close(&ends);
+}
+
+static void a_recalled_loan_moves_nothing_and_a_later_one_works(void **state)
+{
+	struct datagram datagram;
+	struct ends ends;
+
+	(void)state;
+	borrow(&ends, source, &datagram);
+	ends.path->ops->recall(ends.path);
+	assert_false(fetch_all(&datagram));
+	for (size_t i = 0; i < SIZE; i++)
+		assert_int_equal(target[i], 0);
+	assert_int_equal(end_report(ends.owner).drop_fetch_failed, 1);
+	ends.owner->ops->release(ends.owner);
+	lend(ends.caller, ends.path, &(struct iovec){source, SIZE}, 1);
+	end_receive(ends.owner, &datagram);
+	assert_true(fetch_all(&datagram));
+	ends_close(&ends);
+}
+
+/* A recall in mid-copy looks like this, and so does another process under the lender's pid. */
+static void a_fetch_fails_if_the_lender_no_longer_has_the_seal(void **state)
+{
+	struct datagram datagram;
+	struct ends ends;
+
+	(void)state;
+	borrow(&ends, source, &datagram);
+	assert_true(fetch_all(&datagram));
+	channel_of(ends.path)->seal++;
+	assert_false(fetch_all(&datagram));
+	ends_close(&ends);
+}
+
+static void a_loan_of_unreadable_memory_fails(void **state)
+{
+	uint8_t *pages = mmap(NULL, SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t page = getpagesize();
+	struct datagram datagram;
+	struct ends ends;
+
+	(void)state;
+	assert_int_equal(mprotect(pages + page, page, PROT_NONE), 0);
+	borrow(&ends, pages, &datagram);
+	assert_false(fetch_all(&datagram));
+	munmap(pages, SIZE);
+	ends_close(&ends);
+}
+
+static void lend_for_ever(struct peer *parent, void *argument)
+{
+	struct link *link = end_open(LOCAL_CMA);
+
+	(void)argument;
+	pattern_fill(source, SIZE, 2);
+	lend(link, end_call(link, JOB, PROCESS), &(struct iovec){source, SIZE}, 1);
+	peer_meet(parent);
+	pause();
+}
+
+static void a_stopped_lender_is_read_and_a_dead_one_is_not(void **state)
+{
+	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct datagram datagram;
+	struct peer peer;
+
+	(void)state;
+	peer_start(&peer, lend_for_ever, NULL);
+	peer_meet(&peer);
+	peer_pause(&peer);
+	end_receive(link, &datagram);
+	assert_true(fetch_all(&datagram));
+	assert_int_equal(pattern_match(target, SIZE, 2), SIZE);
+	peer_kill(&peer);
+	end_serve(link);
+	assert_false(fetch_all(&datagram));
+	link->ops->close(link);
+}
+
+static uint32_t lends_from(enum local_backend caller, enum local_backend owner)
+{
+	struct ends ends;
+	uint32_t from;
+
+	ends_open(&ends, caller, owner);
+	ends_shake(&ends);
+	from = ends.path->lend_from;
+	assert_int_equal(local_link_backend(ends.caller, &channel_of(ends.path)->route),
+			 from ? LOCAL_CMA : LOCAL_SHM);
+	ends_close(&ends);
+	return from;
+}
+
+static void a_back_end_named_at_either_end_holds(void **state)
+{
+	(void)state;
+	assert_in_range(lends_from(LOCAL_AUTO, LOCAL_AUTO), 1024, 1024 * 1024);
+	assert_int_equal(lends_from(LOCAL_SHM, LOCAL_AUTO), 0);
+	assert_int_equal(lends_from(LOCAL_AUTO, LOCAL_SHM), 0);
+	assert_int_equal(lends_from(LOCAL_CMA, LOCAL_AUTO), 1);
+	assert_int_equal(lends_from(LOCAL_AUTO, LOCAL_CMA), 1);
+}
+
+static void expect_failure(struct ends *ends, int error, const char *remedy)
+{
+	assert_true(send_pattern(ends->caller, ends->path, 8, 1));
+	eventually(end_error(ends->owner, ends->path) || end_error(ends->caller, ends->path));
+	assert_int_equal(ends->path->error, error);
+	assert_non_null(strstr(end_report(ends->caller).trouble, remedy));
+	ends_close(ends);
+}
+
+static void two_different_names_fail(void **state)
+{
+	struct ends ends;
+
+	(void)state;
+	ends_open(&ends, LOCAL_CMA, LOCAL_SHM);
+	expect_failure(&ends, EOPNOTSUPP, "make them agree");
+}
+
+/* As container runtimes do. */
+static void forbid_single_copies(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	const struct sock_fprog program = {.len = ARRAY_SIZE(code), .filter = code};
+
+	assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+	assert_int_equal(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
+}
+
+static void run_forbidden(struct peer *parent, void *argument)
+{
+	char why[LOCAL_WHY_SIZE];
+	struct link *link;
+	struct ends ends;
+
+	(void)parent;
+	(void)argument;
+	ends_open(&ends, LOCAL_CMA, LOCAL_AUTO);
+	forbid_single_copies();
+	expect_failure(&ends, EPERM, "auto or shm");
+	assert_int_equal(local_link_open(&(struct local_options){.backend = LOCAL_CMA}, &link, why),
+			 -EPERM);
+	assert_non_null(strstr(why, "process_vm_readv"));
+	assert_int_equal(lends_from(LOCAL_AUTO, LOCAL_AUTO), 0);
+}
+
+static void where_the_kernel_forbids_cma_fails_and_auto_uses_rings(void **state)
+{
+	struct peer peer;
+
+	(void)state;
+	peer_start(&peer, run_forbidden, NULL);
+	peer_finish(&peer);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_loan_is_gathered_and_scattered_in_one_copy),
+		cmocka_unit_test(a_recalled_loan_moves_nothing_and_a_later_one_works),
+		cmocka_unit_test(a_fetch_fails_if_the_lender_no_longer_has_the_seal),
+		cmocka_unit_test(a_loan_of_unreadable_memory_fails),
+		cmocka_unit_test(a_stopped_lender_is_read_and_a_dead_one_is_not),
+		cmocka_unit_test(a_back_end_named_at_either_end_holds),
+		cmocka_unit_test(two_different_names_fail),
+		cmocka_unit_test(where_the_kernel_forbids_cma_fails_and_auto_uses_rings),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
