@@ -21,6 +21,7 @@ MANUAL_DATE = $(shell date -u +%F $(SOURCE_DATE_EPOCH:%=-d @%))
 .PHONY: man install uninstall deb abi-check abi-baseline
 
 man: $(BUILD)/man/suet.1 $(BUILD)/man/suet.7 $(API_PAGES)
+test-programs: $(if $(SANITIZE),,$(if $(wildcard docs/command.md),man))
 
 $(BUILD)/man/suet.1: docs/command.md man/markdown-to-page
 	$(call say,MAN) man/markdown-to-page $< 1 "move data by RDMA, measure it and look into it" \
