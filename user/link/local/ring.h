@@ -17,6 +17,9 @@
 /* Processors fetch cache lines in pairs. */
 #define RING_ALIGN 128
 #define RING_BYTES (124 * 1024)
+/* Long records leave this much free, so that data never crowds out acknowledgements. */
+#define RING_SPARE 4096
+#define RECORD_SHORT 256
 /* In record.kind: the rest of the ring is unused. */
 #define RECORD_WRAP UINT32_MAX
 
@@ -94,7 +97,8 @@ static inline void ring_stamp(struct ring *ring, uint32_t length, uint32_t kind)
 static inline enum ring_status ring_reserve(struct ring *ring, uint32_t length)
 {
 	uint32_t size = record_size(length), rest = RING_BYTES - ring->offset;
-	uint64_t end = ring->position + size + (size > rest ? rest : 0);
+	uint64_t end = ring->position + size + (size > rest ? rest : 0) +
+		       (size > RECORD_SHORT ? RING_SPARE : 0);
 
 	if (unlikely(end > ring->limit)) {
 		uint64_t consumed =
