@@ -107,16 +107,16 @@ static int job_create(struct local_link *link, const struct deed *deed, struct p
 	return 0;
 }
 
-int local_job_allocate(struct link *base, uint32_t id, size_t table_size, const void *head,
+int local_job_allocate(struct link *link, uint32_t id, size_t table_size, const void *head,
 		       size_t head_size, struct local_job **job, char *why)
 {
 	const struct deed deed = {.id = id, .table_size = table_size};
-	struct local_link *link = local_link(base);
+	struct local_link *local = local_link(link);
 	char name[NAME_SIZE];
 	int socket, table, error;
 
 	job_name(name, id);
-	socket = venue_listen(&link->venue, name);
+	socket = venue_listen(&local->venue, name);
 	if (socket == -EADDRINUSE)
 		return link_explain(why, -EEXIST,
 				    "job %u is live on the local device; join it, or pick another",
@@ -128,19 +128,19 @@ int local_job_allocate(struct link *base, uint32_t id, size_t table_size, const 
 		close(socket);
 		return link_explain(why, table, "cannot make the table of job %u: %m", id);
 	}
-	error = job_create(link, &deed, &(struct parcel){2, {socket, table}}, job, why);
+	error = job_create(local, &deed, &(struct parcel){2, {socket, table}}, job, why);
 	if (!error && head_size)
 		memcpy((*job)->table, head, head_size);
 	return error;
 }
 
-void local_job_close(struct local_job *handle)
+void local_job_close(struct local_job *job)
 {
-	struct job *job = container_of(handle, struct job, base);
+	struct job *own = container_of(job, struct job, base);
 
-	door_close(job->link, &job->door);
-	list_remove(&job->of_link);
-	job_free(job, false);
+	door_close(own->link, &own->door);
+	list_remove(&own->of_link);
+	job_free(own, false);
 }
 
 /* Every copy of the descriptor has been closed. */
@@ -154,9 +154,9 @@ static void export_ended(struct local_link *link, struct watcher *watcher)
 	free(end);
 }
 
-int local_job_export(struct local_job *handle, char *why)
+int local_job_export(struct local_job *job, char *why)
 {
-	struct job *job = container_of(handle, struct job, base);
+	struct job *own = container_of(job, struct job, base);
 	struct exported *end = malloc(sizeof(*end));
 	int ends[2], error;
 
@@ -167,13 +167,13 @@ int local_job_export(struct local_job *handle, char *why)
 		goto free_end;
 	}
 	*end = (struct exported){.watcher.ready = export_ended, .socket = ends[0]};
-	error = send_deed(job, ends[0], true);
+	error = send_deed(own, ends[0], true);
 	if (!error)
-		error = link_watch(job->link->base.control_fd, EPOLL_CTL_ADD, ends[0], 0,
+		error = link_watch(own->link->base.control_fd, EPOLL_CTL_ADD, ends[0], 0,
 				   &end->watcher);
 	if (error)
 		goto close_ends;
-	list_append(&job->link->exports, &end->of_link);
+	list_append(&own->link->exports, &end->of_link);
 	return ends[1];
 
 close_ends:
@@ -181,7 +181,7 @@ close_ends:
 	close(ends[1]);
 free_end:
 	free(end);
-	return link_explain(why, error, "cannot export job %u: %m", handle->id);
+	return link_explain(why, error, "cannot export job %u: %m", job->id);
 }
 
 static int read_deed(int fd, struct deed *deed, struct parcel *parcel, char *why)
@@ -204,7 +204,7 @@ static int read_deed(int fd, struct deed *deed, struct parcel *parcel, char *why
 	return 0;
 }
 
-int local_job_import(struct link *base, int fd, struct local_job **job, char *why)
+int local_job_import(struct link *link, int fd, struct local_job **job, char *why)
 {
 	struct parcel parcel;
 	struct deed deed;
@@ -212,12 +212,12 @@ int local_job_import(struct link *base, int fd, struct local_job **job, char *wh
 
 	if (error)
 		return error;
-	if (!venue_owns(&local_link(base)->venue, parcel.fds[0])) {
+	if (!venue_owns(&local_link(link)->venue, parcel.fds[0])) {
 		parcel_close(&parcel);
 		return link_explain(why, -EINVAL,
 				    "job %u belongs to another user or network namespace", deed.id);
 	}
-	return job_create(local_link(base), &deed, &parcel, job, why);
+	return job_create(local_link(link), &deed, &parcel, job, why);
 }
 
 int local_job_identify(int fd, uint32_t *id, char *why)
@@ -251,17 +251,17 @@ static int await_deed(const struct local_link *link, int fd)
 	return recv(fd, &byte, 1, MSG_PEEK) > 0 ? 0 : -ECONNRESET;
 }
 
-int local_job_find(const struct link *base, uint32_t id, char *why)
+int local_job_find(const struct link *link, uint32_t id, char *why)
 {
-	const struct local_link *link = local_link(base);
+	const struct local_link *local = local_link(link);
 	int error = -ECONNRESET;
 	char name[NAME_SIZE];
 
 	job_name(name, id);
 	for (unsigned int i = 0; i < FIND_TRIES && error == -ECONNRESET; i++) {
-		int fd = venue_call(&link->venue, name);
+		int fd = venue_call(&local->venue, name);
 
-		error = fd < 0 ? fd : await_deed(link, fd);
+		error = fd < 0 ? fd : await_deed(local, fd);
 		if (!error)
 			return fd;
 		close_fd(&fd);

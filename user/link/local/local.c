@@ -81,9 +81,9 @@ static unsigned int address_index(const struct local_link *link, const struct in
 	return i;
 }
 
-bool local_link_reaches(const struct link *base, const struct in6_addr *address)
+bool local_link_reaches(const struct link *link, const struct in6_addr *address)
 {
-	return address_index(local_link(base), address) < local_link(base)->address_count;
+	return address_index(local_link(link), address) < local_link(link)->address_count;
 }
 
 static struct route route_to(struct link *base, uint8_t gid_index, const struct in6_addr *remote,
@@ -230,9 +230,9 @@ static int acquire(struct local_link *link)
 	return link_watch(link->base.data_fd, EPOLL_CTL_ADD, link->kick_fd, EPOLLIN, NULL);
 }
 
-int local_link_open(const struct local_options *options, struct link **base, char *why)
+int local_link_open(const struct local_options *options, struct link **link, char *why)
 {
-	struct local_link *link;
+	struct local_link *local;
 	int error;
 
 	if (options->backend > LOCAL_CMA || options->address_count > LOCAL_MAX_ADDRESSES)
@@ -242,26 +242,26 @@ int local_link_open(const struct local_options *options, struct link **base, cha
 	if (error)
 		return link_explain(why, error,
 				    "cma needs process_vm_readv: %m; use the back end auto or shm");
-	link = aligned_alloc(alignof(struct local_link), sizeof(*link));
-	if (!link)
+	local = aligned_alloc(alignof(struct local_link), sizeof(*local));
+	if (!local)
 		return link_explain(why, -ENOMEM, "out of memory");
-	init(link, options);
-	error = acquire(link);
+	init(local, options);
+	error = acquire(local);
 	if (error) {
-		destroy(link, false);
+		destroy(local, false);
 		return link_explain(why, error, "cannot open the same-host link: %m%s",
 				    error == -EMFILE ? "; raise `ulimit -n`" : "");
 	}
-	*base = &link->base;
+	*link = &local->base;
 	return 0;
 }
 
-void local_link_report(const struct link *base, struct local_report *report)
+void local_link_report(const struct link *link, struct local_report *report)
 {
-	const struct local_link *link = local_link(base);
+	const struct local_link *local = local_link(link);
 
-	*report = link->report;
-	list_for_each (channel, &link->channels, struct channel, of_link) {
+	*report = local->report;
+	list_for_each (channel, &local->channels, struct channel, of_link) {
 		if (!channel->memory || channel->path.error)
 			continue;
 		report->channels++;
@@ -270,9 +270,9 @@ void local_link_report(const struct link *base, struct local_report *report)
 	}
 }
 
-enum local_backend local_link_backend(const struct link *base, const struct route *route)
+enum local_backend local_link_backend(const struct link *link, const struct route *route)
 {
-	const struct channel *channel = channel_find(local_link(base), route->via);
+	const struct channel *channel = channel_find(local_link(link), route->via);
 
 	if (!channel || channel->stage != STAGE_AGREED)
 		return LOCAL_AUTO;

@@ -41,26 +41,26 @@ int trust_own_badge(const struct local_link *link, uint32_t job)
 	return -1;
 }
 
-int local_link_add_badge(struct link *base, int fd)
+int local_link_add_badge(struct link *link, int badge)
 {
-	struct local_link *link = local_link(base);
+	struct local_link *local = local_link(link);
 	struct own_badge *own;
-	struct badge badge;
+	struct badge text;
 
-	if (badge_read(fd, &badge) || badge.ifindex != link->ifindex)
+	if (badge_read(badge, &text) || text.ifindex != local->ifindex)
 		return -EINVAL;
-	if (trust_own_badge(link, badge.job) >= 0)
+	if (trust_own_badge(local, text.job) >= 0)
 		return 0;
 	own = malloc(sizeof(*own));
 	if (!own)
 		return -ENOMEM;
-	own->badge = badge;
-	own->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	own->badge = text;
+	own->fd = fcntl(badge, F_DUPFD_CLOEXEC, 0);
 	if (own->fd < 0) {
 		free(own);
 		return -EMFILE;
 	}
-	list_append(&link->badges, &own->of_link);
+	list_append(&local->badges, &own->of_link);
 	return 0;
 }
 
