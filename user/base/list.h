@@ -72,7 +72,7 @@ static inline void list_splice(struct list *to, struct list *from)
 
 /* The body may remove @entry, and no other. */
 #define list_for_each(entry, list, type, member)                                              \
-	for (type * (entry) = list_first(list, type, member), *entry##_next;                  \
+	for (__typeof__(type) *(entry) = list_first(list, type, member), *entry##_next;       \
 	     (entry) && (entry##_next = list_after(list, &(entry)->member, type, member), 1); \
 	     (entry) = entry##_next)
 

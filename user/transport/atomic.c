@@ -55,7 +55,7 @@ static enum order compare(uint64_t a, uint64_t b, uint8_t type)
 	}
 	/* The signed types have even numbers. With the sign bit flipped they sort as unsigned. */
 	if (!(type & 1)) {
-		uint64_t sign = 1ULL << (8 * uet_atomic_width(type) - 1);
+		uint64_t sign = 1ULL << ((8U << (type >> 1)) - 1);
 
 		a ^= sign;
 		b ^= sign;

@@ -76,20 +76,22 @@ uint8_t *chain_encode(uint8_t *out, const struct packet *packet)
 static bool check_pieces(struct task *task, struct checked *checked)
 {
 	uint64_t count = task->ses->buffer_offset;
-	__be64 descriptors[UET_CHAIN_MAX_PIECES];
+	struct payload descriptors;
 
 	if (!count || count > UET_CHAIN_MAX_PIECES ||
-	    !payload_take(&task->payload, descriptors, count * DESCRIPTOR_SIZE)) {
+	    !payload_split(&task->payload, count * DESCRIPTOR_SIZE, &descriptors)) {
 		reply_refuse(task->reply, UET_RC_UNSUPPORTED_SIZE);
 		return false;
 	}
 	checked->count = count;
 	checked->length = 0;
 	for (uint32_t i = 0; i < count; i++) {
-		uint64_t descriptor = be64toh(descriptors[i]);
 		struct piece *piece = &checked->pieces[i];
+		uint64_t descriptor = 0;
 		uint8_t *memory;
 
+		payload_take(&descriptors, &descriptor, sizeof(descriptor));
+		descriptor = be64toh(descriptor);
 		piece->remote = descriptor >> UET_PIECE_LENGTH_BITS;
 		piece->length = descriptor & UET_PIECE_MAX_LENGTH;
 		if (!task_access(task, piece->remote, piece->length, &memory))

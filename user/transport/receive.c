@@ -224,12 +224,14 @@ static void take_trimmed(struct transport *transport, const struct pds_header *p
 						      : UET_NACK_TRIMMED);
 }
 
+/* A NO_OP and a resume touch no QP, and may come from the owner of one in another job. */
 static bool job_is_proven(const struct uet_packet *packet, const struct datagram *datagram)
 {
 	const struct ses_request *request = &packet->request;
 
 	return datagram->proven_job == DATAGRAM_ANY_JOB || !pds_has_request(&packet->pds) ||
-	       request->job == datagram->proven_job || request->opcode == UET_OP_NO_OP;
+	       request->job == datagram->proven_job || request->opcode == UET_OP_NO_OP ||
+	       request->opcode == UET_OP_DEFERRABLE_RTR;
 }
 
 void transport_receive(struct transport *transport, const struct datagram *datagram, instant_t now)
