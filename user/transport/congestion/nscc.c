@@ -94,7 +94,8 @@ static void end_round_if_due(struct congestion *congestion, bool signals, instan
 {
 	struct nscc *nscc = &congestion->nscc;
 
-	if (now < nscc->round_end)
+	/* A round whose length was set during a pause would otherwise outlast many windows. */
+	if (now < nscc->round_end && nscc->achieved / 2 < congestion->window)
 		return;
 	if (nscc->round_end && signals) {
 		if (nscc->adapt)
