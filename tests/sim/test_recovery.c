@@ -1,0 +1,358 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Particular mishaps between two engines. */
+#include <stdlib.h>
+
+#include "sim/expect.h"
+
+static struct ledger *open_pair(void)
+{
+	struct sim_plan plan = sim_default_plan();
+
+	plan.region_size = 4 * MIB;
+	return ledger_open(&plan);
+}
+
+static struct entry *post(struct ledger *ledger, enum operation operation, uint32_t length)
+{
+	struct entry *entry = ledger_post(
+		ledger, (struct order){.to = 1, .operation = operation, .length = length});
+
+	assert_non_null(entry);
+	return entry;
+}
+
+/* Opens the connection and gives the timers some round trips to go by. */
+static void warm_up(struct ledger *ledger)
+{
+	for (int i = 0; i < 16; i++) {
+		post(ledger, OPERATION_SEND, 8);
+		expect_settled(ledger, SECOND);
+	}
+}
+
+static void set_loss(struct ledger *ledger, double loss)
+{
+	ledger->sim->nodes[0].down.model.loss = ledger->sim->nodes[1].down.model.loss = loss;
+}
+
+/* Bit n loses the nth request packet from now on. */
+static uint64_t loss_mask;
+
+static bool lose_by_mask(struct sim *sim, const struct frame *frame,
+			 const struct uet_packet *packet)
+{
+	bool lost = loss_mask & 1;
+
+	(void)sim, (void)frame;
+	if (!pds_has_request(&packet->pds))
+		return true;
+	loss_mask >>= 1;
+	return !lost;
+}
+
+static void only_what_is_lost_is_resent(void **state)
+{
+	struct ledger *ledger = open_pair();
+	struct entry *write;
+
+	warm_up(ledger);
+	loss_mask = (uintptr_t)*state;
+	ledger->sim->observer.tap = lose_by_mask;
+	write = post(ledger, OPERATION_WRITE, 24 * ledger->sim->plan.payload_mtu);
+	expect_settled(ledger, SECOND);
+	assert_int_equal(counters_of(ledger, 0)->retransmits,
+			 __builtin_popcountl((uintptr_t)*state));
+	expect_at_most(write->ended - write->posted, 400 * MICROSECOND);
+	audit_and_close(ledger);
+}
+
+static void reordering_is_not_taken_for_loss(void **state)
+{
+	struct ledger *ledger = open_pair();
+	struct link_model *link = &ledger->sim->nodes[1].down.model;
+
+	(void)state;
+	link->reordering = 0.5;
+	link->lateness = 40 * MICROSECOND;
+	post(ledger, OPERATION_WRITE, 3 * MIB);
+	expect_settled(ledger, SECOND);
+	expect_at_least(counters_of(ledger, 1)->rx_out_of_order, 100);
+	expect_at_most(counters_of(ledger, 0)->retransmits,
+		       counters_of(ledger, 0)->tx_packets / 50);
+	audit_and_close(ledger);
+}
+
+static void acks_are_coalesced(void **state)
+{
+	struct ledger *ledger = open_pair();
+
+	(void)state;
+	warm_up(ledger);
+	post(ledger, OPERATION_WRITE, 3 * MIB);
+	expect_settled(ledger, SECOND);
+	expect_at_most(counters_of(ledger, 1)->tx_acks, counters_of(ledger, 0)->tx_packets / 3);
+	assert_int_equal(counters_of(ledger, 0)->retransmits, 0);
+	audit_and_close(ledger);
+}
+
+static void a_long_message_wraps_the_psn_within_its_window(void **state)
+{
+	struct sim_plan plan = sim_default_plan();
+	struct ledger *ledger;
+
+	plan.link.delay = MILLISECOND;
+	plan.link.loss = 0.01;
+	plan.payload_mtu = KIB;
+	plan.region_size = 4 * MIB;
+	plan.config.congestion = CONGESTION_NONE;
+	plan.config.max_window = 4 * MIB;
+	plan.config.fix_start_psn = true;
+	plan.config.start_psn = UINT32_MAX - 1500;
+	ledger = ledger_open(&plan);
+	post(ledger, (uintptr_t)*state, 3 * MIB);
+	expect_settled(ledger, SECOND);
+	assert_int_equal(counters_of(ledger, 0)->drop_out_of_window, 0);
+	assert_int_equal(counters_of(ledger, 1)->drop_out_of_window, 0);
+	audit_and_close(ledger);
+}
+
+static void a_descheduled_peer_draws_no_storm(void **state)
+{
+	struct ledger *ledger = open_pair();
+
+	(void)state;
+	warm_up(ledger);
+	post(ledger, OPERATION_WRITE, 3 * MIB);
+	sim_run_for(ledger->sim, 500 * MICROSECOND);
+	node_pause(&ledger->sim->nodes[1], 2 * SECOND);
+	expect_settled(ledger, 2 * SECOND + 10 * MILLISECOND);
+	expect_at_most(counters_of(ledger, 0)->retransmits, 40);
+	assert_int_equal(counters_of(ledger, 0)->mtu_reductions, 0);
+	audit_and_close(ledger);
+}
+
+static void a_sender_that_was_itself_paused_does_not_give_up(void **state)
+{
+	struct ledger *ledger = open_pair();
+
+	(void)state;
+	post(ledger, OPERATION_WRITE, MIB);
+	sim_run_for(ledger->sim, 100 * MICROSECOND);
+	node_pause(&ledger->sim->nodes[0], 3 * SECOND);
+	expect_settled(ledger, 4 * SECOND);
+	assert_int_equal(counters_of(ledger, 0)->retransmits, 0);
+	audit_and_close(ledger);
+}
+
+static void a_transfer_rides_out_a_link_flap(void **state)
+{
+	struct ledger *ledger = open_pair();
+
+	post(ledger, (uintptr_t)*state, 3 * MIB);
+	sim_run_for(ledger->sim, 500 * MICROSECOND);
+	set_loss(ledger, 1);
+	sim_run_for(ledger->sim, SECOND);
+	set_loss(ledger, 0);
+	expect_settled(ledger, 200 * MILLISECOND);
+	audit_and_close(ledger);
+}
+
+static void silence_fails_in_the_time_that_was_set(void **state)
+{
+	struct ledger *ledger = open_pair();
+	struct entry *write;
+
+	ledger->may_fail = true;
+	set_loss(ledger, 1);
+	write = ledger_post(ledger, (struct order){.to = 1,
+						   .operation = OPERATION_WRITE,
+						   .delivery = (uintptr_t)*state,
+						   .length = 100 * KIB,
+						   .timeout = 300 * MILLISECOND});
+	expect_settled(ledger, 400 * MILLISECOND);
+	assert_int_equal(write->outcome, OUTCOME_UNREACHABLE);
+	expect_at_least(write->ended - write->posted, 300 * MILLISECOND);
+	ledger->may_fail = false;
+	set_loss(ledger, 0);
+	post(ledger, OPERATION_WRITE, 100 * KIB);
+	expect_settled(ledger, SECOND);
+	audit_and_close(ledger);
+}
+
+static void a_send_waits_quietly_for_a_receive(void **state)
+{
+	struct ledger *ledger = open_pair();
+	struct entry *first, *second;
+
+	(void)state;
+	ledger->may_fail = true;
+	ledger->sim->nodes[1].receives = 0;
+	first = post(ledger, OPERATION_SEND, 20 * KIB);
+	sim_run_for(ledger->sim, 3 * SECOND);
+	assert_false(first->finished);
+	expect_at_most(counters_of(ledger, 0)->tx_packets + counters_of(ledger, 0)->retransmits,
+		       30);
+	node_post_receives(&ledger->sim->nodes[1], 1);
+	expect_settled(ledger, MILLISECOND);
+	assert_int_equal(first->outcome, OUTCOME_SUCCESS);
+
+	second = post(ledger, OPERATION_SEND, 20 * KIB);
+	expect_settled(ledger, 11 * SECOND);
+	assert_int_equal(second->outcome, OUTCOME_NO_RECEIVE);
+	audit_and_close(ledger);
+}
+
+static void new_requests_succeed_after_a_restart(void **state)
+{
+	struct ledger *ledger = open_pair();
+	struct entry *write;
+
+	warm_up(ledger);
+	sim_run_for(ledger->sim, MILLISECOND);
+	ledger_restart(ledger, (uintptr_t)*state);
+	write = post(ledger, OPERATION_WRITE, 100 * KIB);
+	expect_settled(ledger, 10 * MILLISECOND);
+	assert_int_equal(write->outcome, OUTCOME_SUCCESS);
+	audit_and_close(ledger);
+}
+
+static void payload_settles_below_a_smaller_hop(void **state)
+{
+	struct ledger *ledger = open_pair();
+	struct node *nodes = ledger->sim->nodes;
+	uint32_t sender = (uintptr_t)*state == OPERATION_READ;
+	struct peer_report report;
+
+	nodes[0].payload_mtu = nodes[1].payload_mtu = 8 * KIB;
+	nodes[0].down.model.mtu = nodes[1].down.model.mtu = 2500;
+	post(ledger, (uintptr_t)*state, MIB);
+	expect_settled(ledger, 500 * MILLISECOND);
+	assert_int_equal(transport_report_peers(nodes[sender].transport, &report, 1), 1);
+	assert_int_equal(report.payload_mtu, 2 * KIB);
+	audit_and_close(ledger);
+}
+
+static void a_black_hole_is_named_when_nothing_can_be_done(void **state)
+{
+	struct ledger *ledger = open_pair();
+	struct node *target = &ledger->sim->nodes[1];
+	struct entry *write;
+
+	(void)state;
+	ledger->may_fail = true;
+	target->down.model.mtu = 1000;
+	write = post(ledger, OPERATION_WRITE, 100 * KIB);
+	expect_settled(ledger, 11 * SECOND);
+	assert_int_equal(write->outcome, OUTCOME_MTU_MISMATCH);
+	audit_and_close(ledger);
+}
+
+static struct list recording;
+
+static bool record(struct sim *sim, const struct frame *frame, const struct uet_packet *packet)
+{
+	(void)sim, (void)packet;
+	list_append(&recording, &frame_copy(frame)->queue);
+	return true;
+}
+
+static void stale_packets_are_not_executed_again(void **state)
+{
+	struct ledger *ledger = open_pair();
+	struct sim *sim = ledger->sim;
+
+	list_init(&recording);
+	sim->observer.tap = record;
+	for (enum operation operation = 0; operation <= OPERATION_ATOMIC; operation++)
+		ledger_post(ledger,
+			    (struct order){.to = 1,
+					   .operation = operation,
+					   .delivery = (uintptr_t)*state,
+					   .length = operation == OPERATION_ATOMIC ? 0 : 5000});
+	while (!counters_of(ledger, 1)->connections_closed)
+		assert_true(sim_step(sim, NEVER));
+	sim->observer.tap = NULL;
+	sim_run_for(sim, sim->plan.config.time_wait - MILLISECOND);
+	list_for_each (frame, &recording, struct frame, queue)
+		network_send(frame);
+	sim_run_for(sim, 500 * MICROSECOND);
+	expect_at_least(counters_of(ledger, 1)->drop_stale, 1);
+	assert_int_equal(counters_of(ledger, 1)->connections_opened, 1);
+	audit_and_close(ledger);
+}
+
+static uint32_t vendor_packets;
+
+static bool count_vendor_packets(struct sim *sim, const struct frame *frame,
+				 const struct uet_packet *packet)
+{
+	(void)sim, (void)frame;
+	vendor_packets += pds_has_request(&packet->pds) && packet->request.opcode >= UET_OP_PACKED;
+	return true;
+}
+
+static void extensions_go_only_to_a_peer_that_has_them(void **state)
+{
+	struct ledger *ledger = open_pair();
+	bool offered = *state;
+	struct entry *chain;
+
+	ledger->sim->nodes[1].config.extensions = offered;
+	node_start(&ledger->sim->nodes[1]);
+	vendor_packets = 0;
+	ledger->sim->observer.tap = count_vendor_packets;
+	for (int round = 0; round < 2; round++) {
+		for (int i = 0; i < 64; i++)
+			post(ledger, OPERATION_SEND, 8);
+		chain = ledger_post(ledger, (struct order){.to = 1,
+							   .operation = OPERATION_WRITE,
+							   .length = 2 * KIB,
+							   .pieces = 16});
+		expect_settled(ledger, SECOND);
+	}
+	assert_int_equal(chain->chained, offered);
+	assert_int_equal(vendor_packets > 0, offered);
+	assert_int_equal(counters_of(ledger, 0)->tx_packed_messages >= 64, offered);
+	audit_and_close(ledger);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST_WITH("a lost first packet alone is resent", only_what_is_lost_is_resent, 1),
+		TEST_WITH("scattered losses alone are resent", only_what_is_lost_is_resent, 0x4c10),
+		TEST_WITH("a lost tail is found by a probe", only_what_is_lost_is_resent, 1 << 23),
+		cmocka_unit_test(reordering_is_not_taken_for_loss),
+		cmocka_unit_test(acks_are_coalesced),
+		TEST_WITH("a long write wraps the PSN",
+			  a_long_message_wraps_the_psn_within_its_window, OPERATION_WRITE),
+		TEST_WITH("a long read wraps the PSN",
+			  a_long_message_wraps_the_psn_within_its_window, OPERATION_READ),
+		cmocka_unit_test(a_descheduled_peer_draws_no_storm),
+		cmocka_unit_test(a_sender_that_was_itself_paused_does_not_give_up),
+		TEST_WITH("a write rides out a flap", a_transfer_rides_out_a_link_flap,
+			  OPERATION_WRITE),
+		TEST_WITH("a read rides out a flap", a_transfer_rides_out_a_link_flap,
+			  OPERATION_READ),
+		TEST_WITH("silence fails RUD", silence_fails_in_the_time_that_was_set,
+			  DELIVERY_RUD),
+		TEST_WITH("silence fails ROD", silence_fails_in_the_time_that_was_set,
+			  DELIVERY_ROD),
+		TEST_WITH("silence fails RUDI", silence_fails_in_the_time_that_was_set,
+			  DELIVERY_RUDI),
+		cmocka_unit_test(a_send_waits_quietly_for_a_receive),
+		TEST_WITH("an initiator restarts", new_requests_succeed_after_a_restart, 0),
+		TEST_WITH("a target restarts", new_requests_succeed_after_a_restart, 1),
+		TEST_WITH("a write settles on an MTU", payload_settles_below_a_smaller_hop,
+			  OPERATION_WRITE),
+		TEST_WITH("a read settles on an MTU", payload_settles_below_a_smaller_hop,
+			  OPERATION_READ),
+		cmocka_unit_test(a_black_hole_is_named_when_nothing_can_be_done),
+		TEST_WITH("stale RUD packets", stale_packets_are_not_executed_again, DELIVERY_RUD),
+		TEST_WITH("stale ROD packets", stale_packets_are_not_executed_again, DELIVERY_ROD),
+		TEST_WITH("extensions on", extensions_go_only_to_a_peer_that_has_them, true),
+		TEST_WITH("extensions off", extensions_go_only_to_a_peer_that_has_them, false),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

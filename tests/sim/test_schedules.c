@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * Random traffic on random networks, judged by the ledger. A failure prints its seed, and SIM_SEED
+ * in the environment replays that one. SIM_SCHEDULES sets how many of each kind to run.
+ */
+#include <stdlib.h>
+
+#include "sim/expect.h"
+
+#define SCHEDULES 500
+#define MOST_ORDERS 40
+#define FAILURES_SHOWN 5
+
+enum trouble {
+	FAULTS = 1 << 0, /* loss, duplication, reordering and corruption */
+	QUEUES = 1 << 1,
+	FEW_RECEIVES = 1 << 2,
+	CANCELS = 1 << 3,
+	PAUSES = 1 << 4,
+	RESTARTS = 1 << 5,
+	SMALL_HOP = 1 << 6,
+};
+
+#define PICK(dice, ...)                                           \
+	({                                                        \
+		const double choices[] = {__VA_ARGS__};           \
+		choices[random_next(dice) % ARRAY_SIZE(choices)]; \
+	})
+
+static struct link_model random_link(uint64_t *dice, unsigned int trouble)
+{
+	struct link_model link = {0};
+
+	link.rate = PICK(dice, 1, 10, 100) * GIGABIT;
+	link.delay = PICK(dice, 1, 5, 200) * MICROSECOND;
+	if (trouble & FAULTS) {
+		link.loss = PICK(dice, 0, 0.01, 0.05, 0.1);
+		link.duplication = PICK(dice, 0, 0.02, 0.2);
+		link.corruption = PICK(dice, 0, 0.02);
+		link.reordering = PICK(dice, 0, 0.05, 0.5);
+		link.lateness = PICK(dice, 10, 300, 20000) * MICROSECOND;
+	}
+	if (trouble & QUEUES) {
+		link.queue = PICK(dice, 10, 32, 100) * KIB;
+		link.mark_from = link.queue / 5;
+		link.mark_to = PICK(dice, 0, 0.8) * link.queue;
+		link.trims = PICK(dice, false, true);
+	}
+	if (trouble & SMALL_HOP)
+		link.mtu = PICK(dice, 1280, 1500, 4200, 9000);
+	return link;
+}
+
+static struct sim_plan random_plan(uint64_t seed, unsigned int trouble)
+{
+	struct sim_plan plan = sim_default_plan();
+	uint64_t dice = seed;
+
+	plan.seed = seed;
+	plan.nodes = PICK(&dice, 2, 2, 3, 4);
+	plan.nodes_per_leaf = 2;
+	plan.spines = PICK(&dice, 0, 4);
+	plan.link = random_link(&dice, trouble);
+	plan.payload_mtu = PICK(&dice, 1024, 2048, 4096, 8192);
+	plan.region_size = MIB / 2;
+	plan.ipv6 = PICK(&dice, false, true);
+	plan.native = PICK(&dice, false, true);
+	plan.config.congestion = PICK(&dice, CONGESTION_NSCC, CONGESTION_NSCC, CONGESTION_RCCC,
+				      CONGESTION_NSCC_RCCC, CONGESTION_NONE);
+	plan.config.link_rate = PICK(&dice, 0, plan.link.rate);
+	plan.config.entropies = PICK(&dice, 1, 64);
+	plan.config.pack = PICK(&dice, false, true, true);
+	plan.config.fix_start_psn = !(trouble & RESTARTS) && PICK(&dice, false, true);
+	plan.config.start_psn = UINT32_MAX - random_next(&dice) % 40;
+	/* Connections come and go under the traffic, unless each would reuse the same PSNs. */
+	if (!plan.config.fix_start_psn)
+		plan.config.idle = PICK(&dice, 200 * MICROSECOND, SECOND);
+	return plan;
+}
+
+static void vary_nodes(struct sim *sim, unsigned int trouble)
+{
+	for (struct node *node = sim->nodes; node < sim->nodes + sim->plan.nodes; node++) {
+		node->sluggishness = PICK(&sim->random, 0, 30) * MICROSECOND;
+		if (trouble & FEW_RECEIVES)
+			node->receives = sim_below(sim, 3);
+		if (trouble & SMALL_HOP)
+			node->payload_mtu = PICK(&sim->random, 1024, 4096, 8192);
+		else
+			node->config.extensions = sim_chance(sim, 0.8);
+		node_start(node);
+	}
+}
+
+static uint32_t random_length(struct sim *sim)
+{
+	uint32_t mtu = sim->plan.payload_mtu;
+	uint32_t small = sim_below(sim, 200), edge = (1 + sim_below(sim, 3)) * mtu;
+	uint32_t large = sim_below(sim, sim_chance(sim, 0.1) ? 40 * mtu : 6 * mtu);
+
+	return PICK(&sim->random, 0, 1, 8, 16, 17, small, small, edge - 1, edge, edge + 1, large,
+		    large);
+}
+
+static struct order random_order(struct sim *sim)
+{
+	struct order order = {0};
+	bool moves_memory;
+
+	order.from = sim_chance(sim, 0.6) ? 0 : sim_below(sim, sim->plan.nodes);
+	order.to = (order.from + 1 + sim_below(sim, sim->plan.nodes - 1)) % sim->plan.nodes;
+	order.operation = sim_below(sim, OPERATION_ATOMIC + 1);
+	order.delivery = PICK(&sim->random, DELIVERY_RUD, DELIVERY_ROD);
+	order.length = order.operation == OPERATION_ATOMIC ? 0 : random_length(sim);
+	order.immediate = order.operation <= OPERATION_WRITE && sim_chance(sim, 0.4);
+	order.unawaited = sim_chance(sim, 0.3);
+	moves_memory = order.operation == OPERATION_WRITE || order.operation == OPERATION_READ;
+	if (moves_memory && order.length && sim_chance(sim, 0.3))
+		order.pieces = PICK(&sim->random, 1, 4, 8, 300);
+	else if (moves_memory && !order.immediate && sim_chance(sim, 0.3))
+		order.delivery = DELIVERY_RUDI;
+	if (order.operation == OPERATION_SEND && order.length <= KIB && sim_chance(sim, 0.1))
+		order.delivery = DELIVERY_UUD;
+	if ((order.operation == OPERATION_ATOMIC || (moves_memory && order.length)) &&
+	    sim_chance(sim, 0.1))
+		order.refusal = PICK(&sim->random, UET_RC_BAD_MKEY, UET_RC_BAD_ADDR);
+	return order;
+}
+
+static void make_trouble(struct ledger *ledger, unsigned int trouble)
+{
+	struct sim *sim = ledger->sim;
+	struct node *node = &sim->nodes[sim_below(sim, sim->plan.nodes)];
+
+	if (trouble & FEW_RECEIVES && sim_chance(sim, 0.3))
+		node_post_receives(node, 1 + sim_below(sim, 2));
+	if (trouble & CANCELS && ledger->count && sim_chance(sim, 0.2))
+		ledger_cancel(ledger, &ledger->entries[ledger->count - 1 -
+						       sim_below(sim, min_u32(ledger->count, 4))]);
+	if (trouble & PAUSES && sim_chance(sim, 0.05))
+		node_pause(node, PICK(&sim->random, 1, 20, 1500) * MILLISECOND);
+	if (trouble & RESTARTS && sim_chance(sim, 0.05))
+		ledger_restart(ledger, node->index);
+}
+
+/* Whatever has happened, the engines still serve. The first try may find that a peer has gone. */
+static void check_service(struct ledger *ledger)
+{
+	struct entry *entry = NULL;
+
+	for (int tries = ledger->restarts ? 2 : 1; tries; tries--) {
+		entry = ledger_post(ledger, (struct order){.to = 1, .length = 100});
+		ledger_settle(ledger, 15 * SECOND);
+	}
+	if (entry->outcome != OUTCOME_SUCCESS)
+		sim_fail(ledger->sim, "a last send ended with outcome %u", entry->outcome);
+}
+
+static bool survives(uint64_t seed, unsigned int trouble)
+{
+	struct sim_plan plan = random_plan(seed, trouble);
+	struct ledger *ledger = ledger_open(&plan);
+	struct sim *sim = ledger->sim;
+	bool survived;
+
+	vary_nodes(sim, trouble);
+	for (uint64_t left = 1 + sim_below(sim, MOST_ORDERS); left; left--) {
+		ledger_post(ledger, random_order(sim));
+		if (sim_chance(sim, 0.4))
+			sim_run_for(sim,
+				    sim_below(sim, PICK(&sim->random, 5, 50, 2000) * MICROSECOND));
+		make_trouble(ledger, trouble);
+	}
+	sim_run_for(sim, sim_below(sim, 5 * MILLISECOND));
+	for (uint32_t i = 0; i < plan.nodes; i++)
+		node_post_receives(&sim->nodes[i], PLENTY);
+	ledger_settle(ledger, 60 * SECOND);
+	check_service(ledger);
+	ledger_audit(ledger);
+
+	survived = !*sim->failure;
+	if (!survived)
+		print_error("SIM_SEED=%ju: %s\n", (uintmax_t)seed, sim->failure);
+	ledger_close(ledger);
+	return survived;
+}
+
+static uint64_t setting(const char *name, uint64_t otherwise)
+{
+	const char *text = getenv(name);
+
+	return text ? strtoull(text, NULL, 0) : otherwise;
+}
+
+/* A seed's upper digits are its kind of trouble, so that it alone says what to replay. */
+static void run_schedules(void **state)
+{
+	const uint64_t seeds_per_kind = 10000000;
+	unsigned int trouble = (uintptr_t)*state, failures = 0;
+	uint64_t seed = setting("SIM_SEED", trouble * seeds_per_kind);
+	uint64_t end = seed + setting("SIM_SCHEDULES", getenv("SIM_SEED") ? 1 : SCHEDULES);
+
+	if (seed / seeds_per_kind != trouble)
+		skip();
+	for (; seed < end && failures < FAILURES_SHOWN; seed++)
+		failures += !survives(seed, trouble);
+	assert_int_equal(failures, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST_WITH("promises hold on a clean network", run_schedules, 0),
+		TEST_WITH("promises hold on faulty links", run_schedules, FAULTS),
+		TEST_WITH("promises hold through full queues", run_schedules, QUEUES),
+		TEST_WITH("promises hold when receives are late", run_schedules,
+			  FAULTS | FEW_RECEIVES),
+		TEST_WITH("promises hold beside cancelled messages", run_schedules,
+			  FAULTS | FEW_RECEIVES | CANCELS),
+		TEST_WITH("promises hold through a smaller hop", run_schedules, FAULTS | SMALL_HOP),
+		TEST_WITH("promises hold when hosts pause", run_schedules,
+			  FAULTS | QUEUES | FEW_RECEIVES | PAUSES),
+		TEST_WITH("everything finishes when hosts restart", run_schedules,
+			  FAULTS | FEW_RECEIVES | CANCELS | RESTARTS),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
