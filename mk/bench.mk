@@ -2,12 +2,16 @@
 #
 # `make bench` runs every section of tools/bench; BENCH="jumbo loss" picks some, or passes options.
 
-BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,floor floor.bpf.o)
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,floor floor.bpf.o simulate)
 
 .PHONY: bench bench-programs
 
-$(BUILD)/bench/floor: $(call objects,tools/bench/floor.c)
+$(filter-out %.o,$(BENCH_PROGRAMS)): $(BUILD)/bench/%: $(BUILD)/obj/tools/bench/%.o
 	$(call say,LINK) $(CC) $(ALL_LDFLAGS) $^ $(LIB_LIBS) -o $@
+
+$(BUILD)/bench/footprint: $(BUILD)/libsuet.a
+$(BUILD)/bench/simulate: $(BUILD)/obj/tests/sim.a $(BUILD)/obj/internal.a
+$(BUILD)/obj/tools/bench/simulate.o: INCLUDES += -Itests
 
 $(BUILD)/bench/floor.bpf.o: tools/bench/floor.bpf.c
 	$(call say,BPF) $(CLANG) -target bpf -O2 -g -Wall \

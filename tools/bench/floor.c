@@ -12,14 +12,13 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <arpa/inet.h>
 #include <bpf/libbpf.h>
 #include <xdp/xsk.h>
 
-#include "base/base.h"
+#include "clock.h"
 
 /* Linux 6.6 brought these. */
 #ifndef XDP_USE_SG
@@ -47,14 +46,6 @@ struct port {
 	int fd;
 	uint32_t payload, frame, chunks_per_frame;
 };
-
-static instant_t clock_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * SECOND + now.tv_nsec;
-}
 
 /* The link that holds the program goes with the process. */
 static void redirect_to(struct xsk_socket *xsk, const char *device, const char *object_path)
