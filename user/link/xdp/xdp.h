@@ -62,7 +62,7 @@ enum xdp_hook {
 };
 
 /* All zeros is the default. The port, protocol and CRC must agree among an interface's users. */
-struct xdp_options {
+struct xdp_link_options {
 	enum xdp_attach attach;
 	enum xdp_hook hook;
 	bool zero_copy; /* falls back to copying, unless the hook is XDP_HOOK_NATIVE */
@@ -93,7 +93,7 @@ struct xdp_mode {
  * be set already. The import fills in slot, the process range, payload_mtu and ring_bytes. data_fd
  * and control_fd never change.
  */
-int xdp_link_open(const char *interface, const struct xdp_options *options, struct link **link,
+int xdp_link_open(const char *interface, const struct xdp_link_options *options, struct link **link,
 		  char *why);
 /* The interface as it was at open; its GID table stays so. mac, mtu and up follow the device. */
 const struct xdp_interface *xdp_link_interface(const struct link *link);
@@ -134,6 +134,7 @@ struct xdp_job {
 	void *table; /* shared by all handles, and laid out by the caller */
 	size_t table_size;
 	bool writable; /* otherwise the table is mapped read-only */
+	int badge;     /* proves the job to same-host peers, or -1 if the link is privileged */
 };
 
 struct xdp_prefix {

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* The maps that XDP shares with each function's transmit filter, and what both ask of them. */
+#ifndef BPF_COMMON_H
+#define BPF_COMMON_H
+
+#include "packet.h"
+
+char program_license[] SEC("license") = "Dual BSD/GPL";
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct state));
+} suet_state SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct packet));
+} suet_packet SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, COUNTERS_RETIRED + 1);
+	__type(key, __u32);
+	__type(value, struct counters);
+} suet_counters SEC(".maps");
+
+/* The interface's own. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 256);
+	__type(key, struct address);
+	__type(value, __u8);
+} suet_addresses SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LPM_TRIE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 65536);
+	__type(key, struct peer_prefix);
+	__type(value, __u8);
+} suet_peers SEC(".maps");
+
+static __always_inline void *entry_of(void *map, __u32 index)
+{
+	return bpf_map_lookup_elem(map, &index);
+}
+
+static __always_inline struct endpoint *endpoint_in(struct state *state, __u64 slot)
+{
+	barrier_var(slot);
+	return &state->endpoints[slot % UET_SLOT_COUNT];
+}
+
+static __always_inline void count_many(__u32 slot, __u64 counter, __u32 amount)
+{
+	struct counters *counters = entry_of(&suet_counters, slot);
+
+	barrier_var(counter);
+	if (counters && counter < COUNTER_COUNT)
+		counters->values[counter] += amount;
+}
+
+static __always_inline void count(__u32 slot, enum counter counter)
+{
+	count_many(slot, counter, 1);
+}
+
+static __always_inline bool may_use_job(const struct endpoint *endpoint, __u32 job)
+{
+	if (!endpoint->confined)
+		return true;
+	for (int i = 0; i < ENDPOINT_MAX_JOBS; i++)
+		if (endpoint->jobs[i] == job)
+			return true;
+	return false;
+}
+
+static __always_inline bool job_allows(__u32 job, const struct address *peer)
+{
+	struct peer_prefix key = {PEER_PREFIX_JOB_BITS + 8 * sizeof(*peer), job, *peer};
+	const __u8 *allowed = bpf_map_lookup_elem(&suet_peers, &key);
+
+	return !allowed || *allowed;
+}
+
+/*
+ * A request answers to the prefixes of its job. Most other packets name none, so a confined
+ * endpoint exchanges them with the peers of any job of its own.
+ */
+__noinline int peer_is_allowed(const struct packet *packet, const struct endpoint *endpoint,
+			       const struct address *peer)
+{
+	if (!packet || !endpoint || !peer)
+		return false;
+	if (packet->has_request && !job_allows(packet->job, peer))
+		return false;
+	if (!endpoint->confined)
+		return true;
+	for (int i = 0; i < ENDPOINT_MAX_JOBS; i++)
+		if (endpoint->jobs[i] != GUARD_ANY_JOB && job_allows(endpoint->jobs[i], peer))
+			return true;
+	return false;
+}
+
+#endif

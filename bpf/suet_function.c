@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* The two programs on a function's veth: its way in, and the filter on its way out. */
+#include <linux/pkt_cls.h>
+
+#include "common.h"
+
+/* Set before loading: each function has a copy of its own. */
+const volatile __u32 function_slot;
+const volatile __u32 function_board;
+const volatile __u32 interface_index;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_XSKMAP);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u32);
+} suet_socket SEC(".maps");
+
+/* The host's stack can send into the veth too. Only what XDP has judged may go up. */
+SEC("xdp.frags")
+int suet_inlet(struct xdp_md *ctx)
+{
+	__u8 magic = 0;
+
+	if (bpf_xdp_load_bytes(ctx, 0, &magic, sizeof(magic)) || magic != VERDICT_MAGIC)
+		return XDP_DROP;
+	return (int)bpf_redirect_map(&suet_socket, 0, XDP_DROP);
+}
+
+/* The NACKs of a target that has no connection, which ask for no more than another try. */
+static __always_inline bool asks_to_retry(__u8 code)
+{
+	return code >= UET_NACK_TRIMMED && code <= UET_NACK_NO_RESOURCE;
+}
+
+/* Whether the packet speaks for a connection of the function's own, or for none. */
+static __always_inline bool ids_are_own(struct packet *packet)
+{
+	const struct uet_pds_nack *pds = packet_pds(packet);
+
+	if (packet->type == UET_PDS_RUDI_REQ)
+		return bpf_ntohl(pds->psn) >> UET_PKT_ID_SLOT_SHIFT == function_slot;
+	if (packet->type == UET_PDS_UUD_REQ || packet->type == UET_PDS_RUDI_RESP)
+		return true;
+	if (is_nack(packet) && (!pds->spdcid || (packet->flags & UET_NACK_RUDI)))
+		return asks_to_retry(pds->code);
+	return bpf_ntohs(pds->spdcid) >> UET_PDCID_SLOT_SHIFT == function_slot;
+}
+
+/* What answers a request of JobID 0 repeats that JobID. */
+static __always_inline bool job_is_own(struct packet *packet, const struct endpoint *endpoint)
+{
+	if (packet->has_request)
+		return may_use_job(endpoint, packet->job) ||
+		       (!packet->job && packet->opcode == UET_OP_DEFERRABLE_RTR &&
+			is_reliable_request(packet) && !(packet->flags & UET_PDS_SYN));
+	/* Nothing ties a RUDI response to its sender but this, and an id that is hard to guess. */
+	if (packet->type == UET_PDS_RUDI_RESP)
+		return has_response(packet) &&
+		       (!response_job(packet) || may_use_job(endpoint, response_job(packet)));
+	return true;
+}
+
+static __always_inline enum counter judge(struct __sk_buff *skb, struct packet *packet,
+					  struct state *state)
+{
+	const struct endpoint *endpoint = endpoint_in(state, function_slot);
+
+	if (endpoint->board != function_board)
+		return COUNT_drop_out_revoked;
+	/* The sender chooses how much is linear, so the bytes are never read in place. */
+	packet->frame_length = skb->len;
+	if (skb->vlan_present ||
+	    bpf_skb_load_bytes(skb, 0, packet->bytes, bounded_length(skb->len, PACKET_HEAD_SIZE)) ||
+	    !parse_encapsulation(packet, &state->settings) ||
+	    !parse_uet(packet, state->settings.crc, false))
+		return COUNT_drop_out_not_uet;
+	if ((packet->bytes[0] & 1) || !bpf_map_lookup_elem(&suet_addresses, &packet->source))
+		return COUNT_drop_out_address;
+	if (!job_is_own(packet, endpoint))
+		return COUNT_drop_out_job;
+	if (!ids_are_own(packet))
+		return COUNT_drop_out_pdcid;
+	if (state->filtering && !peer_is_allowed(packet, endpoint, &packet->destination))
+		return COUNT_drop_out_peer;
+	return COUNT_forwarded;
+}
+
+SEC("tc")
+int suet_filter(struct __sk_buff *skb)
+{
+	struct packet *packet = entry_of(&suet_packet, 0);
+	struct state *state = entry_of(&suet_state, 0);
+	enum counter outcome;
+
+	if (!packet || !state)
+		return TC_ACT_SHOT;
+	outcome = judge(skb, packet, state);
+	/* The source MAC is set rather than checked, so that a change of it loses nothing. */
+	if (outcome == COUNT_forwarded &&
+	    bpf_skb_store_bytes(skb, ETH_ALEN, state->mac, ETH_ALEN, 0))
+		outcome = COUNT_drop_out_address;
+	count(outcome == COUNT_drop_out_revoked ? SLOT_NONE : function_slot, outcome);
+	return outcome == COUNT_forwarded ? (int)bpf_redirect(interface_index, 0) : TC_ACT_SHOT;
+}

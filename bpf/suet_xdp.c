@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* The receive path: parse, steer to an endpoint, guard its memory, and hand the frame up. */
+#include "serve.h"
+
+/* The only read-only datum: a library that adopts the program reads it from the start of .rodata.
+ */
+const volatile __u32 layout_version = LAYOUT_VERSION;
+
+static __always_inline int drop(const struct packet *packet, enum counter reason)
+{
+	count(packet->slot, reason);
+	return XDP_DROP;
+}
+
+static __always_inline enum counter counter_of(int code)
+{
+	switch (code) {
+	case UET_RC_BAD_JOB_ID:
+		return COUNT_drop_bad_job;
+	case UET_RC_BAD_PID:
+		return COUNT_drop_bad_process;
+	case UET_RC_BAD_INDEX:
+		return COUNT_drop_bad_qp;
+	case UET_RC_BAD_MKEY:
+		return COUNT_drop_bad_key;
+	case UET_RC_PERM_VIOLATION:
+		return COUNT_drop_bad_rights;
+	case UET_RC_BAD_ADDR:
+		return COUNT_drop_bad_range;
+	default:
+		return COUNT_drop_bad_operation;
+	}
+}
+
+static __always_inline bool is_trimmed(const struct packet *packet)
+{
+	return packet->verdict.flags & VERDICT_TRIMMED;
+}
+
+static __always_inline __u8 trimming_of(const struct packet *packet,
+					const struct fabric_settings *settings)
+{
+	__u8 dscp = packet->traffic_class >> 2;
+
+	if (dscp && dscp == settings->dscp_trimmed)
+		return VERDICT_TRIMMED;
+	if (dscp && dscp == settings->dscp_trimmed_last_hop)
+		return VERDICT_TRIMMED | VERDICT_LAST_HOP;
+	return 0;
+}
+
+/* The kernel empties these entries when a socket or a veth goes, however its owner ended. */
+static __always_inline bool slot_is_live(const struct xdp_md *ctx, __u32 slot)
+{
+	if (slot == SLOT_DIRECT)
+		return entry_of(&suet_sockets, ctx->rx_queue_index) != NULL;
+	return entry_of(&suet_functions, slot) != NULL;
+}
+
+/* The slot that owns the request's JobID and PIDonFEP, or SLOT_NONE. */
+__noinline int slot_by_name(const struct packet *packet)
+{
+	struct state *state = entry_of(&suet_state, 0);
+	const struct process_owner *owner;
+	struct process_name name;
+
+	if (!packet || !state || !packet->has_request)
+		return SLOT_NONE;
+	name = (struct process_name){job_of_qp(packet), packet->qpn & UET_QPN_PROCESS_MASK};
+	owner = bpf_map_lookup_elem(&suet_processes, &name);
+	if (!owner || endpoint_in(state, owner->slot)->board != owner->board)
+		return SLOT_NONE;
+	return (int)owner->slot;
+}
+
+static __always_inline bool awaits_reply(const struct packet *packet)
+{
+	return is_reliable_request(packet) || packet->type == UET_PDS_CONTROL;
+}
+
+static __always_inline bool is_steered_by_name(const struct packet *packet)
+{
+	return is_connectionless_request(packet) ||
+	       (awaits_reply(packet) && (packet->flags & UET_PDS_SYN));
+}
+
+/* The slot in the id that we chose. Every PDS header that has these fields has them here. */
+static __always_inline __u8 slot_by_id(struct packet *packet)
+{
+	const struct uet_pds_request *pds = packet_pds(packet);
+
+	if (packet->type == UET_PDS_RUDI_RESP ||
+	    (is_nack(packet) && (packet->flags & UET_NACK_RUDI)))
+		return bpf_ntohl(pds->psn) >> UET_PKT_ID_SLOT_SHIFT;
+	return bpf_ntohs(pds->dpdcid) >> UET_PDCID_SLOT_SHIFT;
+}
+
+/* The error for a request whose process is not the one that it has reached. */
+static __always_inline int why_unowned(const struct packet *packet)
+{
+	if ((packet->qpn & UET_QPN_ABSOLUTE) || entry_of(&suet_jobs, packet->job))
+		return UET_RC_BAD_PID;
+	return UET_RC_BAD_JOB_ID;
+}
+
+static __always_inline int hand_up(struct xdp_md *ctx, struct packet *packet, enum counter outcome)
+{
+	if (bpf_xdp_store_bytes(ctx, 0, &packet->verdict, sizeof(packet->verdict)))
+		return drop(packet, COUNT_drop_helper_failed);
+	count(packet->slot, outcome);
+	if (packet->slot == SLOT_DIRECT)
+		return (int)bpf_redirect_map(&suet_sockets, ctx->rx_queue_index, XDP_DROP);
+	return (int)bpf_redirect_map(&suet_functions, packet->slot, XDP_DROP);
+}
+
+__noinline int hand_up_headers(struct xdp_md *ctx, struct packet *packet, __u32 outcome)
+{
+	if (!packet)
+		return XDP_DROP;
+	packet->verdict.flags |= VERDICT_CUT;
+	if (packet->frame_length > packet->payload_at &&
+	    bpf_xdp_adjust_tail(ctx, (int)(packet->payload_at - packet->frame_length)))
+		return drop(packet, COUNT_drop_helper_failed);
+	return hand_up(ctx, packet, outcome);
+}
+
+/* A request of another job shows neither its key nor its immediate. */
+static __always_inline bool hide_secrets(struct xdp_md *ctx, struct packet *packet)
+{
+	const __u32 at = packet->ses_at + __builtin_offsetof(struct uet_ses_standard, key);
+	__u64 zero = 0;
+
+	if (packet->next == UET_HDR_REQUEST_SMALL)
+		return true;
+	if (bpf_xdp_store_bytes(ctx, at, &zero, sizeof(zero)))
+		return false;
+	if (packet->next == UET_HDR_REQUEST_MEDIUM)
+		return !bpf_xdp_store_bytes(
+			ctx,
+			packet->ses_at + __builtin_offsetof(struct uet_ses_common, buffer_offset),
+			&zero, sizeof(zero));
+	return !(packet->ses_flags & UET_SES_SOM) ||
+	       !bpf_xdp_store_bytes(ctx, at + sizeof(zero), &zero, sizeof(zero));
+}
+
+/*
+ * The engine must still consume the PSN and name the error, so the headers go up. A corrupt key is
+ * a lost packet, though, not an access error.
+ */
+__noinline int deny(struct xdp_md *ctx, struct packet *packet, int code, int foreign)
+{
+	if (!packet)
+		return XDP_DROP;
+	if (code == CHECK_CORRUPT || !frame_is_intact(ctx, packet))
+		return drop(packet, COUNT_drop_bad_crc);
+	if (code == CHECK_MALFORMED)
+		return drop(packet, COUNT_drop_malformed);
+	if (foreign && !hide_secrets(ctx, packet))
+		return drop(packet, COUNT_drop_helper_failed);
+	packet->verdict.denied = code;
+	return hand_up_headers(ctx, packet, counter_of(code));
+}
+
+/* For a packet that no endpoint takes: says so, if its sender waits for a reply. */
+__noinline int refuse(struct xdp_md *ctx, struct packet *packet)
+{
+	bool named;
+	int code;
+
+	if (!packet)
+		return XDP_DROP;
+	packet->slot = SLOT_NONE;
+	if (is_trimmed(packet))
+		return drop(packet, COUNT_drop_no_endpoint);
+	if (!frame_is_intact(ctx, packet))
+		return drop(packet, COUNT_drop_bad_crc);
+	named = is_steered_by_name(packet);
+	if (named && !packet->has_request)
+		return drop(packet, COUNT_drop_no_endpoint);
+	code = why_unowned(packet);
+	count(SLOT_NONE, named ? counter_of(code) : COUNT_drop_no_endpoint);
+	if (!awaits_reply(packet) && packet->type != UET_PDS_RUDI_REQ)
+		return XDP_DROP;
+	if (!may_answer())
+		return drop(packet, COUNT_unanswered);
+	count(SLOT_NONE, COUNT_answered);
+	return named ? send_response(ctx, packet, code) : send_no_connection(ctx, packet);
+}
+
+/* JobID 0 is that of absolute QPs outside any job, so anyone may hear from it. */
+static __always_inline bool may_hear(const struct endpoint *endpoint, __u32 job)
+{
+	return !job || may_use_job(endpoint, job);
+}
+
+/* Takes a packet for the live endpoint in packet->slot. @owned: the slot is the one that it names.
+ */
+__noinline int admit(struct xdp_md *ctx, struct packet *packet, const struct endpoint *endpoint,
+		     int owned)
+{
+	int code, action;
+
+	if (!packet || !endpoint)
+		return XDP_DROP;
+	if (is_trimmed(packet)) {
+		if (packet->has_request && !may_hear(endpoint, packet->job))
+			packet->payload_at = packet->ses_at;
+		return hand_up_headers(ctx, packet, COUNT_drop_trimmed);
+	}
+	if (!packet->has_request) {
+		/* A slot's last owner may still have read data on the way. */
+		if (announces_data(packet) && !may_hear(endpoint, response_job(packet)))
+			return drop(packet, COUNT_drop_bad_job);
+		return hand_up(ctx, packet, COUNT_delivered);
+	}
+	if (!may_hear(endpoint, packet->job))
+		return deny(ctx, packet, UET_RC_BAD_JOB_ID, true);
+
+	code = owned ? check_request(ctx, packet) : UET_RC_BAD_INDEX;
+	if (code == UET_RC_BAD_INDEX && slot_by_name(packet) != packet->slot)
+		code = why_unowned(packet);
+	if (code != UET_RC_OK)
+		return deny(ctx, packet, code, false);
+	if (is_servable(packet)) {
+		action = serve(ctx, packet);
+		if (action != SERVE_DECLINED)
+			return action;
+	}
+	return hand_up(ctx, packet, COUNT_delivered);
+}
+
+static __always_inline int steer(struct xdp_md *ctx, struct packet *packet, struct state *state)
+{
+	bool named = is_steered_by_name(packet);
+	const struct endpoint *endpoint;
+	bool owned, live;
+
+	packet->slot = named ? slot_by_name(packet) : slot_by_id(packet);
+	owned = live = endpoint_in(state, packet->slot)->board && slot_is_live(ctx, packet->slot);
+	/*
+	 * The direct endpoint answers for what nobody owns, but only while it is alone: a
+	 * connection that it accepted would stay with it after the true owner had come.
+	 */
+	if (!live && named && (!state->shared || !packet->has_request)) {
+		packet->slot = SLOT_DIRECT;
+		live = slot_is_live(ctx, SLOT_DIRECT);
+	}
+	if (!live)
+		packet->slot = SLOT_NONE;
+	endpoint = endpoint_in(state, packet->slot);
+	if (state->filtering && !peer_is_allowed(packet, endpoint, &packet->source))
+		return drop(packet, COUNT_drop_peer);
+	return live ? admit(ctx, packet, endpoint, owned) : refuse(ctx, packet);
+}
+
+SEC("xdp.frags")
+int suet_xdp(struct xdp_md *ctx)
+{
+	struct packet *packet = entry_of(&suet_packet, 0);
+	struct state *state = entry_of(&suet_state, 0);
+
+	if (!packet || !state)
+		return XDP_PASS;
+	packet->slot = SLOT_NONE;
+	packet->frame_length = bpf_xdp_get_buff_len(ctx);
+	if (bpf_xdp_load_bytes(ctx, 0, packet->bytes,
+			       bounded_length(packet->frame_length, PACKET_HEAD_SIZE)) ||
+	    !parse_encapsulation(packet, &state->settings) ||
+	    !bpf_map_lookup_elem(&suet_addresses, &packet->destination)) {
+		count(SLOT_NONE, COUNT_passed);
+		return XDP_PASS;
+	}
+	packet->verdict = (struct verdict){
+		.magic = VERDICT_MAGIC,
+		.flags = trimming_of(packet, &state->settings),
+	};
+	if (!parse_uet(packet, state->settings.crc, is_trimmed(packet)))
+		return drop(packet, COUNT_drop_malformed);
+	return steer(ctx, packet, state);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* A page that an endpoint shares with those who look in on it. Its owner may write anything there.
+ */
+#ifndef LINK_XDP_BOARD_H
+#define LINK_XDP_BOARD_H
+
+#include "base/base.h"
+
+#define SOCKET_COUNTERS(X)                                          \
+	X(drop_ring_full) /* the process fell behind */             \
+	X(drop_no_buffer) /* likewise, or the frame was too long */ \
+	X(drop_bad_descriptor)
+
+#define LINK_COUNTERS(X)                                                    \
+	X(rx_frames)                                                        \
+	X(rx_bytes)                                                         \
+	X(tx_frames)                                                        \
+	X(tx_bytes)                                                         \
+	X(doorbells)                                                        \
+	X(drop_corrupt)	     /* the CRC was wrong */                        \
+	X(drop_unreadable)   /* in too many pieces, or for a new address */ \
+	X(drop_no_neighbour) /* the next hop's MAC was not known */         \
+	X(drop_link_down)                                                   \
+	X(drop_driver) /* it would not take the frame */
+
+#define BOARD_FIELD(name) uint64_t name;
+
+struct board {
+	uint32_t tapped; /* a tap may be listening */
+	SOCKET_COUNTERS(BOARD_FIELD)
+	LINK_COUNTERS(BOARD_FIELD)
+};
+
+#endif

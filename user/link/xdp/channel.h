@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * A job's descriptor is one end of a socket pair, whose other end its exporter serves. Many
+ * processes share it, so each petition brings a socket of its own for the answer.
+ *
+ * One message, the banner, waits in the descriptor for good and is only ever peeked at. It says
+ * what the descriptor is, and it carries the job's table, which keeps the job alive.
+ */
+#ifndef LINK_XDP_CHANNEL_H
+#define LINK_XDP_CHANNEL_H
+
+#include <sys/un.h>
+
+#include "link/xdp/internal.h"
+
+#define BANNER_MAGIC (0x737565746a6f6200ULL + LAYOUT_VERSION) /* "suetjob" */
+/* How long an exporter may take, with many importers ahead in its queue. */
+#define CHANNEL_PATIENCE (60 * SECOND)
+/* An offer listens on this abstract name, then "UID/IFINDEX/JOB/RANDOM". */
+#define OFFER_PREFIX "suet/job/"
+
+struct banner {
+	uint64_t magic;
+	uint64_t namespace;
+	uint32_t ifindex;
+	uint32_t job;
+};
+
+struct petition {
+	uint32_t kind;
+	uint32_t value;
+};
+
+enum petition_file {
+	PETITION_FILE_ANSWER,
+	PETITION_FILE_BOARD, /* proves which endpoint asks */
+};
+
+struct answer {
+	int32_t error;
+	uint32_t table_id, table_size;
+	uint32_t arena;
+	struct grant grant;
+	char why[XDP_WHY_SIZE];
+};
+
+#define CHANNEL_MAX_FILES 8
+
+/* Files that are absent are -1, and come last. */
+union channel_files {
+	int all[CHANNEL_MAX_FILES];
+	struct {
+		int object; /* the table, read-only, or an arena */
+		int badge;
+		struct grant_files grant;
+	} answer;
+};
+
+_Static_assert(sizeof(union channel_files) == sizeof(int[CHANNEL_MAX_FILES]),
+	       "every file of an answer is in the array");
+
+#define NO_CHANNEL_FILES ((union channel_files){.all = {-1, -1, -1, -1, -1, -1, -1, -1}})
+
+void channel_files_close(union channel_files *files);
+/* Neither waits. Receiving gives -EPIPE at the end, and -EBADMSG for a message of another size. */
+int channel_send(int socket, const void *message, size_t size, const union channel_files *files);
+int channel_receive(int socket, void *message, size_t size, union channel_files *files);
+/* Waits for @events, or a hang-up, until @deadline. */
+int channel_wait(int socket, short events, instant_t deadline);
+
+bool is_packet_socket(int fd);
+/* The process that made the other end of @socket. */
+int channel_peer(int socket, struct ucred *peer);
+/* Whether that process was root, or of our own user. */
+bool channel_peer_is_trusted(int socket);
+/* Fills in an abstract address, and returns its length. */
+socklen_t abstract_address(struct sockaddr_un *address, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+#endif

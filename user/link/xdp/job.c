@@ -1,0 +1,344 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Job handles: allocated, joined or imported. */
+#include "link/xdp/server.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define MAX_OFFERS 16
+
+struct handle {
+	struct xdp_job job;
+	struct xdp_link *link;
+	struct list node;
+	int table;
+	uint32_t table_id;
+	int descriptor; /* that it was imported from, if the link is unprivileged */
+	unsigned int offer_count;
+	struct server *offers[MAX_OFFERS];
+};
+
+static struct handle *to_handle(struct xdp_job *job)
+{
+	return container_of(job, struct handle, job);
+}
+
+static void close_files(struct handle *handle)
+{
+	close_fd(&handle->descriptor);
+	close_fd(&handle->table);
+	close_fd(&handle->job.badge);
+}
+
+void xdp_job_close(struct xdp_job *job)
+{
+	struct handle *handle = to_handle(job);
+
+	for (unsigned int i = 0; i < handle->offer_count; i++)
+		server_stop(handle->offers[i]);
+	unmap(job->table, job->table_size);
+	close_files(handle);
+	if (handle->link->mode.privileged)
+		registry_tidy(&handle->link->registry);
+	list_remove(&handle->node);
+	free(handle);
+}
+
+void jobs_abandon(struct xdp_link *link)
+{
+	list_for_each (handle, &link->jobs, struct handle, node)
+		close_files(handle);
+}
+
+/* Takes over @table, even on failure. */
+static int make_handle(struct xdp_link *link, uint32_t id, int table, size_t size,
+		       struct xdp_job **job, char *why)
+{
+	struct handle *handle = malloc(sizeof(*handle));
+
+	if (!handle) {
+		close(table);
+		return explain_step(why, -ENOMEM, "open the job");
+	}
+	*handle = (struct handle){
+		.job = {.id = id,
+			.table_size = size,
+			.writable = link->mode.privileged,
+			.badge = -1},
+		.link = link,
+		.table = table,
+		.descriptor = -1,
+	};
+	list_append(&link->jobs, &handle->node);
+	handle->job.table = map_shared(table, size, handle->job.writable, 0);
+	if (!handle->job.table) {
+		int error = explain_step(why, last_error(), "map the job's table");
+
+		xdp_job_close(&handle->job);
+		return error < 0 ? error : -EIO;
+	}
+	*job = &handle->job;
+	return 0;
+}
+
+/* Privilege may have been dropped since the link was opened. */
+static int check_privilege(const struct xdp_link *link, char *why)
+{
+	if (!link->mode.privileged)
+		return explain(why, -EPERM, "%s", link->missing_privilege);
+	return require_privilege(why);
+}
+
+int xdp_job_allocate(struct link *base, uint32_t id, const struct xdp_job_options *options,
+		     struct xdp_job **job, char *why)
+{
+	struct xdp_link *link = to_xdp(base);
+	int table =
+		check_privilege(link, why) ?: registry_add_job(&link->registry, id, options, why);
+
+	return table < 0 ? table : make_handle(link, id, table, options->table_size, job, why);
+}
+
+int xdp_job_join(struct link *base, uint32_t id, struct xdp_job **job, char *why)
+{
+	struct xdp_link *link = to_xdp(base);
+	struct job_entry entry = {};
+	int table = check_privilege(link, why)
+			    ?: registry_open_job(&link->registry, id, true, &entry, why);
+
+	return table < 0 ? table : make_handle(link, id, table, entry.table_size, job, why);
+}
+
+int xdp_job_allow(struct xdp_job *job, const struct xdp_prefix *prefix, char *why)
+{
+	struct xdp_link *link = to_handle(job)->link;
+
+	return check_privilege(link, why) ?: registry_allow(&link->registry, job->id, prefix, why);
+}
+
+int xdp_job_export(struct xdp_job *job, char *why)
+{
+	struct handle *handle = to_handle(job);
+	int copy;
+
+	if (handle->descriptor < 0)
+		return server_export(handle->link, job->id, why);
+	copy = fcntl(handle->descriptor, F_DUPFD_CLOEXEC, 0);
+	return copy < 0 ? explain_step(why, last_error(), "copy the job's descriptor") : copy;
+}
+
+int xdp_job_offer(struct xdp_job *job, uid_t user, char *why)
+{
+	struct handle *handle = to_handle(job);
+	int error = check_privilege(handle->link, why);
+
+	if (error)
+		return error;
+	if (handle->offer_count == MAX_OFFERS)
+		return explain(why, -ENOSPC,
+			       "a handle can be offered to %u users; join the job again",
+			       MAX_OFFERS);
+	error = server_offer(handle->link, job->id, user, &handle->offers[handle->offer_count],
+			     why);
+	handle->offer_count += !error;
+	return error;
+}
+
+static int read_banner(int fd, struct banner *banner, char *why)
+{
+	if (fcntl(fd, F_GETFD) < 0)
+		return explain(
+			why, -EBADF,
+			"descriptor %d is not open; start the program with `suet run`, and do not close what it inherits",
+			fd);
+	/* An exporter that has gone can leave an error pending, which the first try takes. */
+	for (int tries = is_packet_socket(fd) ? 2 : 0; tries; tries--)
+		if (recv(fd, banner, sizeof(*banner), MSG_PEEK | MSG_DONTWAIT | MSG_TRUNC) ==
+			    sizeof(*banner) &&
+		    banner->magic == BANNER_MAGIC)
+			return 0;
+	return explain(
+		why, -EINVAL,
+		"descriptor %d is not a job of this version of SoftUET; pass one that `suet run` or an export gave",
+		fd);
+}
+
+static int explain_no_exporter(char *why)
+{
+	return explain(
+		why, -EIO,
+		"the process that exported the job has gone; start `suet run` or `suet job` again");
+}
+
+int xdp_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why)
+{
+	struct pollfd exporter = {.fd = fd};
+	struct banner banner;
+	int error = read_banner(fd, &banner, why);
+
+	if (error)
+		return error;
+	if (poll(&exporter, 1, 0) > 0)
+		return explain_no_exporter(why);
+	*ifindex = banner.ifindex;
+	*id = banner.job;
+	return 0;
+}
+
+static int send_petition(int descriptor, const struct petition *petition,
+			 const union channel_files *shown, instant_t deadline)
+{
+	for (;;) {
+		int error = channel_send(descriptor, petition, sizeof(*petition), shown);
+
+		if (error != -EAGAIN)
+			return error;
+		error = channel_wait(descriptor, POLLOUT, deadline);
+		if (error)
+			return error;
+	}
+}
+
+/* The answer is no use if the exporter's end of the descriptor has shut before it came. */
+static int await_answer(int descriptor, int socket, instant_t deadline)
+{
+	struct pollfd watched[] = {{socket, POLLIN, 0}, {descriptor, 0, 0}};
+
+	while (monotonic_now() < deadline)
+		if (poll(watched, ARRAY_SIZE(watched), 1000) > 0)
+			return watched[0].revents ? 0 : -EPIPE;
+	return -ETIMEDOUT;
+}
+
+static int ask(int descriptor, struct petition petition, int board, struct answer *answer,
+	       union channel_files *files, char *why)
+{
+	instant_t deadline = monotonic_now() + CHANNEL_PATIENCE;
+	union channel_files shown = NO_CHANNEL_FILES;
+	int ends[2], error;
+
+	*files = NO_CHANNEL_FILES;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return explain_step(why, last_error(), "open a Unix socket");
+	shown.all[PETITION_FILE_ANSWER] = ends[1];
+	shown.all[PETITION_FILE_BOARD] = board;
+	error = send_petition(descriptor, &petition, &shown, deadline);
+	close(ends[1]);
+	if (!error)
+		error = await_answer(descriptor, ends[0], deadline)
+				?: channel_receive(ends[0], answer, sizeof(*answer), files);
+	close(ends[0]);
+	if (error == -EPIPE || error == -ECONNRESET)
+		return explain_no_exporter(why);
+	if (error == -ETIMEDOUT)
+		return explain(why, error,
+			       "the process that exported the job is stopped; continue it");
+	if (error)
+		return explain_step(why, error, "ask the job's exporter");
+	if (answer->error >= 0)
+		return 0;
+	channel_files_close(files);
+	return explain(why, answer->error, "%.*s", XDP_WHY_SIZE - 1, answer->why);
+}
+
+/* Takes what it needs of @files. */
+static int settle_in(struct xdp_link *link, int fd, const struct answer *answer,
+		     union channel_files *files, struct xdp_job *job, char *why)
+{
+	struct handle *handle = to_handle(job);
+	struct grant_files granted = files->answer.grant;
+
+	handle->table_id = answer->table_id;
+	job->badge = files->answer.badge;
+	files->answer.badge = -1;
+	handle->descriptor = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (handle->descriptor < 0)
+		return explain_step(why, last_error(), "copy the job's descriptor");
+	if (granted.socket.frames < 0 || is_attached(link))
+		return 0;
+	files->answer.grant = NO_CHANNEL_FILES.answer.grant;
+	link->granted_table = answer->table_id;
+	return endpoint_accept(link, &answer->grant, &granted, why);
+}
+
+static int import_unprivileged(struct xdp_link *link, int fd, uint32_t id, struct xdp_job **job,
+			       char *why)
+{
+	struct petition petition = {
+		.kind = link->options.attach == XDP_ATTACH_NONE ? PETITION_LOOK : PETITION_IMPORT,
+	};
+	union channel_files files;
+	struct answer answer = {};
+	int error = ask(fd, petition, link->files.board, &answer, &files, why);
+
+	if (error)
+		return error;
+	error = make_handle(link, id, files.answer.object, answer.table_size, job, why);
+	files.answer.object = -1;
+	if (!error) {
+		error = settle_in(link, fd, &answer, &files, *job, why);
+		if (error)
+			xdp_job_close(*job);
+	}
+	channel_files_close(&files);
+	return error;
+}
+
+int xdp_job_import(struct link *base, int fd, struct xdp_job **job, char *why)
+{
+	struct xdp_link *link = to_xdp(base);
+	union channel_files files;
+	struct banner banner;
+	struct answer answer;
+	int error = read_banner(fd, &banner, why);
+
+	if (error)
+		return error;
+	if (banner.ifindex != link->interface.index || banner.namespace != link->namespace)
+		return explain(why, -EINVAL,
+			       "job %u belongs to another interface than %s; open the job's own",
+			       banner.job, link->interface.name);
+	if (!link->mode.privileged)
+		return import_unprivileged(link, fd, banner.job, job, why);
+	/* While we hold the table that it shows, the JobID cannot change hands. */
+	error = ask(fd, (struct petition){.kind = PETITION_LOOK}, -1, &answer, &files, why)
+			?: xdp_job_join(base, banner.job, job, why);
+	channel_files_close(&files);
+	return error;
+}
+
+uint32_t job_table_of(struct xdp_link *link, uint32_t job)
+{
+	list_for_each (handle, &link->jobs, struct handle, node)
+		if (handle->job.id == job)
+			return handle->table_id;
+	return 0;
+}
+
+int job_petition(struct xdp_link *link, uint32_t job, enum petition_kind kind, uint32_t value,
+		 uint32_t *arena, int *fd, char *why)
+{
+	list_for_each (handle, &link->jobs, struct handle, node) {
+		union channel_files files;
+		struct answer answer = {};
+		int error;
+
+		if (job != XDP_ANY_JOB && handle->job.id != job)
+			continue;
+		error = ask(handle->descriptor, (struct petition){kind, value}, link->files.board,
+			    &answer, &files, why);
+		if (error == -EIO)
+			continue;
+		if (!error && fd) {
+			*arena = answer.arena;
+			*fd = files.answer.object;
+			files.answer.object = -1;
+		}
+		channel_files_close(&files);
+		return error;
+	}
+	explain_no_exporter(why);
+	return -EACCES;
+}

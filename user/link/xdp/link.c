@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Opening and closing a link. */
+#include "link/xdp/internal.h"
+
+#include <stdlib.h>
+#include <sys/epoll.h>
+
+#include "link/xdp/server.h"
+
+#define MAX_DSCP 63
+
+static struct route route_to(struct link *link, uint8_t gid_index, const struct in6_addr *remote,
+			     uint32_t job, uint32_t qpn)
+{
+	(void)link, (void)job, (void)qpn;
+	return (struct route){*remote, gid_index};
+}
+
+static void close_descriptors(struct xdp_link *link)
+{
+	router_close(&link->router);
+	close_fd(&link->tap);
+	close_fd(&link->link.data_fd);
+	close_fd(&link->link.control_fd);
+}
+
+static void abandon_link(struct link *base)
+{
+	struct xdp_link *link = to_xdp(base);
+
+	list_for_each (server, &link->servers, struct server, node)
+		server_abandon(server);
+	jobs_abandon(link);
+	endpoint_abandon(link);
+	close_descriptors(link);
+}
+
+static void close_link(struct link *base)
+{
+	struct xdp_link *link = to_xdp(base);
+
+	list_for_each (server, &link->servers, struct server, node)
+		server_stop(server);
+	endpoint_detach(link);
+	if (link->mode.privileged) {
+		registry_tidy(&link->registry);
+		registry_close(&link->registry);
+	}
+	tables_forget_early_regions(link);
+	close_descriptors(link);
+	table_destroy(&link->router.by_next_hop);
+	free(link);
+}
+
+static const struct link_ops link_ops = {
+	.receive = receiver_receive,
+	.release = receiver_release,
+	.flush = sender_flush,
+	.route = route_to,
+	.open_path = router_open_path,
+	.service = router_service,
+	.sleep = receiver_sleep,
+	.claim_process = tables_claim_process,
+	.release_process = tables_release_process,
+	.set_qp = tables_set_qp,
+	.set_region = tables_set_region,
+	.abandon = abandon_link,
+	.close = close_link,
+};
+
+static struct xdp_link *allocate_link(const struct xdp_link_options *options)
+{
+	struct xdp_link *link = malloc(sizeof(*link));
+
+	if (!link)
+		return NULL;
+	*link = (struct xdp_link){
+		.link = {.ops = &link_ops, .data_fd = -1, .control_fd = -1},
+		.board = &link->private_board,
+		.format = {options->udp_port ?: UET_UDP_PORT, options->ip_protocol ?: UET_IP_PROTO,
+			   !options->no_crc},
+		.mode.attach = XDP_ATTACH_NONE,
+		.router = {.mutex = PTHREAD_MUTEX_INITIALIZER, .nudge = {-1, -1}, .timer = -1},
+		.options = *options,
+		.files = NO_TENANT_FILES,
+		.anchor = -1,
+		.tap = -1,
+	};
+	for (int i = 0; i < ENDPOINT_MAX_ARENAS; i++)
+		link->arenas[i] = -1;
+	list_init(&link->router.paths);
+	list_init(&link->early_regions);
+	list_init(&link->jobs);
+	list_init(&link->servers);
+	return link;
+}
+
+/* Taking one of these from the kernel would cut the host off. */
+static bool is_hosts_own(uint8_t protocol)
+{
+	return protocol == IPPROTO_ICMP || protocol == IPPROTO_TCP || protocol == IPPROTO_UDP ||
+	       protocol == IPPROTO_ICMPV6 || protocol == IPPROTO_FRAGMENT;
+}
+
+static int check_options(const struct xdp_link_options *options, char *why)
+{
+	if (options->attach > XDP_ATTACH_NONE || options->hook > XDP_HOOK_GENERIC)
+		return explain(why, -EINVAL, "there is no such way to attach; use the default");
+	if (options->payload_mtu &&
+	    payload_mtu_within(options->payload_mtu + UET_HEADER_ALLOWANCE) != options->payload_mtu)
+		return explain(why, -EINVAL,
+			       "%u is no payload MTU; choose 1024, 2048, 4096 or 8192",
+			       options->payload_mtu);
+	if (is_hosts_own(options->ip_protocol))
+		return explain(why, -EINVAL,
+			       "IP protocol %u is the host's own; choose an unused one, such as %u",
+			       options->ip_protocol, UET_IP_PROTO);
+	if (options->dscp_trimmed > MAX_DSCP || options->dscp_trimmed_last_hop > MAX_DSCP)
+		return explain(why, -EINVAL, "a DSCP is at most %u; choose a smaller one",
+			       MAX_DSCP);
+	if (options->zero_copy && options->attach == XDP_ATTACH_FUNCTION)
+		return explain(why, -EINVAL, "a function cannot be zero-copy; attach directly");
+	return 0;
+}
+
+static int check_interface(const struct xdp_interface *interface, uint32_t payload_mtu, char *why)
+{
+	uint32_t wanted = payload_mtu ?: UET_MIN_PAYLOAD_MTU;
+
+	if (wanted > interface->payload_mtu)
+		return explain(
+			why, -EMSGSIZE,
+			"a payload MTU of %u needs an MTU of %u, and %s has %u, which holds %u; run `ip link set %s mtu %u`",
+			wanted, wanted + UET_HEADER_ALLOWANCE, interface->name, interface->mtu,
+			interface->payload_mtu, interface->name, wanted + UET_HEADER_ALLOWANCE);
+	if (!interface->address_count)
+		return explain(
+			why, -EADDRNOTAVAIL,
+			"%s has no IP address; give it one with `ip address add`, and bring it up",
+			interface->name);
+	return 0;
+}
+
+static int open_descriptors(struct xdp_link *link, char *why)
+{
+	if ((link->link.data_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+		return explain_step(why, last_error(), "create an epoll instance");
+	if ((link->link.control_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+		return explain_step(why, last_error(), "create an epoll instance");
+	link->tap = tap_socket();
+	return link->tap < 0 ? explain_step(why, last_error(), "open a Unix socket") : 0;
+}
+
+static int set_up(struct xdp_link *link, const char *interface, char *why)
+{
+	int error = open_descriptors(link, why) ?: router_open(link, interface, why)
+			    ?: check_interface(&link->interface, link->options.payload_mtu, why);
+
+	if (error)
+		return error;
+	link->link.payload_mtu = link->options.payload_mtu ?: link->interface.payload_mtu;
+	if (!require_privilege(link->missing_privilege))
+		return endpoint_attach(link, why);
+	if (link->options.attach == XDP_ATTACH_DIRECT)
+		return explain(why, -EPERM, "%s", link->missing_privilege);
+	return 0;
+}
+
+int xdp_link_open(const char *interface, const struct xdp_link_options *options,
+		  struct link **opened, char *why)
+{
+	struct xdp_link *link;
+	int error = check_options(options, why);
+
+	if (error)
+		return error;
+	link = allocate_link(options);
+	if (!link)
+		return explain_step(why, -ENOMEM, "open a link");
+	error = set_up(link, interface, why);
+	if (error)
+		close_link(&link->link);
+	else
+		*opened = &link->link;
+	return error;
+}
+
+const struct xdp_interface *xdp_link_interface(const struct link *link)
+{
+	return &to_xdp(link)->interface;
+}
+
+const struct xdp_mode *xdp_link_mode(const struct link *link)
+{
+	return &to_xdp(link)->mode;
+}
+
+const char *xdp_link_missing_privilege(const struct link *link)
+{
+	return to_xdp(link)->mode.privileged ? NULL : to_xdp(link)->missing_privilege;
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Finding the jobs that are offered to the caller's user. */
+#include "link/xdp/channel.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Returns the descriptor that the offer gives. Anyone can listen on a name, so see who does. */
+static int take_offer(const char *name)
+{
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	union channel_files files = NO_CHANNEL_FILES;
+	struct sockaddr_un address;
+	socklen_t size = abstract_address(&address, "%s", name);
+	int error = -ENOENT, descriptor;
+	uint32_t job;
+
+	if (fd < 0)
+		return last_error();
+	if (!connect(fd, (void *)&address, size) && channel_peer_is_trusted(fd))
+		error = channel_wait(fd, POLLIN, monotonic_now() + CHANNEL_PATIENCE)
+				?: channel_receive(fd, &job, sizeof(job), &files);
+	close(fd);
+	descriptor = files.all[0];
+	files.all[0] = -1;
+	channel_files_close(&files);
+	return error ?: descriptor;
+}
+
+struct search {
+	unsigned int ifindex;
+	uint32_t job;
+	int found;
+	unsigned int found_ifindex;
+	uint32_t found_job;
+};
+
+static int consider(struct search *search, const char *name, size_t prefix_length, char *why)
+{
+	char *rest;
+	unsigned long ifindex = strtoul(name + prefix_length, &rest, 10);
+	unsigned long job = *rest ? strtoul(rest + 1, NULL, 10) : XDP_ANY_JOB;
+	int fd;
+
+	if ((search->ifindex && ifindex != search->ifindex) ||
+	    (search->job != XDP_ANY_JOB && job != search->job) ||
+	    (search->found >= 0 && ifindex == search->found_ifindex && job == search->found_job))
+		return 0;
+	fd = take_offer(name);
+	if (fd == -EMFILE || fd == -ETIMEDOUT)
+		return explain_step(why, fd, "take the job that is offered");
+	if (fd < 0)
+		return 0;
+	if (search->found >= 0) {
+		close(fd);
+		return explain(
+			why, -ENOTUNIQ,
+			"several jobs are offered to this user (%u and %lu); name the job and the interface",
+			search->found_job, job);
+	}
+	*search = (struct search){search->ifindex, search->job, fd, ifindex, job};
+	return 0;
+}
+
+int xdp_job_find(unsigned int ifindex, uint32_t id, char *why)
+{
+	struct search search = {.ifindex = ifindex, .job = id, .found = -1};
+	FILE *sockets = fopen("/proc/thread-self/net/unix", "re");
+	char line[256], prefix[32];
+	int error = 0;
+
+	if (!sockets)
+		return explain_step(why, last_error(), "read /proc/thread-self/net/unix");
+	snprintf(prefix, sizeof(prefix), "@" OFFER_PREFIX "%u/", geteuid());
+	while (!error && fgets(line, sizeof(line), sockets)) {
+		char *name = strstr(line, prefix);
+
+		line[strcspn(line, "\n")] = '\0';
+		if (name)
+			error = consider(&search, name + 1, strlen(prefix) - 1, why);
+	}
+	fclose(sockets);
+	if (error) {
+		close_fd(&search.found);
+		return error;
+	}
+	if (search.found < 0)
+		return explain(
+			why, -ENOENT,
+			"no such job is offered to user %u; have root run `suet job`, or start the program with `suet run`",
+			geteuid());
+	return search.found;
+}

@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* From the receive rings to datagrams. */
+#include "link/xdp/internal.h"
+
+#include <string.h>
+#include <sys/epoll.h>
+
+static int gid_index_of(const struct xdp_link *link, const struct frame_view *view)
+{
+	for (unsigned int i = 0; i < link->interface.address_count; i++)
+		if (!memcmp(&link->interface.addresses[i], &view->destination,
+			    sizeof(view->destination)))
+			return 2 * (int)i + view->native;
+	return -1;
+}
+
+/* Narrows the pieces, which start at the IP header, to @length bytes after the first @skip. */
+static void narrow(struct datagram *datagram, size_t skip, size_t length)
+{
+	unsigned int count = 0;
+
+	datagram->length = length;
+	datagram->pieces[0].iov_base = (uint8_t *)datagram->pieces[0].iov_base + skip;
+	datagram->pieces[0].iov_len -= skip;
+	while (length > datagram->pieces[count].iov_len)
+		length -= datagram->pieces[count++].iov_len;
+	datagram->pieces[count].iov_len = length;
+	datagram->piece_count = count + 1;
+}
+
+static uint8_t trimming_of(struct verdict verdict)
+{
+	if (likely(!(verdict.flags & VERDICT_TRIMMED)))
+		return TRIM_NONE;
+	return verdict.flags & VERDICT_LAST_HOP ? TRIM_LAST_HOP : TRIM_IN_FABRIC;
+}
+
+/* Makes a datagram of the frame of @length bytes that its pieces hold. */
+static bool unwrap(struct xdp_link *link, struct datagram *datagram, size_t length)
+{
+	struct iovec *first = &datagram->pieces[0];
+	uint8_t *frame = first->iov_base;
+	size_t trailer = link->format.crc ? UET_CRC_SIZE : 0;
+	struct frame_view view;
+	struct verdict verdict;
+	int gid_index;
+
+	if (unlikely(first->iov_len < ETH_HLEN || frame_decode(&link->format, frame + ETH_HLEN,
+							       first->iov_len - ETH_HLEN, &view)))
+		goto unreadable;
+	memcpy(&verdict, frame, sizeof(verdict));
+	if (unlikely(__atomic_load_n(&link->board->tapped, __ATOMIC_RELAXED))) {
+		memcpy(frame, link->interface.mac, ETH_ALEN);
+		tap_copy(link, false, datagram->pieces, datagram->piece_count,
+			 max_u64(length, ETH_HLEN + view.length));
+	}
+	*first = (struct iovec){frame + ETH_HLEN, first->iov_len - ETH_HLEN};
+	if (unlikely(verdict.flags & VERDICT_CUT)) {
+		view.length = length - ETH_HLEN;
+		trailer = 0;
+	}
+	gid_index = gid_index_of(link, &view);
+	if (unlikely(gid_index < 0 || view.length > length - ETH_HLEN ||
+		     view.length < view.header_length + trailer))
+		goto unreadable;
+	if (trailer && likely(!(verdict.flags & VERDICT_BLANKED)) &&
+	    unlikely(!frame_crc_is_good(&view, datagram->pieces, datagram->piece_count))) {
+		link->board->drop_corrupt++;
+		return false;
+	}
+
+	narrow(datagram, view.header_length, view.length - view.header_length - trailer);
+	datagram->route = (struct route){view.source, gid_index};
+	datagram->marks = view.marks;
+	datagram->denied = verdict.denied;
+	datagram->trimming = trimming_of(verdict);
+	datagram->proven_job = DATAGRAM_ANY_JOB;
+	datagram->lent_length = 0;
+	datagram->fetch = NULL;
+	datagram->lender = NULL;
+	link->router.heard[heard_index(&view.source)] = true;
+	link->board->rx_frames++;
+	link->board->rx_bytes += length;
+	return true;
+
+unreadable:
+	link->board->drop_unreadable++;
+	return false;
+}
+
+/* Reads the next frame's descriptors into @datagram. Returns how many, or 0 if none is whole. */
+static unsigned int gather(struct xdp_socket *socket, struct datagram *datagram, size_t *length)
+{
+	const struct xdp_desc *part;
+	unsigned int count = 0;
+	uint32_t index;
+
+	*length = 0;
+	do {
+		if (!xsk_ring_cons__peek(&socket->rx, 1, &index)) {
+			xsk_ring_cons__cancel(&socket->rx, count);
+			return 0;
+		}
+		part = xsk_ring_cons__rx_desc(&socket->rx, index);
+		if (likely(count < DATAGRAM_MAX_PIECES))
+			datagram->pieces[count] =
+				(struct iovec){socket->frames + part->addr, part->len};
+		*length += part->len;
+		count++;
+	} while (part->options & XDP_PKT_CONTD);
+	datagram->piece_count = count;
+	socket->held += count;
+	return count;
+}
+
+static unsigned int receive_from(struct xdp_link *link, struct xdp_socket *socket,
+				 struct datagram *datagrams, unsigned int max)
+{
+	unsigned int count = 0, parts;
+	size_t length;
+
+	while (count < max && (parts = gather(socket, &datagrams[count], &length))) {
+		if (unlikely(parts > DATAGRAM_MAX_PIECES))
+			link->board->drop_unreadable++;
+		else
+			count += unwrap(link, &datagrams[count], length);
+	}
+	return count;
+}
+
+static void refill(struct xdp_socket *socket)
+{
+	uint64_t chunk_mask = ~(uint64_t)(socket->geometry.chunk_size - 1);
+	uint32_t from = socket->rx.cached_cons - socket->held, to = 0;
+
+	xsk_ring_prod__reserve(&socket->fill, socket->held, &to);
+	for (uint32_t i = 0; i < socket->held; i++)
+		*xsk_ring_prod__fill_addr(&socket->fill, to + i) =
+			xsk_ring_cons__rx_desc(&socket->rx, from + i)->addr & chunk_mask;
+	xsk_ring_cons__release(&socket->rx, socket->held);
+	xsk_ring_prod__submit(&socket->fill, socket->held);
+	socket->held = 0;
+	if (unlikely(socket->zero_copy) && xsk_ring_prod__needs_wakeup(&socket->fill))
+		recvfrom(socket->fd, NULL, 0, MSG_DONTWAIT, NULL, NULL);
+}
+
+unsigned int receiver_receive(struct link *base, struct datagram *datagrams, unsigned int max)
+{
+	struct xdp_link *link = to_xdp(base);
+	unsigned int count = 0;
+
+	/* Each call goes on from the queue after the last, so that a busy one starves no other. */
+	for (unsigned int turn = 0; turn < link->mode.queues && count < max; turn++) {
+		struct xdp_socket *socket = &link->sockets[link->next_queue];
+
+		if (++link->next_queue == link->mode.queues)
+			link->next_queue = 0;
+		count += receive_from(link, socket, datagrams + count, max - count);
+		link->lending |= count > 0;
+		/* If all were bad, no release will come for them. */
+		if (unlikely(socket->held && !link->lending))
+			refill(socket);
+	}
+	return count;
+}
+
+void receiver_release(struct link *base)
+{
+	struct xdp_link *link = to_xdp(base);
+
+	for (unsigned int i = 0; i < link->mode.queues; i++)
+		if (link->sockets[i].held)
+			refill(&link->sockets[i]);
+	link->lending = false;
+}
+
+/* A socket is watched only during sleep: otherwise every frame would pay for a wake-up. */
+bool receiver_sleep(struct link *base, bool asleep)
+{
+	struct xdp_link *link = to_xdp(base);
+	bool empty = true;
+
+	for (unsigned int i = 0; i < link->mode.queues; i++)
+		empty &= !xsk_cons_nb_avail(&link->sockets[i].rx, 1);
+	if (asleep == link->asleep || (asleep && !empty))
+		return empty;
+	link->asleep = asleep;
+	for (unsigned int i = 0; i < link->mode.queues; i++)
+		epoll_ctl(base->data_fd, asleep ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
+			  link->sockets[i].fd, &(struct epoll_event){.events = EPOLLIN});
+	return empty;
+}
+
+void receiver_publish(struct xdp_link *link)
+{
+	struct xdp_statistics sum = {};
+
+	for (unsigned int i = 0; i < link->mode.queues; i++) {
+		struct xdp_statistics one = {};
+		socklen_t size = sizeof(one);
+
+		getsockopt(link->sockets[i].fd, SOL_XDP, XDP_STATISTICS, &one, &size);
+		sum.rx_ring_full += one.rx_ring_full;
+		sum.rx_dropped += one.rx_dropped;
+		sum.tx_invalid_descs += one.tx_invalid_descs + one.rx_invalid_descs;
+	}
+	link->board->drop_ring_full = sum.rx_ring_full;
+	link->board->drop_no_buffer = sum.rx_dropped;
+	link->board->drop_bad_descriptor = sum.tx_invalid_descs;
+}

@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* The registry's jobs, and the peers that each may reach. */
+#include "link/xdp/registry.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_MAX_FUNCTIONS 80
+#define MAX_TABLE_SIZE (1U << 30)
+#define ADDRESS_BITS 128
+
+struct dead_job {
+	struct state *state;
+	uint32_t id;
+};
+
+static bool is_prefix_of(const void *key, const void *value, void *context)
+{
+	(void)value;
+	return ((const struct peer_prefix *)key)->job == ((struct dead_job *)context)->id;
+}
+
+static bool is_confined_claim_in(const void *key, const void *value, void *context)
+{
+	const struct process_owner *owner = value;
+	const struct dead_job *job = context;
+	struct endpoint *endpoint = &job->state->endpoints[owner->slot % UET_SLOT_COUNT];
+
+	if (((const struct process_name *)key)->job != job->id || !endpoint->confined)
+		return false;
+	endpoint->claims[0]--;
+	return true;
+}
+
+/* The JobID may go to someone else next, so no function keeps a right to it. */
+static void dissolve(const struct program *program, uint32_t id)
+{
+	struct dead_job job = {program->state, id};
+
+	for (int slot = SLOT_FIRST_FUNCTION; slot < UET_SLOT_COUNT; slot++)
+		for (int i = 0; i < ENDPOINT_MAX_JOBS; i++)
+			if (program->state->endpoints[slot].jobs[i] == id)
+				program->state->endpoints[slot].jobs[i] = GUARD_ANY_JOB;
+	map_delete_where(program->maps[MAP_processes], is_confined_claim_in, &job);
+	map_delete_where(program->maps[MAP_peers], is_prefix_of, &job);
+}
+
+static bool dissolve_if_dead(const void *key, const void *value, void *program)
+{
+	if (map_lives(((const struct job_entry *)value)->table))
+		return false;
+	dissolve(program, *(const uint32_t *)key);
+	return true;
+}
+
+bool registry_sweep_jobs(struct registry *registry)
+{
+	int jobs = registry->program.maps[MAP_jobs];
+	uint32_t first;
+
+	map_delete_where(jobs, dissolve_if_dead, &registry->program);
+	return !bpf_map_get_next_key(jobs, NULL, &first);
+}
+
+static int create_table(const struct xdp_job_options *options)
+{
+	uint32_t pages = (options->table_size + ARENA_PAGE_SIZE - 1) / ARENA_PAGE_SIZE;
+	int fd = map_create_shared("suet_job", ARENA_PAGE_SIZE, pages, 0);
+	void *head;
+
+	if (fd < 0 || !options->head_size)
+		return fd;
+	head = map_shared(fd, options->head_size, true, 0);
+	if (!head) {
+		close(fd);
+		return -ENOMEM;
+	}
+	memcpy(head, options->head, options->head_size);
+	unmap(head, options->head_size);
+	return fd;
+}
+
+static int enter_job(struct registry *registry, uint32_t id, const struct job_entry *entry,
+		     char *why)
+{
+	int error = registry_lock(registry, why);
+
+	if (error)
+		return error;
+	registry_sweep(registry);
+	error = bpf_map_update_elem(registry->program.maps[MAP_jobs], &id, entry, BPF_NOEXIST);
+	registry_unlock(registry);
+	if (error == -EEXIST)
+		return explain(why, error, "job %u is live on %s; join it, or choose another JobID",
+			       id, registry->name);
+	if (error == -E2BIG)
+		return explain(why, -ENOSPC, "%s has all the %u jobs that it can; end one",
+			       registry->name, MAX_JOBS);
+	return error ? explain_step(why, error, "record the job") : 0;
+}
+
+int registry_add_job(struct registry *registry, uint32_t id, const struct xdp_job_options *options,
+		     char *why)
+{
+	struct job_entry entry = {
+		.table_size = options->table_size,
+		.max_functions = options->max_functions ?: DEFAULT_MAX_FUNCTIONS,
+	};
+	int fd, error;
+
+	if (id > UET_JOB_MASK)
+		return explain(why, -EINVAL, "JobID %u is too large; choose one up to %u", id,
+			       UET_JOB_MASK);
+	if (!options->table_size || options->table_size > MAX_TABLE_SIZE ||
+	    options->head_size > options->table_size)
+		return explain(why, -EINVAL, "a job's table takes 1 byte to 1 GiB; ask for that");
+	fd = create_table(options);
+	if (fd < 0)
+		return explain_step(why, fd, "create the job's table");
+	entry.table = map_id(fd);
+	error = enter_job(registry, id, &entry, why);
+	if (error)
+		close(fd);
+	return error ?: fd;
+}
+
+int registry_open_job(struct registry *registry, uint32_t id, bool writable,
+		      struct job_entry *entry, char *why)
+{
+	LIBBPF_OPTS(bpf_get_fd_by_id_opts, options, .open_flags = writable ? 0 : BPF_F_RDONLY);
+	int fd = bpf_map_lookup_elem(registry->program.maps[MAP_jobs], &id, entry)
+			 ?: bpf_map_get_fd_by_id_opts(entry->table, &options);
+
+	if (fd == -ENOENT)
+		return explain(why, fd, "job %u is not live on %s; allocate it first", id,
+			       registry->name);
+	if (fd == -EPERM && require_admin(why, "join a live job"))
+		return fd;
+	return fd < 0 ? explain_step(why, fd, "open the job's table") : fd;
+}
+
+static int add_prefix(const struct program *program, uint32_t id, const struct xdp_prefix *prefix)
+{
+	struct peer_prefix key = {.bits = PEER_PREFIX_JOB_BITS + prefix->length, .job = id};
+	struct peer_prefix everyone = {.bits = PEER_PREFIX_JOB_BITS, .job = id};
+	struct job_entry entry;
+	int error = bpf_map_lookup_elem(program->maps[MAP_jobs], &id, &entry);
+
+	memcpy(&key.address, &prefix->address, sizeof(key.address));
+	if (!error)
+		error = bpf_map_update_elem(program->maps[MAP_peers], &key, &(uint8_t){true},
+					    BPF_ANY);
+	if (!error && !entry.prefixes++ && prefix->length)
+		error = bpf_map_update_elem(program->maps[MAP_peers], &everyone, &(uint8_t){false},
+					    BPF_ANY);
+	if (error)
+		return error;
+	program->state->filtering = true;
+	return bpf_map_update_elem(program->maps[MAP_jobs], &id, &entry, BPF_EXIST);
+}
+
+int registry_allow(struct registry *registry, uint32_t id, const struct xdp_prefix *prefix,
+		   char *why)
+{
+	int error;
+
+	if (prefix->length > ADDRESS_BITS)
+		return explain(why, -EINVAL, "a prefix has at most %u bits; shorten it",
+			       ADDRESS_BITS);
+	error = registry_lock(registry, why);
+	if (error)
+		return error;
+	error = add_prefix(&registry->program, id, prefix);
+	registry_unlock(registry);
+	return error ? explain_step(why, error, "add the prefix") : 0;
+}

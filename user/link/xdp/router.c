@@ -1,0 +1,432 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * Paths and their next hops. Our frames go past the kernel, so it neither asks for a neighbour nor
+ * notices a dead one unless it is prompted. A tick, which runs while there are paths, does that.
+ */
+#include "link/xdp/internal.h"
+
+#include <netlink/route/link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#define TICK (250 * MILLISECOND)
+#define MAX_WAIT_FOR_NEIGHBOUR (2 * SECOND)
+#define DISCARD_PORT 9
+
+static uint64_t hop_key(const struct in6_addr *address)
+{
+	uint64_t halves[2];
+
+	memcpy(halves, address, sizeof(halves));
+	return mix_u64(halves[0]) ^ halves[1];
+}
+
+/* Without privilege, the only way to make the kernel ask is to give it something to send. */
+static void solicit(struct router *router, const struct neighbour *hop)
+{
+	const struct sockaddr_in ipv4 = {
+		.sin_family = AF_INET,
+		.sin_port = htons(DISCARD_PORT),
+		.sin_addr.s_addr = hop->address.s6_addr32[3],
+	};
+	const struct sockaddr_in6 ipv6 = {
+		.sin6_family = AF_INET6,
+		.sin6_port = htons(DISCARD_PORT),
+		.sin6_addr = hop->address,
+		.sin6_scope_id = hop->ifindex,
+	};
+
+	if (hop->fixed || !neighbour_solicit(router->queries, hop))
+		return;
+	if (IN6_IS_ADDR_V4MAPPED(&hop->address))
+		sendto(router->nudge[0], NULL, 0, MSG_DONTWAIT, (const void *)&ipv4, sizeof(ipv4));
+	else
+		sendto(router->nudge[1], NULL, 0, MSG_DONTWAIT, (const void *)&ipv6, sizeof(ipv6));
+}
+
+/* Fills in @hop, and @way from its source on. With @doubt, asks again for a known neighbour. */
+static int look_up(struct router *router, const struct in6_addr *remote, struct way *way,
+		   struct neighbour *hop, bool doubt)
+{
+	int error;
+
+	pthread_mutex_lock(&router->mutex);
+	error = route_find(router->queries, remote, way);
+	*hop = (struct neighbour){.address = way->next_hop, .ifindex = way->ifindex};
+	if (!error) {
+		neighbour_find(router->queries, hop);
+		if (doubt && hop->known && !hop->fixed)
+			neighbour_forget(router->queries, hop);
+		if (doubt || !hop->known)
+			solicit(router, hop);
+		/* On a veth the answer is often there already. */
+		if (!hop->known)
+			neighbour_find(router->queries, hop);
+	}
+	pthread_mutex_unlock(&router->mutex);
+	return error;
+}
+
+/* A path keeps the last MAC that it had: a lost neighbour entry is no sign of a new one. */
+static void learn(struct xdp_path *path, const struct neighbour *hop)
+{
+	if (!hop->known)
+		return;
+	memcpy(path->headers.bytes, hop->mac, ETH_ALEN);
+	path->resolved = true;
+}
+
+static void find_way(struct xdp_path *path, bool doubt)
+{
+	struct router *router = &path->link->router;
+	struct neighbour hop;
+
+	if (path->routed)
+		table_remove(&router->by_next_hop, &path->by_next_hop);
+	path->routed = !look_up(router, &path->remote, &path->way, &hop, doubt);
+	if (path->routed)
+		table_insert(&router->by_next_hop, &path->by_next_hop, hop_key(&hop.address));
+	learn(path, &hop);
+}
+
+static void set_ticking(struct router *router, bool ticking)
+{
+	struct timespec period = {.tv_nsec = ticking ? TICK : 0};
+
+	if (ticking != router->ticking)
+		timerfd_settime(router->timer, 0, &(struct itimerspec){period, period}, NULL);
+	router->ticking = ticking;
+}
+
+static void close_path(struct path *base)
+{
+	struct xdp_path *path = container_of(base, struct xdp_path, path);
+
+	sender_review_waiting(path->link, path, 0);
+	if (path->routed)
+		table_remove(&path->link->router.by_next_hop, &path->by_next_hop);
+	list_remove(&path->node);
+	free(path);
+}
+
+static const struct path_ops path_ops = {
+	.reserve = sender_reserve,
+	.submit = sender_submit,
+	.close = close_path,
+};
+
+static int start_way(const struct xdp_link *link, uint64_t gid_index, const struct in6_addr *remote,
+		     struct way *way)
+{
+	if (XDP_GID_ADDRESS(gid_index) >= link->interface.address_count)
+		return -EINVAL;
+	*way = (struct way){
+		.source = link->interface.addresses[XDP_GID_ADDRESS(gid_index)],
+		.ifindex = link->interface.index,
+	};
+	if (IN6_IS_ADDR_V4MAPPED(&way->source) != IN6_IS_ADDR_V4MAPPED(remote))
+		return -EAFNOSUPPORT;
+	return 0;
+}
+
+struct path *router_open_path(struct link *base, const struct route *route, int *error)
+{
+	struct xdp_link *link = to_xdp(base);
+	struct frame_ends ends = {.destination = route->remote,
+				  .native = XDP_GID_IS_NATIVE(route->via)};
+	struct xdp_path *path = NULL;
+	struct way way;
+
+	if (!is_attached(link))
+		*error = EPERM;
+	else if (base->state == LINK_GONE)
+		*error = ENODEV;
+	else
+		*error = -start_way(link, route->via, &route->remote, &way);
+	if (*error)
+		return NULL;
+	path = malloc(sizeof(*path));
+	if (!path) {
+		*error = ENOMEM;
+		return NULL;
+	}
+	*path = (struct xdp_path){.link = link, .remote = route->remote, .way = way};
+	ends.source = way.source;
+	memcpy(ends.source_mac, link->interface.mac, ETH_ALEN);
+	frame_template_init(&path->headers, &link->format, &ends);
+	path->path = (struct path){
+		.ops = &path_ops,
+		.payload_mtu = base->payload_mtu,
+		.room = min_u32(ETH_HLEN + link->mtu - path->headers.length - UET_CRC_SIZE,
+				DATAGRAM_MAX_SIZE),
+	};
+	list_append(&link->router.paths, &path->node);
+	find_way(path, false);
+	set_ticking(&link->router, true);
+	return &path->path;
+}
+
+/* A peer that stays silent while we send may be behind a changed MAC. We ask ever less often. */
+static void review(struct xdp_path *path)
+{
+	bool heard = path->link->router.heard[heard_index(&path->remote)];
+
+	if (heard)
+		path->silent_ticks = 0;
+	else if (path->used)
+		path->silent_ticks++;
+	if (path->used && (!path->resolved || !path->routed))
+		find_way(path, false);
+	else if (path->used && path->silent_ticks > 1 &&
+		 !(path->silent_ticks & (path->silent_ticks - 1)))
+		find_way(path, true);
+	path->used = false;
+}
+
+static void tick(struct xdp_link *link)
+{
+	struct router *router = &link->router;
+
+	list_for_each (path, &router->paths, struct xdp_path, node)
+		review(path);
+	memset(router->heard, 0, sizeof(router->heard));
+	receiver_publish(link);
+	set_ticking(router, !list_empty(&router->paths));
+}
+
+struct news {
+	struct xdp_link *link;
+	bool device, addresses, routes;
+};
+
+static void note_neighbour(struct xdp_link *link, struct nlmsghdr *message)
+{
+	struct neighbour hop;
+
+	if (!neighbour_parse(message, &hop) || hop.ifindex != link->interface.index)
+		return;
+	for (struct table_node *node = table_find(&link->router.by_next_hop, hop_key(&hop.address));
+	     node; node = table_find_next(node)) {
+		struct xdp_path *path = container_of(node, struct xdp_path, by_next_hop);
+
+		if (IN6_ARE_ADDR_EQUAL(&path->way.next_hop, &hop.address))
+			learn(path, &hop);
+	}
+}
+
+static int note_event(struct nl_msg *event, void *argument)
+{
+	struct nlmsghdr *message = nlmsg_hdr(event);
+	struct news *news = argument;
+	unsigned int ifindex = news->link->interface.index;
+
+	switch (message->nlmsg_type) {
+	case RTM_NEWLINK:
+	case RTM_DELLINK:
+		news->device |=
+			((struct ifinfomsg *)nlmsg_data(message))->ifi_index == (int)ifindex;
+		break;
+	case RTM_NEWADDR:
+	case RTM_DELADDR:
+		news->addresses |= ((struct ifaddrmsg *)nlmsg_data(message))->ifa_index == ifindex;
+		break;
+	case RTM_NEWROUTE:
+	case RTM_DELROUTE:
+		/* Each function that comes or goes changes the local table, and no route of ours.
+		 */
+		news->routes |= ((struct rtmsg *)nlmsg_data(message))->rtm_table != RT_TABLE_LOCAL;
+		break;
+	case RTM_NEWNEIGH:
+		note_neighbour(news->link, message);
+		break;
+	default:
+		break;
+	}
+	return NL_OK;
+}
+
+static void read_news(struct router *router, struct news *news)
+{
+	int result;
+
+	nl_socket_modify_cb(router->events, NL_CB_VALID, NL_CB_CUSTOM, note_event, news);
+	do
+		result = nl_recvmsgs_default(router->events);
+	while (result >= 0 &&
+	       recv(nl_socket_get_fd(router->events), NULL, 0, MSG_PEEK | MSG_DONTWAIT) >= 0);
+	/* The socket has overflowed, so anything may have changed. */
+	if (result != -NLE_AGAIN && (result < 0 || errno != EAGAIN))
+		news->device = news->addresses = news->routes = true;
+}
+
+static void follow_device(struct xdp_link *link)
+{
+	struct xdp_interface now = link->interface;
+	int error;
+
+	pthread_mutex_lock(&link->router.mutex);
+	error = interface_refresh(link->router.queries, &now)
+			?: interface_read_addresses(link->router.queries, &now);
+	pthread_mutex_unlock(&link->router.mutex);
+	if (error == -ENODEV || link->link.state == LINK_GONE) {
+		link->link.state = LINK_GONE;
+		link->interface.up = false;
+		list_for_each (path, &link->router.paths, struct xdp_path, node)
+			path->path.error = ENODEV;
+		return;
+	}
+	if (error)
+		return;
+	link->link.state = now.up ? LINK_UP : LINK_DOWN;
+	link->interface.up = now.up;
+	link->interface.mtu = now.mtu;
+	memcpy(link->interface.mac, now.mac, ETH_ALEN);
+	list_for_each (path, &link->router.paths, struct xdp_path, node)
+		memcpy(path->headers.bytes + ETH_ALEN, now.mac, ETH_ALEN);
+	if (link->mode.privileged)
+		registry_describe(&link->registry, &now, NULL);
+}
+
+instant_t router_service(struct link *base, instant_t now)
+{
+	struct xdp_link *link = to_xdp(base);
+	struct news news = {.link = link};
+	uint64_t ticks;
+
+	read_news(&link->router, &news);
+	if (news.device || news.addresses)
+		follow_device(link);
+	if ((news.device || news.routes) && base->state == LINK_UP)
+		list_for_each (path, &link->router.paths, struct xdp_path, node)
+			find_way(path, false);
+	if (read(link->router.timer, &ticks, sizeof(ticks)) > 0)
+		tick(link);
+	if (link->sender.waiting_count) {
+		now = monotonic_now();
+		sender_review_waiting(link, NULL, now - min_u64(now, MAX_WAIT_FOR_NEIGHBOUR));
+	}
+	sender_flush(base);
+	return NEVER;
+}
+
+static int has_route(struct router *router, const struct in6_addr *remote, struct way *way)
+{
+	bool found;
+
+	pthread_mutex_lock(&router->mutex);
+	found = !route_find(router->queries, remote, way) &&
+		route_is_in_table(router->queries, remote, way);
+	pthread_mutex_unlock(&router->mutex);
+	return found;
+}
+
+int xdp_link_resolve(struct link *base, uint8_t gid_index, const struct in6_addr *remote,
+		     duration_t timeout, char *why)
+{
+	struct xdp_link *link = to_xdp(base);
+	const char *name = link->interface.name;
+	instant_t start = monotonic_now(), asked = 0;
+	struct neighbour hop = {};
+	struct way way;
+	int error = start_way(link, gid_index, remote, &way);
+
+	if (error)
+		return explain(why, error,
+			       "GID %u of %s cannot reach %s; choose a GID of the same IP family",
+			       gid_index, name, address_text(remote).text);
+	if (!has_route(&link->router, remote, &way))
+		return explain(
+			why, -ENETUNREACH,
+			"no route leads from %s to %s; check the address, and that %s is up and has a route",
+			name, address_text(remote).text, name);
+	do {
+		if (!asked || monotonic_now() - asked > TICK) {
+			look_up(&link->router, remote, &way, &hop, false);
+			asked = monotonic_now();
+		} else {
+			pthread_mutex_lock(&link->router.mutex);
+			neighbour_find(link->router.queries, &hop);
+			pthread_mutex_unlock(&link->router.mutex);
+		}
+	} while (!hop.known && back_off(start, timeout));
+	if (hop.known)
+		return 0;
+	return explain(why, -EHOSTUNREACH,
+		       "%s does not answer %s on %s; check the address, and that the host is up",
+		       address_text(&way.next_hop).text,
+		       IN6_IS_ADDR_V4MAPPED(&way.next_hop) ? "ARP" : "neighbour discovery", name);
+}
+
+static int watch(int epoll, int fd)
+{
+	return epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN})
+		       ? last_error()
+		       : 0;
+}
+
+static int listen_for_events(struct router *router, int control)
+{
+	int error = netlink_open(&router->events);
+
+	if (error)
+		return error;
+	nl_socket_disable_seq_check(router->events);
+	error = netlink_error(
+		nl_socket_set_nonblocking(router->events)
+			?: nl_socket_add_memberships(router->events, RTNLGRP_LINK, RTNLGRP_NEIGH,
+						     RTNLGRP_IPV4_IFADDR, RTNLGRP_IPV6_IFADDR,
+						     RTNLGRP_IPV4_ROUTE, RTNLGRP_IPV6_ROUTE, 0));
+	if (error)
+		return error;
+	router->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (router->timer < 0)
+		return last_error();
+	return watch(control, nl_socket_get_fd(router->events)) ?: watch(control, router->timer);
+}
+
+static int open_nudges(struct router *router, unsigned int ifindex)
+{
+	const int families[] = {AF_INET, AF_INET6};
+
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+		router->nudge[i] = socket(families[i], SOCK_DGRAM | SOCK_CLOEXEC, 0);
+		if (router->nudge[i] < 0 && errno == EAFNOSUPPORT)
+			continue;
+		if (router->nudge[i] < 0 || setsockopt(router->nudge[i], SOL_SOCKET,
+						       SO_BINDTOIFINDEX, &ifindex, sizeof(ifindex)))
+			return last_error();
+	}
+	return 0;
+}
+
+int router_open(struct xdp_link *link, const char *interface, char *why)
+{
+	struct router *router = &link->router;
+	/* Listen first, so that no change falls between reading the interface and listening. */
+	int error = table_init(&router->by_next_hop, monotonic_now())
+			    ?: listen_for_events(router, link->link.control_fd)
+			    ?: netlink_open(&router->queries);
+
+	if (error)
+		return explain_step(why, error, "follow the kernel's routes");
+	error = interface_find(router->queries, interface, &link->interface, why);
+	if (error)
+		return error;
+	link->link.state = link->interface.up ? LINK_UP : LINK_DOWN;
+	link->namespace = namespace_cookie(nl_socket_get_fd(router->queries));
+	error = open_nudges(router, link->interface.index);
+	return error ? explain_step(why, error, "open a UDP socket") : 0;
+}
+
+void router_close(struct router *router)
+{
+	nl_socket_free(router->queries);
+	nl_socket_free(router->events);
+	router->queries = router->events = NULL;
+	close_fd(&router->nudge[0]);
+	close_fd(&router->nudge[1]);
+	close_fd(&router->timer);
+}

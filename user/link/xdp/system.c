@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "link/xdp/system.h"
+
+#include <linux/capability.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+void write_why(char *why, const char *format, ...)
+{
+	va_list arguments;
+
+	if (!why)
+		return;
+	va_start(arguments, format);
+	vsnprintf(why, XDP_WHY_SIZE, format, arguments);
+	va_end(arguments);
+}
+
+static const char *remedy_for(int error)
+{
+	switch (-error) {
+	case EPERM:
+	case EACCES:
+		return "run as root, outside any user namespace or system-call filter";
+	case EMFILE:
+	case ENFILE:
+		return "raise the limit on open files (ulimit -n)";
+	case ENOMEM:
+		return "free some memory, or raise the limit on it";
+	case ENOSYS:
+	case EOPNOTSUPP:
+	case EAFNOSUPPORT:
+		return "use Linux 6.1 or later, with BPF, AF_XDP, veth and tc";
+	default:
+		return "run `suet doctor` to find out more";
+	}
+}
+
+int explain_step(char *why, int error, const char *step)
+{
+	return explain(why, error, "cannot %s: %s; %s", step, strerror(-error), remedy_for(error));
+}
+
+static bool is_capable(unsigned int capability)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
+
+	return !syscall(SYS_capget, &header, sets) &&
+	       (sets[CAP_TO_INDEX(capability)].effective & 1U << capability % 32);
+}
+
+int require_privilege(char *why)
+{
+	bool admin = is_capable(CAP_SYS_ADMIN);
+	char missing[64];
+
+	snprintf(missing, sizeof(missing), "%s%s%s%s",
+		 is_capable(CAP_NET_ADMIN) ? "" : ", CAP_NET_ADMIN",
+		 is_capable(CAP_NET_RAW) ? "" : ", CAP_NET_RAW",
+		 admin || is_capable(CAP_BPF) ? "" : ", CAP_BPF",
+		 admin || is_capable(CAP_PERFMON) ? "" : ", CAP_PERFMON");
+	if (!*missing)
+		return 0;
+	return explain(
+		why, -EPERM,
+		"this process lacks %s; run it as root, or in a job that root has prepared with `suet run` or `suet job`",
+		missing + 2);
+}
+
+int require_admin(char *why, const char *purpose)
+{
+	if (is_capable(CAP_SYS_ADMIN))
+		return 0;
+	return explain(why, -EPERM, "CAP_SYS_ADMIN is needed to %s; run as root", purpose);
+}
+
+void close_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+void *map_shared(int fd, size_t length, bool writable, off_t offset)
+{
+	void *base = mmap(NULL, length, PROT_READ | (writable ? PROT_WRITE : 0),
+			  MAP_SHARED | MAP_POPULATE, fd, offset);
+
+	if (base == MAP_FAILED)
+		return NULL;
+	madvise(base, length, MADV_DONTFORK);
+	return base;
+}
+
+void unmap(void *base, size_t length)
+{
+	if (base)
+		munmap(base, length);
+}
+
+instant_t monotonic_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+void pause_for(duration_t duration)
+{
+	struct timespec left = {duration / SECOND, duration % SECOND};
+
+	while (nanosleep(&left, &left) && errno == EINTR)
+		;
+}
+
+bool back_off(instant_t start, duration_t limit)
+{
+	duration_t waited = monotonic_now() - start;
+
+	if (waited >= limit)
+		return false;
+	pause_for(min_u64(50 * MICROSECOND + waited / 8, 10 * MILLISECOND));
+	return true;
+}
+
+int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	sigset_t all, before;
+	int error;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = pthread_create(thread, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return -error;
+}
+
+struct errand {
+	int namespace;
+	int (*run)(void *);
+	void *argument;
+	int result;
+};
+
+static void *run_errand(void *argument)
+{
+	struct errand *errand = argument;
+
+	errand->result = setns(errand->namespace, CLONE_NEWNET) ? last_error()
+								: errand->run(errand->argument);
+	return NULL;
+}
+
+int run_in_namespace(int namespace, int (*run)(void *), void *argument)
+{
+	struct errand errand = {namespace, run, argument, 0};
+	pthread_t thread;
+	int error = start_thread(&thread, run_errand, &errand);
+
+	if (error)
+		return error;
+	pthread_join(thread, NULL);
+	return errand.result;
+}
+
+uint64_t namespace_cookie(int socket)
+{
+	uint64_t cookie = 0;
+	socklen_t size = sizeof(cookie);
+
+	getsockopt(socket, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &size);
+	return cookie;
+}

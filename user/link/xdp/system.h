@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Small helpers for talking to the kernel, and for saying what it refused. */
+#ifndef LINK_XDP_SYSTEM_H
+#define LINK_XDP_SYSTEM_H
+
+#include <errno.h>
+#include <pthread.h>
+
+#include "link/xdp/xdp.h"
+
+void write_why(char *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Writes a line into @why, which may be NULL, and gives @error. */
+#define explain(why, error, ...) (write_why(why, __VA_ARGS__), (error))
+/* The same for a step that has failed with no better remedy than its errno suggests. */
+int explain_step(char *why, int error, const char *step);
+
+/* The negative errno of the call that has just failed. */
+static inline int last_error(void)
+{
+	int error = -errno;
+
+	return error < 0 ? error : -EIO;
+}
+
+/* Returns 0 if the process may attach to an interface by itself, or -EPERM. */
+int require_privilege(char *why);
+/* Returns 0 or -EPERM. @purpose completes "CAP_SYS_ADMIN is needed to ...". */
+int require_admin(char *why, const char *purpose);
+
+/* Closes *@fd unless it is negative, and makes it so. */
+void close_fd(int *fd);
+/* Maps shared memory that a forked child does not get. Returns NULL with errno set. */
+void *map_shared(int fd, size_t length, bool writable, off_t offset);
+/* Does nothing with NULL. */
+void unmap(void *base, size_t length);
+
+instant_t monotonic_now(void);
+void pause_for(duration_t duration);
+/* Sleeps a little, the longer the longer ago @start is. False, at once, if that is over @limit. */
+bool back_off(instant_t start, duration_t limit);
+
+/* Starts a thread that takes no signals. */
+int start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+/* Runs @run in the network namespace @namespace, on a thread that it is free to move further. */
+int run_in_namespace(int namespace, int (*run)(void *), void *argument);
+/* Tells the network namespace of @socket from all others. */
+uint64_t namespace_cookie(int socket);
+
+#endif

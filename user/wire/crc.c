@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "wire/crc.h"
+
+#include <isa-l/crc.h>
+
+uint32_t crc_add(uint32_t crc, const void *bytes, size_t length)
+{
+	return crc32_iscsi((unsigned char *)bytes, (int)length, crc);
+}
+
+void crc_make_tables(uint32_t tables[8][256])
+{
+	/* Table n gives the CRC of a byte that n zeros follow. */
+	for (unsigned int value = 0; value < 256; value++) {
+		const uint8_t bytes[8] = {value};
+
+		for (unsigned int zeros = 0; zeros < 8; zeros++)
+			tables[zeros][value] = crc_add(0, bytes, zeros + 1);
+	}
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* CRC-32C. Start from CRC_INITIAL, add the bytes in as many steps as suits, then invert. */
+#ifndef WIRE_CRC_H
+#define WIRE_CRC_H
+
+#include "base/base.h"
+
+#define CRC_INITIAL UINT32_MAX
+
+uint32_t crc_add(uint32_t crc, const void *bytes, size_t length);
+/* Fills in the tables with which XDP takes eight bytes a step. */
+void crc_make_tables(uint32_t tables[8][256]);
+
+#endif
