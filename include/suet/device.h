@@ -103,9 +103,12 @@ enum suet_open_flags {
 	SUET_OPEN_NO_CRC = 1 << 1,    /* both ends must agree */
 	SUET_OPEN_NO_EXTENSIONS = 1 << 2,
 	SUET_OPEN_NO_PACK = 1 << 3,
-	/* Offers only what both existing RU drivers offer. Also set by SUET_STRICT=1. */
+	/*
+	 * Offers only what both existing RU drivers offer: RU QPs with one SGE and 64-bit remote
+	 * keys, and no order, atomics, inline data, SRQs, RC or UD. Also set by SUET_STRICT=1.
+	 */
 	SUET_OPEN_STRICT = 1 << 4,
-	/* Reorders, delays and drops what arrives, by chaos_seed. Also set by SUET_CHAOS=SEED. */
+	/* Reorders, delays and drops what it sends, by chaos_seed. Also set by SUET_CHAOS=SEED. */
 	SUET_OPEN_CHAOS = 1 << 5,
 	/* Attaches nothing and starts nothing. The context serves queries, and makes no objects. */
 	SUET_OPEN_QUERY_ONLY = 1 << 6,

@@ -71,7 +71,7 @@ struct suet_captured_frame {
 	uint64_t time_ns;    /* CLOCK_REALTIME */
 	const uint8_t *data; /* from the Ethernet header on; valid until the next call */
 	uint32_t captured, length;
-	uint32_t pid;
+	uint32_t slot; /* tells the interface's contexts apart */
 	uint32_t outbound;
 	uint64_t missed; /* frames that this context had no room for since its last */
 };

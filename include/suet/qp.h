@@ -114,7 +114,8 @@ enum suet_qp_attr_mask {
 /*
  * An RC request fails after (retry_cnt + 1) x 4.096 us x 2^timeout without progress, but no sooner
  * than 100 ms, and never if timeout is 0. A send waits for a receive for rnr_retry times the delay
- * that this QP's min_rnr_timer encodes, and for ever if rnr_retry is 7. The PSNs, path_mtu and the
+ * that this QP's min_rnr_timer encodes, and for ever if rnr_retry is 7. The first request is tried
+ * until the peer is in RTR, within the same time. The PSNs, path_mtu and the
  * rd_atomic depths are only recorded: the transport picks its own. On RU, so is qp_access_flags.
  */
 struct suet_qp_attr {
@@ -257,7 +258,7 @@ struct suet_qp_init_attr_ex {
 	struct suet_qp_attr *qp_attr;
 	int qp_attr_mask;
 	struct suet_qp_semantics *qp_semantics;
-	uint32_t src_id;	      /* shown in peers' completions; typically a rank */
+	uint32_t src_id;	      /* shown in peers' completions; by default the QPN */
 	struct suet_job_key *job_key; /* the job of a relative QP, and the default to send under */
 };
 
@@ -266,8 +267,8 @@ struct suet_qp *suet_create_qp(struct suet_pd *pd, struct suet_qp_init_attr *att
 /*
  * An RU QP starts in RTS, and the others in RESET. A QPN that the library picks for RU is relative
  * if there is a job key. Within a job, and among absolute QPNs, the RU QPs of a PD share one
- * PIDonFEP, which no other PD may use. A QP without a job key sends under the job that the context
- * imported, or else under JobID 0.
+ * PIDonFEP, which no other PD may use. Those that the library picks are high ones. A QP without a
+ * job key sends under the job that the context imported, or else under JobID 0.
  *
  * EINVAL: a size or semantics beyond the offer, reserved bits, a relative QPN without a job key, a
  * second PIDonFEP, or an object of another PD or context. EADDRINUSE: the QPN or its PIDonFEP is

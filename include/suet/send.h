@@ -205,9 +205,9 @@ void suet_wr_atomic_cmp_swp(struct suet_qp_ex *qp, uint32_t rkey, uint64_t remot
 /*
  * Chained RDMA moves many pieces of one local and one remote region with one completion. Its data
  * setter is suet_wr_set_pieces() or suet_wr_set_stride(). Pieces are placed in any order, and the
- * immediate arrives after them all. A piece that the target denies fails the request with the
- * cause and withholds the immediate. Nothing is placed outside the region, but any other piece may
- * have been placed, wholly or in part.
+ * immediate arrives after them all, with an unspecified byte_len. A piece that the target denies
+ * fails the request with the cause and withholds the immediate. Nothing is placed outside the
+ * region, but any other piece may have been placed, wholly or in part.
  */
 void suet_wr_chain_write(struct suet_qp_ex *qp, uint64_t rkey);
 void suet_wr_chain_write_imm64(struct suet_qp_ex *qp, uint64_t rkey, __be64 imm_data);

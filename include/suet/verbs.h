@@ -15,8 +15,8 @@
  * Fork. The parent carries on. The child holds nothing of the parent's contexts and must not use
  * them, but may open its own.
  *
- * Growth. A structure that may gain members either has a comp_mask or is passed with its size.
- * Zero the members that you do not set.
+ * Growth. A structure that may gain members is passed with its size, or has a comp_mask or flags
+ * in which a new bit will announce each. Unknown bits are refused. Zero what you do not set.
  */
 #ifndef SUET_VERBS_H
 #define SUET_VERBS_H

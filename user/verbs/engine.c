@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "verbs/engine.h"
+
+#include "verbs/chaos.h"
+#include "verbs/links.h"
+#include "verbs/qp.h"
+
+#define RECEIVE_BATCH 32
+/* A link that is backed up gives no sign when it clears. */
+#define RETRY_DELAY (20 * MICROSECOND)
+
+static bool receive(struct context *context, struct link *link)
+{
+	struct datagram datagrams[RECEIVE_BATCH];
+	unsigned int count = link->ops->receive(link, datagrams, RECEIVE_BATCH);
+
+	if (!count)
+		return false;
+	for (unsigned int i = 0; i < count; i++)
+		transport_receive(context->transport, &datagrams[i], context->now);
+	link->ops->release(link);
+	return true;
+}
+
+/* Turns what the transport has finished into completions, and starts what waited for those. */
+static void settle(struct context *context)
+{
+	for (;;) {
+		struct qp *qp;
+
+		send_queue_reap(context);
+		if (unlikely(!list_empty(&context->failing_qps))) {
+			qp_flush(context,
+				 container_of(context->failing_qps.next, struct qp, failing));
+			continue;
+		}
+		qp = list_first(&context->stalled_qps, struct qp, send.stalled);
+		if (likely(!qp))
+			return;
+		list_remove(&qp->send.stalled);
+		send_queue_run(context, qp);
+	}
+}
+
+/* Returns when it must be called again. */
+static instant_t flush(struct context *context)
+{
+	instant_t again = NEVER;
+
+	if (unlikely(context->chaos))
+		again = chaos_release(context->chaos, context->now);
+	for (unsigned int i = 0; i < context->link_count; i++)
+		if (context->links[i]->ops->flush(context->links[i]))
+			again = min_u64(again, context->now + RETRY_DELAY);
+	return again;
+}
+
+static void conclude(struct context *context)
+{
+	instant_t again = min_u64(flush(context), context->early_retry);
+
+	if (transport_backed_up(context->transport))
+		again = min_u64(again, context->now + RETRY_DELAY);
+	context->deadline = min_u64(again, transport_deadline(context->transport));
+	if (unlikely(context->deadline < context->handover.asleep_until))
+		thread_wake(context);
+}
+
+bool engine_run(struct context *context, instant_t now)
+{
+	struct transport *transport = context->transport;
+	bool due = context->deadline <= now;
+	bool arrived = false;
+
+	context->now = now;
+	context->delivered = false;
+	if (due)
+		transport_acknowledge(transport, now);
+	for (unsigned int i = 0; i < context->link_count; i++)
+		arrived |= receive(context, context->links[i]);
+	if (!arrived && !due)
+		return false;
+
+	transport_expire(transport, now);
+	if (unlikely(context->early_retry <= now))
+		send_queue_retry_early(context);
+	settle(context);
+	transport_transmit(transport, now);
+	settle(context);
+	/* An answer from the application goes first, and keeps the ACK out of the round trip. */
+	if (!context->delivered)
+		transport_acknowledge(transport, now);
+	conclude(context);
+	return arrived;
+}
+
+void engine_poll(struct context *context)
+{
+	struct handover *handover = &context->handover;
+	unsigned int polls = atomic_load_explicit(&handover->polls, memory_order_relaxed);
+
+	atomic_store_explicit(&handover->polls, polls + 1, memory_order_relaxed);
+	/* A thread that sleeps on the links costs every sender a wake-up, so rouse it to doze. */
+	if (engine_run(context, clock_now()) && unlikely(handover->asleep_until) &&
+	    !handover->awaited)
+		thread_wake(context);
+}
+
+void engine_send(struct context *context)
+{
+	settle(context);
+	transport_transmit(context->transport, context->now);
+	flush(context);
+	transport_acknowledge(context->transport, context->now);
+	settle(context);
+	conclude(context);
+}
+
+static void announce(struct context *context, enum link_state state)
+{
+	static const char *const news[] = {
+		[LINK_UP] = "is up",
+		[LINK_DOWN] = "is down",
+		[LINK_GONE] = "is gone",
+	};
+
+	context->port.state = state;
+	log_line(state == LINK_UP ? SUET_LOG_INFO : SUET_LOG_WARNING, "%s %s",
+		 context->device.public.name, news[state]);
+	event_raise(context, &context->events, &context->port_events[state]);
+}
+
+instant_t engine_service(struct context *context)
+{
+	instant_t again = NEVER;
+
+	context->now = clock_now();
+	for (unsigned int i = 0; i < context->link_count; i++)
+		again = min_u64(again,
+				context->links[i]->ops->service(context->links[i], context->now));
+	if (links_main(context)->state != context->port.state)
+		announce(context, links_main(context)->state);
+	/* A path may have opened or failed. */
+	context->deadline = 0;
+	engine_run(context, context->now);
+	return again;
+}
+
+bool engine_rest(struct context *context, struct pollfd *fds)
+{
+	bool quiet = true;
+
+	for (unsigned int i = 0; i < context->link_count; i++) {
+		fds[i] = (struct pollfd){.fd = context->links[i]->data_fd, .events = POLLIN};
+		quiet &= context->links[i]->ops->sleep(context->links[i], true);
+	}
+	return quiet;
+}
+
+void engine_rise(struct context *context)
+{
+	for (unsigned int i = 0; i < context->link_count; i++)
+		context->links[i]->ops->sleep(context->links[i], false);
+}
+
+void engine_linger(struct context *context, duration_t patience)
+{
+	instant_t end = clock_now() + patience;
+	struct pollfd fds[LINK_COUNT];
+	struct timespec span;
+
+	transport_shutdown(context->transport, clock_now());
+	for (;;) {
+		engine_service(context);
+		engine_send(context);
+		if (transport_is_quiet(context->transport) || context->now >= end)
+			return;
+		if (engine_rest(context, fds))
+			ppoll(fds, context->link_count,
+			      time_until(min_u64(context->deadline, context->now + MILLISECOND),
+					 &span),
+			      NULL);
+		engine_rise(context);
+	}
+}

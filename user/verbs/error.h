@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* How calls fail, and the log. */
+#ifndef VERBS_ERROR_H
+#define VERBS_ERROR_H
+
+#include <errno.h>
+
+#include <suet/error.h>
+
+#include "base/base.h"
+
+/* Room for the line that a link writes when it fails. */
+#define WHY_SIZE 256
+
+void record_failure(int error, const char *format, ...) __attribute__((cold, format(printf, 2, 3)));
+
+/* Each records @error in errno, and the line for suet_last_error(). They differ in their value. */
+#define fail(error, ...)                               \
+	({                                             \
+		int failure_ = (error);                \
+		record_failure(failure_, __VA_ARGS__); \
+		failure_;                              \
+	})
+#define fail_null(error, ...) (record_failure(error, __VA_ARGS__), NULL)
+#define fail_no_memory() fail(ENOMEM, "out of memory")
+/* For a system call that has just failed to make @what. */
+int fail_system(const char *what);
+
+/* For a failure that has been recorded, but whose errno may have been overwritten while unwinding.
+ */
+static inline void *null_with_errno(int error)
+{
+	errno = error;
+	return NULL;
+}
+
+void log_line(enum suet_log_level level, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Held across a fork, so that the child can log. */
+void log_lock(void);
+void log_unlock(void);
+
+/* Fills a caller's structure, which may be older and shorter than ours, or newer and longer. */
+void copy_out(void *to, size_t to_size, const void *from, size_t from_size);
+
+#endif
