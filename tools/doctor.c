@@ -1,0 +1,320 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* suet doctor: tries what SoftUET needs, in order, and gives a remedy for each finding. */
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "report.h"
+#include "runtime.h"
+
+#define DEFAULT_TIMEOUT (3 * SECOND)
+#define FUNCTION_MEMORY (8 << 20)
+#define MIN_PAYLOAD 1024U
+#define MAX_PAYLOAD 8192U
+#define HEADER_ALLOWANCE 160
+/* The probe is a write that nobody will accept: any refusal proves that it arrived. */
+#define PROBE_QPN 0xffffff
+#define PROBE_KEY 0xd0c704
+
+enum verdict {
+	FINE,
+	WARNING,
+	FAULT,
+};
+
+static unsigned int faults;
+
+/* Prints a finding. Any but a fine one ends with its remedy. */
+__attribute__((format(printf, 3, 4))) static void find(enum verdict verdict, const char *topic,
+						       const char *format, ...)
+{
+	static const char *const words[] = {"ok", "warn", "FAIL"};
+	va_list arguments;
+
+	printf("%-5s %-11s", words[verdict], topic);
+	va_start(arguments, format);
+	vprintf(format, arguments);
+	va_end(arguments);
+	putchar('\n');
+	faults += verdict == FAULT;
+}
+
+static void check_kernel(void)
+{
+	struct utsname system;
+	int fd = socket(AF_XDP, SOCK_RAW | SOCK_CLOEXEC, 0), error = errno;
+
+	uname(&system);
+	if (fd >= 0)
+		close(fd);
+	if (fd < 0 && error == EAFNOSUPPORT)
+		find(FAULT, "kernel", "%s has no AF_XDP; boot one built with CONFIG_XDP_SOCKETS",
+		     system.release);
+	else if (strverscmp(system.release, "6.1") < 0)
+		find(WARNING, "kernel",
+		     "%s is older than any that is tested; upgrade to 6.1 or later",
+		     system.release);
+	else
+		find(FINE, "kernel", "%s", system.release);
+}
+
+static bool has_capability(int capability)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	return !syscall(SYS_capget, &header, sets) &&
+	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK((unsigned int)capability);
+}
+
+/* Returns whether there is any hope of attaching. */
+static bool check_privileges(void)
+{
+	static const struct {
+		int number;
+		const char *name;
+	} needed[] = {
+		{CAP_NET_ADMIN, " CAP_NET_ADMIN"},
+		{CAP_NET_RAW, " CAP_NET_RAW"},
+		{CAP_SYS_ADMIN, " CAP_SYS_ADMIN"},
+	};
+	struct suet_job_info job;
+	char missing[64] = "";
+	int length = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
+		if (!has_capability(needed[i].number))
+			length += snprintf(missing + length, sizeof(missing) - length, "%s",
+					   needed[i].name);
+	if (!length) {
+		find(FINE, "privileges", "enough to attach, and to prepare jobs");
+	} else if (!suet_find_job(settings.device, settings.job, &job, sizeof(job))) {
+		find(FINE, "privileges", "none needed: job %u has been prepared for this process",
+		     job.id);
+	} else {
+		find(FAULT, "privileges",
+		     "lacking%s; use sudo, or have root prepare a job with 'suet run' or 'suet job'",
+		     missing);
+		return false;
+	}
+	return true;
+}
+
+static void check_limits(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (limit.rlim_cur == RLIM_INFINITY || has_capability(CAP_IPC_LOCK))
+		find(FINE, "limits", "locked memory is not limited");
+	else if (limit.rlim_cur >= FUNCTION_MEMORY)
+		find(FINE, "limits", "%ju KiB of locked memory", (uintmax_t)limit.rlim_cur >> 10);
+	else
+		find(WARNING, "limits",
+		     "only %ju KiB of locked memory; raise it with 'ulimit -l %d'",
+		     (uintmax_t)limit.rlim_cur >> 10, FUNCTION_MEMORY >> 10);
+}
+
+static bool ask_interface(unsigned long question, struct ifreq *request)
+{
+	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	bool answered;
+
+	snprintf(request->ifr_name, sizeof(request->ifr_name), "%s", settings.device);
+	answered = !ioctl(fd, question, request);
+	close(fd);
+	return answered;
+}
+
+static bool check_interface(const struct in6_addr *peer)
+{
+	struct suet_open_attr attr = {.flags = SUET_OPEN_QUERY_ONLY};
+	struct suet_context *context = suet_open_device_ex(settings.device, &attr, sizeof(attr));
+	struct ethtool_drvinfo driver = {.cmd = ETHTOOL_GDRVINFO, .driver = "unknown"};
+	union suet_gid target = address_to_gid(peer ?: &in6addr_any), own;
+	unsigned int before = faults;
+	struct suet_port_attr port;
+	uint8_t index;
+
+	if (!context) {
+		find(FAULT, "interface", "%s", suet_last_error());
+		return false;
+	}
+	ask_interface(SIOCETHTOOL, &(struct ifreq){.ifr_data = (char *)&driver});
+	if (suet_query_port(context, 1, &port) || port.state != SUET_PORT_ACTIVE)
+		find(FAULT, "interface", "%s is down; check its cable, and run 'ip link set %s up'",
+		     settings.device, settings.device);
+	else if (suet_select_gid(context, settings_gid_type(), peer ? &target : NULL, &index) ||
+		 suet_query_gid(context, 1, index, &own))
+		find(FAULT, "interface", "%s", suet_last_error());
+	else
+		find(FINE, "interface", "%s is up, with address %s and driver %s", settings.device,
+		     gid_format(&own).text, driver.driver);
+	suet_close_device(context);
+	return faults == before;
+}
+
+static void check_mtu(const struct suet_context_attr *got)
+{
+	uint32_t payload = got->settings.payload_mtu;
+	struct ifreq request = {0};
+
+	ask_interface(SIOCGIFMTU, &request);
+	if (payload == MAX_PAYLOAD || settings.payload_mtu)
+		find(FINE, "mtu", "%d, for a payload of %u", request.ifr_mtu, payload);
+	else if ((uint32_t)request.ifr_mtu >= 2 * payload + HEADER_ALLOWANCE)
+		find(WARNING, "mtu",
+		     "%d, but without multi-buffer AF_XDP the payload is %u; use Linux 6.6 or later",
+		     request.ifr_mtu, payload);
+	else
+		find(WARNING, "mtu",
+		     "%d, for a payload of %u; for bulk speed, if the network allows, run 'ip link set %s mtu 9000'",
+		     request.ifr_mtu, payload, settings.device);
+}
+
+static bool check_attachment(struct endpoint *endpoint, const struct in6_addr *peer)
+{
+	struct suet_open_attr attr = settings_open_attr();
+	struct suet_context_attr got;
+
+	endpoint->context = suet_open_device_ex(settings.device, &attr, sizeof(attr));
+	if (!endpoint->context) {
+		find(FAULT, "xdp", "%s", suet_last_error());
+		return false;
+	}
+	endpoint_prepare(endpoint, peer);
+	got = endpoint_attr(endpoint);
+	if (got.settings.xdp_mode == SUET_XDP_GENERIC)
+		find(WARNING, "xdp",
+		     "generic mode, which is slower; 'suet doctor --xdp native' shows what the driver objects to");
+	else
+		find(FINE, "xdp", "native mode, %s, %s",
+		     got.settings.flags & SUET_OPEN_ZERO_COPY ? "zero-copy" : "copy",
+		     got.flags & SUET_CONTEXT_MULTI_BUFFER ? "multi-buffer" : "single-buffer");
+	if (got.settings.attach == SUET_ATTACH_DIRECT)
+		find(FINE, "queues", "direct, with a socket on each of %u", got.queues);
+	else
+		find(FINE, "queues", "a function, which every queue feeds");
+	check_mtu(&got);
+	return true;
+}
+
+static void check_route(const struct endpoint *endpoint, const struct in6_addr *peer)
+{
+	struct suet_ah_attr path = endpoint_path(endpoint);
+	char device[IF_NAMESIZE];
+	int error = address_route(peer, device);
+
+	if (error)
+		find(FAULT, "route", "none to %s (%s); add one with 'ip route add'",
+		     address_format(peer).text, strerror(error));
+	else if (suet_resolve_addr(endpoint->context, &path, settings.timeout / MILLISECOND))
+		find(FAULT, "route", "%s", suet_last_error());
+	else if (strcmp(device, settings.device))
+		find(WARNING, "route",
+		     "the kernel prefers %s for %s; if that is right, give --dev %s", device,
+		     address_format(peer).text, device);
+	else
+		find(FINE, "route", "%s is reached through %s", address_format(peer).text, device);
+}
+
+/* Returns SUET_CAUSE_NONE if a write of @length bytes was answered, and else why it was not. */
+static uint32_t probe(const struct endpoint *endpoint, struct suet_qp_ex *qp, uint32_t length)
+{
+	static uint8_t payload[MAX_PAYLOAD];
+	struct suet_mr *region = must_have(suet_reg_mr(endpoint->pd, payload, sizeof(payload), 0));
+	struct suet_wc completion;
+
+	suet_wr_start(qp);
+	qp->wr_flags = SUET_SEND_SIGNALED;
+	suet_wr_rdma_write64(qp, PROBE_KEY, 0);
+	suet_wr_set_ru_addr(qp, endpoint_address(endpoint, PROBE_QPN), 0);
+	suet_wr_set_sge(qp, region->lkey, (uintptr_t)payload, length);
+	must_succeed(suet_wr_complete(qp));
+	while (suet_poll_cq(endpoint->cq, 1, &completion) <= 0)
+		suet_wait_cq(endpoint->cq, NAP_MS);
+	if (completion.status == SUET_WC_REM_ACCESS_ERR || completion.status == SUET_WC_REM_OP_ERR)
+		return SUET_CAUSE_NONE;
+	return completion.vendor_err;
+}
+
+static void check_peer(const struct endpoint *endpoint)
+{
+	struct suet_qp_ex *qp =
+		suet_qp_to_qp_ex(endpoint_create_qp(endpoint, SUET_QPT_RU, UNSET, 1, 1));
+	uint32_t own = min_u32(endpoint_attr(endpoint).settings.payload_mtu, MAX_PAYLOAD);
+	uint32_t cause = probe(endpoint, qp, 1), passed = 0;
+
+	if (cause) {
+		find(FAULT, "peer", "%s: %s; %s", gid_format(&endpoint->peer).text,
+		     suet_wc_cause_str(cause), suet_wc_cause_remedy(cause));
+		return;
+	}
+	find(FINE, "peer", "%s answers UET", gid_format(&endpoint->peer).text);
+	/* The engine may get a packet through by making it smaller, which is a failure here. */
+	for (uint32_t size = MIN_PAYLOAD; size <= own; size *= 2) {
+		if (probe(endpoint, qp, size) || endpoint_counter(endpoint, "mtu_reductions"))
+			break;
+		passed = size;
+	}
+	if (passed == own)
+		find(FINE, "path", "carries a payload of %u", passed);
+	else if (passed)
+		find(WARNING, "path",
+		     "carries a payload of %u, not %u; raise the MTU of the peer and of each hop, or give --mtu %u",
+		     passed, own, passed);
+	else
+		find(FAULT, "path",
+		     "carries no full packet; raise the MTU of each hop to %u or more",
+		     MIN_PAYLOAD + HEADER_ALLOWANCE);
+}
+
+static int doctor(char **operands)
+{
+	struct in6_addr address = operands[0] ? resolve_peer(operands[0]) : in6addr_any;
+	const struct in6_addr *peer = operands[0] ? &address : NULL;
+	struct endpoint endpoint = {0};
+	bool permitted;
+
+	settings.timeout = settings.timeout ?: DEFAULT_TIMEOUT;
+	choose_device_and_job(peer);
+	if (!strcmp(settings.device, SUET_LOCAL_DEVICE))
+		die_of_usage(
+			"the local device needs nothing of the host; name an interface with --dev");
+	check_kernel();
+	permitted = check_privileges();
+	check_limits();
+	if (check_interface(peer) && permitted && check_attachment(&endpoint, peer)) {
+		if (peer)
+			check_route(&endpoint, peer);
+		if (peer && !faults)
+			check_peer(&endpoint);
+		endpoint_close(&endpoint);
+	}
+	if (faults)
+		die("%u %s failed; the remedy is on each FAIL line", faults,
+		    faults > 1 ? "checks" : "check");
+	return EXIT_SUCCESS;
+}
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.synopsis = "--dev IF [PEER]",
+	.summary = "Check this host, and the way to a peer, and say what to mend",
+	.details =
+		"It attaches to the interface for a moment. PEER must be running SoftUET, such as suet serve.\n",
+	.flags = {job_flags, transport_flags},
+	.max_operands = 1,
+	.run = doctor,
+};

@@ -1,0 +1,256 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "endpoint.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_JOB 1
+#define DEFAULT_ADDRESSES 1024
+#define CQ_SIZE 16384
+
+void *must_have(void *object)
+{
+	if (!object)
+		die("%s", suet_last_error());
+	return object;
+}
+
+void must_succeed(int error)
+{
+	if (error)
+		die("%s", suet_last_error());
+}
+
+struct in6_addr resolve_peer(const char *text)
+{
+	struct in6_addr address;
+	const char *fault = address_resolve(text, AF_INET, &address);
+
+	if (fault)
+		die("'%s' %s", text, fault);
+	return address;
+}
+
+void check_qpn_flag(uint64_t qpn)
+{
+	if (qpn != UNSET && qpn_fault(qpn))
+		die_of_usage("--qpn 0x%" PRIx64 " %s", qpn, qpn_fault(qpn));
+}
+
+static const char *device_towards(const struct in6_addr *peer)
+{
+	static char name[IF_NAMESIZE];
+	int error = address_route(peer, name);
+
+	if (error)
+		die("no interface leads to %s (%s); add a route, or name one with --dev",
+		    address_format(peer).text, strerror(error));
+	return strcmp(name, "lo") ? name : SUET_LOCAL_DEVICE;
+}
+
+static const char *only_device(void)
+{
+	static char name[SUET_SYSFS_NAME_MAX];
+	int count;
+	struct suet_device **devices = must_have(suet_get_device_list(&count));
+
+	/* The local device is always last. */
+	if (count != 2)
+		die("there are %d Ethernet interfaces; name one, or 'local', with --dev ('suet info' lists them)",
+		    count - 1);
+	snprintf(name, sizeof(name), "%s", suet_get_device_name(devices[0]));
+	suet_free_device_list(devices);
+	return name;
+}
+
+void choose_device_and_job(const struct in6_addr *peer)
+{
+	static struct suet_job_info prepared;
+	bool is_local = settings.device && !strcmp(settings.device, SUET_LOCAL_DEVICE);
+	bool inherited = getenv(SUET_JOB_FD_VARIABLE);
+
+	if (!is_local && (inherited || geteuid())) {
+		uint32_t id = settings.job == UNSET ? SUET_ANY_JOB : settings.job;
+
+		if (!suet_find_job(settings.device, id, &prepared, sizeof(prepared))) {
+			settings.device = prepared.device;
+			settings.job = prepared.id;
+		} else if (inherited) {
+			die("%s", suet_last_error());
+		}
+	}
+	if (!settings.device)
+		settings.device = peer ? device_towards(peer) : only_device();
+	if (settings.job == UNSET)
+		settings.job = DEFAULT_JOB;
+}
+
+struct suet_job *join_job(struct suet_context *context, size_t addresses)
+{
+	struct suet_prefix *prefixes = settings_prefixes();
+	struct suet_job_attr attr = {
+		.comp_mask = SUET_JOB_ATTR_ID | SUET_JOB_ATTR_MAX_ADDR_ENTRIES,
+		.id = settings.job,
+		.max_addr_entries = max_u64(addresses, DEFAULT_ADDRESSES),
+		.max_functions = settings.max_processes,
+	};
+	struct suet_job *job;
+
+	if (!suet_select_gid(context, settings_gid_type(), NULL, &attr.sgid_index))
+		attr.comp_mask |= SUET_JOB_ATTR_SGID_INDEX;
+	if (attr.max_functions)
+		attr.comp_mask |= SUET_JOB_ATTR_MAX_FUNCTIONS;
+	job = must_have(suet_join_job(context, &attr, NULL));
+	if (settings.allowed.count)
+		must_succeed(suet_allow_peers(job, prefixes, settings.allowed.count));
+	free(prefixes);
+	return job;
+}
+
+bool device_is_gone(struct suet_context *context, uint32_t timeout_ms)
+{
+	struct suet_async_event event;
+
+	if (suet_wait_async_event(context, &event, timeout_ms))
+		return false;
+	suet_ack_async_event(&event);
+	return event.event_type == SUET_EVENT_DEVICE_FATAL;
+}
+
+void endpoint_prepare(struct endpoint *endpoint, const struct in6_addr *peer)
+{
+	struct suet_context *context = endpoint->context;
+
+	endpoint->job = join_job(context, 0);
+	endpoint->job_id = settings.job;
+	endpoint->pd = must_have(suet_alloc_pd(context));
+	endpoint->job_key = must_have(suet_create_jkey(endpoint->pd, endpoint->job));
+	endpoint->cq = must_have(suet_create_cq(context, CQ_SIZE, NULL, NULL, 0));
+	if (peer)
+		endpoint->peer = address_to_gid(peer);
+	must_succeed(suet_select_gid(context, settings_gid_type(), peer ? &endpoint->peer : NULL,
+				     &endpoint->gid_index));
+}
+
+void endpoint_open(struct endpoint *endpoint, const struct in6_addr *peer)
+{
+	struct suet_open_attr attr = settings_open_attr();
+
+	choose_device_and_job(peer);
+	*endpoint = (struct endpoint){
+		.context = must_have(suet_open_device_ex(settings.device, &attr, sizeof(attr))),
+	};
+	endpoint_prepare(endpoint, peer);
+}
+
+void endpoint_close(struct endpoint *endpoint)
+{
+	suet_close_device(endpoint->context);
+}
+
+struct suet_qp *endpoint_create_qp(const struct endpoint *endpoint, enum suet_qp_type type,
+				   uint64_t qpn, uint32_t send_depth, uint32_t receive_depth)
+{
+	struct suet_qp_init_attr_ex attr = {
+		.send_cq = endpoint->cq,
+		.recv_cq = endpoint->cq,
+		.cap = {send_depth, receive_depth, 1, 1, INLINE_LIMIT},
+		.qp_type = type,
+		.comp_mask = SUET_QP_INIT_ATTR_PD | SUET_QP_INIT_ATTR_SEND_OPS_FLAGS,
+		.pd = endpoint->pd,
+		.send_ops_flags = SUET_QP_EX_WITH_SEND | SUET_QP_EX_WITH_SEND_WITH_IMM,
+	};
+
+	if (type != SUET_QPT_UD)
+		attr.send_ops_flags |= SUET_QP_EX_WITH_RDMA_WRITE | SUET_QP_EX_WITH_RDMA_READ |
+				       SUET_QP_EX_WITH_RDMA_WRITE64_WITH_IMM;
+	if (type == SUET_QPT_RU) {
+		attr.comp_mask |= SUET_QP_INIT_ATTR_JKEY;
+		attr.job_key = endpoint->job_key;
+	}
+	if (qpn != UNSET) {
+		attr.comp_mask |= SUET_QP_INIT_ATTR_CREATE_FLAGS;
+		attr.create_flags = SUET_QP_CREATE_SOURCE_QPN;
+		attr.source_qpn = qpn;
+	}
+	return must_have(suet_create_qp_ex(endpoint->context, &attr));
+}
+
+struct suet_ah_attr endpoint_path(const struct endpoint *endpoint)
+{
+	return (struct suet_ah_attr){
+		.grh = {.dgid = endpoint->peer, .sgid_index = endpoint->gid_index},
+		.is_global = 1,
+		.port_num = 1,
+	};
+}
+
+struct suet_ah_ex *endpoint_address(const struct endpoint *endpoint, uint32_t qpn)
+{
+	struct suet_ah_attr_ex attr = {endpoint_path(endpoint), qpn};
+
+	return suet_ah_to_ah_ex(must_have(suet_create_ah_ex(endpoint->pd, &attr)));
+}
+
+struct suet_context_attr endpoint_attr(const struct endpoint *endpoint)
+{
+	struct suet_context_attr attr;
+
+	must_succeed(suet_query_context(endpoint->context, &attr, sizeof(attr)));
+	return attr;
+}
+
+uint64_t endpoint_counter(const struct endpoint *endpoint, const char *name)
+{
+	uint64_t value;
+
+	must_succeed(suet_query_counter(endpoint->context, name, &value));
+	return value;
+}
+
+void endpoint_describe(const struct endpoint *endpoint)
+{
+	struct suet_open_attr got = endpoint_attr(endpoint).settings;
+	union suet_gid own;
+
+	must_succeed(suet_query_gid(endpoint->context, 1, endpoint->gid_index, &own));
+	printf(" dev=%s address=%s job=%u", settings.device, gid_format(&own).text,
+	       endpoint->job_id);
+	if (got.attach == SUET_ATTACH_NONE)
+		return;
+	printf(" attach=%s xdp=%s socket=%s mtu=%u",
+	       got.attach == SUET_ATTACH_DIRECT ? "direct" : "function",
+	       got.xdp_mode == SUET_XDP_GENERIC ? "generic" : "native",
+	       got.flags & SUET_OPEN_ZERO_COPY ? "zero-copy" : "copy", got.payload_mtu);
+}
+
+/* Where a flag is the likely culprit, the remedy names it. */
+static const char *remedy_for(uint32_t cause)
+{
+	switch (cause) {
+	case SUET_CAUSE_BAD_KEY:
+		return "give --rkey the key that the target printed";
+	case SUET_CAUSE_NO_RIGHTS:
+		return "the region does not permit this; is it served --read-only?";
+	case SUET_CAUSE_OUT_OF_RANGE:
+		return "the offset and length must lie within the target's region";
+	case SUET_CAUSE_WRONG_JOB:
+		return "give --job the target's JobID";
+	case SUET_CAUSE_NO_SUCH_QP:
+		return "check that the target is running, and --qpn and --job";
+	case SUET_CAUSE_NOT_IDEMPOTENT:
+		return "start the target with --delivery rudi too, and use the key that it prints";
+	default:
+		return suet_wc_cause_remedy(cause);
+	}
+}
+
+void die_of_completion(const char *action, const struct suet_wc_ex *completion)
+{
+	die("%s %s failed: %s (%s); %s", action, gid_format(&completion->peer).text,
+	    suet_wc_cause_str(completion->wc.vendor_err), suet_wc_status_str(completion->wc.status),
+	    remedy_for(completion->wc.vendor_err));
+}

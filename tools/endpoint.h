@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* A device opened as the settings say, with a job. Whatever fails here ends the program. */
+#ifndef TOOLS_ENDPOINT_H
+#define TOOLS_ENDPOINT_H
+
+#include "address.h"
+#include "settings.h"
+
+/* Requests up to this long are copied into the queue. */
+#define INLINE_LIMIT 256
+
+struct endpoint {
+	struct suet_context *context;
+	struct suet_job *job;
+	uint32_t job_id;
+	struct suet_pd *pd;
+	struct suet_job_key *job_key;
+	struct suet_cq *cq; /* for every QP */
+	uint8_t gid_index;  /* to send from */
+	union suet_gid peer;
+};
+
+/* Pass on what the library made, or its 0; else die with its account of the failure. */
+void *must_have(void *object);
+void must_succeed(int error);
+
+/* Reads PEER. */
+struct in6_addr resolve_peer(const char *text);
+/* Dies unless --qpn's value is UNSET or a QPN. */
+void check_qpn_flag(uint64_t qpn);
+/* Fills in settings.device and settings.job, if they were not given. @peer may be NULL. */
+void choose_device_and_job(const struct in6_addr *peer);
+/* Gets the job of the settings, with room for at least @addresses, and applies --allow. */
+struct suet_job *join_job(struct suet_context *context, size_t addresses);
+/* Waits up to @timeout_ms for one event, and says whether it was the interface's removal. */
+bool device_is_gone(struct suet_context *context, uint32_t timeout_ms);
+
+/* @peer is NULL for a server. */
+void endpoint_open(struct endpoint *endpoint, const struct in6_addr *peer);
+/* Completes an endpoint of which only the context is set. */
+void endpoint_prepare(struct endpoint *endpoint, const struct in6_addr *peer);
+void endpoint_close(struct endpoint *endpoint);
+
+/* A @qpn of UNSET lets the library pick. */
+struct suet_qp *endpoint_create_qp(const struct endpoint *endpoint, enum suet_qp_type type,
+				   uint64_t qpn, uint32_t send_depth, uint32_t receive_depth);
+/* The way to endpoint->peer. */
+struct suet_ah_attr endpoint_path(const struct endpoint *endpoint);
+struct suet_ah_ex *endpoint_address(const struct endpoint *endpoint, uint32_t qpn);
+
+struct suet_context_attr endpoint_attr(const struct endpoint *endpoint);
+uint64_t endpoint_counter(const struct endpoint *endpoint, const char *name);
+/* Prints " key=value" for where the endpoint is, and how it is attached. */
+void endpoint_describe(const struct endpoint *endpoint);
+/* Says that @action failed as @completion tells, and what to do. */
+__attribute__((noreturn)) void die_of_completion(const char *action,
+						 const struct suet_wc_ex *completion);
+
+#endif

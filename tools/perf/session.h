@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * The conversation between a client and a server, on a QP of its own, and the one loop in which
+ * both wait. For each measurement the client says BEGIN and gets READY, runs it, then says END and
+ * gets RESULT. An end that hears nothing probes the other, so neither outlives it for long.
+ */
+#ifndef PERF_SESSION_H
+#define PERF_SESSION_H
+
+#include "endpoint.h"
+#include "plan.h"
+
+#define PERF_QPN 0xffe
+#define SESSION_DEPTH 16
+#define POLL_BATCH 64
+/* The top bit of a wr_id marks the session's own work. */
+#define SESSION_WR_ID (UINT64_C(1) << 63)
+
+enum note_kind {
+	NOTE_BEGIN,
+	NOTE_READY,
+	NOTE_END,
+	NOTE_LAST_END,
+	NOTE_RESULT,
+	NOTE_REFUSAL,
+	NOTE_PROBE,
+};
+
+/* Where one end takes the data of a measurement. */
+struct target {
+	uint64_t qpn, rkey;
+};
+
+struct tally {
+	uint64_t messages;
+	uint64_t digest; /* of their numbers, to show that each came once */
+	uint64_t errors, retransmits;
+};
+
+struct note {
+	enum note_kind kind;
+	struct plan plan;
+	struct target target;
+	struct tally tally;
+	char refusal[128];
+};
+
+/* A note as it travels: big-endian words, then the text. */
+struct wire_note {
+	__be64 magic, kind, session_qpn;
+	__be64 operation, qp, flags, size, pieces;
+	__be64 qpn, rkey;
+	__be64 messages, digest, errors, retransmits;
+	char refusal[128];
+};
+
+struct session {
+	struct endpoint endpoint;
+	bool sleeps;   /* for events, when there is nothing to poll */
+	instant_t now; /* as of the last look at the clock, which is taken only when idle */
+	bool has_note; /* until session_await() takes it */
+
+	struct suet_qp *qp; /* NULL against a foreign target */
+	struct suet_mr *region;
+	struct suet_ah_ex *peer; /* NULL until a client has come */
+	struct wire_note inbox[SESSION_DEPTH];
+	struct note note;
+	unsigned int unacknowledged, idle_polls;
+	bool heard, parting;
+	instant_t quiet_since;
+};
+
+/* Makes the session's QP on its open endpoint. A @qpn of UNSET lets the library pick. */
+void session_listen(struct session *session, uint64_t qpn);
+void session_tell(struct session *session, const struct note *note);
+/* Waits for a note and returns it. Dies of a refusal, or after @patience, which may be NEVER. */
+struct note session_await(struct session *session, duration_t patience);
+/* Gives the last note a moment to be acknowledged. */
+void session_part(struct session *session);
+
+/*
+ * Takes up to POLL_BATCH completions of the measurement, all successful. If there are none it may
+ * yield the CPU or sleep, though not past @wake.
+ */
+int session_poll(struct session *session, struct suet_wc_ex *completions, instant_t wake);
+
+#endif

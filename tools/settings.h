@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* The flags that several subcommands share, and what they mean to the library. */
+#ifndef TOOLS_SETTINGS_H
+#define TOOLS_SETTINGS_H
+
+#include <suet/verbs.h>
+
+#include "cli.h"
+
+/* A number that was not given is UNSET. */
+struct settings {
+	const char *device;
+	uint64_t job, encapsulation, payload_mtu, xdp_mode, udp_port, ip_protocol, max_processes;
+	struct text_list allowed;
+
+	uint64_t attach, local, delivery, congestion, entropies;
+	const char *dscp;
+	duration_t timeout;
+	bool zero_copy, no_crc, no_pack, no_extensions;
+};
+
+extern struct settings settings;
+
+/* Which job, on which interface. */
+extern const struct flag job_flags[];
+/* How a process that moves data attaches, and sends. */
+extern const struct flag transport_flags[];
+
+struct suet_open_attr settings_open_attr(void);
+enum suet_gid_type settings_gid_type(void);
+/* Returns the settings.allowed.count prefixes of --allow, to be freed. */
+struct suet_prefix *settings_prefixes(void);
+
+#endif
