@@ -146,6 +146,7 @@ static struct connection *create(struct transport *transport, const struct route
 		       .next_psn = start_psn,
 		       .told_psn = start_psn,
 		       .range = FIRST_RANGE,
+		       .progress = now,
 		       .review_at = NEVER,
 		       .clear_at = NEVER},
 		.rx = {.next_psn = start_psn, .end_psn = start_psn, .progress = now},

@@ -320,11 +320,12 @@ static bool send_fragments(struct packet *packet, struct marks marks, uint32_t l
 	if (total <= limit)
 		return send_whole(packet, marks, true);
 	whole[1] |= UET_PDS_FRAGMENT;
-	for (uint32_t offset = 0; offset < total; offset += limit) {
+	for (uint32_t offset = packet->next_fragment; offset < total; offset += limit) {
 		struct uet_fragment fragment = {htobe16(offset), htobe16(total)};
 		uint32_t length = min_u32(limit, total - offset);
 		uint8_t *out = path->ops->reserve(path, headers + sizeof(fragment) + length);
 
+		packet->next_fragment = offset;
 		if (!out)
 			return false;
 		memcpy(out, whole, headers);
@@ -333,6 +334,7 @@ static bool send_fragments(struct packet *packet, struct marks marks, uint32_t l
 		path->ops->submit(path, marks, headers + sizeof(fragment) + length);
 		packet->connection->transport->counters.tx_fragments++;
 	}
+	packet->next_fragment = 0;
 	packet->longest_body = limit;
 	return true;
 }

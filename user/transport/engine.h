@@ -67,7 +67,8 @@ struct packet {
 	uint32_t turn;		 /* its place among the connection's transmissions */
 	uint16_t pieces;	 /* of a chain */
 	uint16_t entropy;
-	uint16_t longest_body; /* as last sent, which may have been in fragments */
+	uint16_t next_fragment; /* the offset to go on from, after the path backed up */
+	uint16_t longest_body;	/* as last sent, which may have been in fragments */
 	uint8_t state;
 	uint8_t transmissions;
 	bool packed;
@@ -99,6 +100,7 @@ struct sender {
 	instant_t resend_at;	/* a busy receiver's respite */
 	instant_t review_at;	/* when a message may next run out of time */
 	instant_t clear_at;
+	instant_t probe_sent;
 	uint8_t backoff;
 	uint8_t busy_nacks;
 	uint8_t busy_code;
@@ -122,13 +124,14 @@ struct trigger {
 
 /* The receiving half of a connection. */
 struct receiver {
-	uint64_t arrived[PSN_WINDOW / 64]; /* a ring of bits, valid from next_psn on */
-	struct list held;		   /* arrived and not executed, by PSN */
-	struct list partial;		   /* arriving in fragments */
-	struct list responses;		   /* guaranteed and not cleared, by PSN */
-	struct list inbounds;		   /* those that block come first */
-	uint32_t next_psn;		   /* all before it have been executed */
-	uint32_t end_psn;		   /* one past the highest that has arrived */
+	uint64_t *arrived; /* a ring of PSN_WINDOW bits from next_psn on; NULL while there is no gap
+			    */
+	struct list held;  /* arrived and not executed, by PSN */
+	struct list partial;   /* arriving in fragments */
+	struct list responses; /* guaranteed and not cleared, by PSN */
+	struct list inbounds;  /* those that block come first */
+	uint32_t next_psn;     /* all before it have been executed */
+	uint32_t end_psn;      /* one past the highest that has arrived */
 	uint32_t response_count;
 	uint32_t unacked_low, unacked_high;
 	uint32_t unacked_packets, unacked_bytes;
@@ -201,9 +204,10 @@ struct transport {
 	union {
 		struct {
 			struct pool peer_pool, connection_pool, tombstone_pool, packet_pool;
-			struct pool own_pool, inbound_pool, gate_pool, buffer_pools[BUFFER_CLASSES];
+			struct pool own_pool, inbound_pool, gate_pool, bitmap_pool;
+			struct pool buffer_pools[BUFFER_CLASSES];
 		};
-		struct pool pools[7 + BUFFER_CLASSES];
+		struct pool pools[8 + BUFFER_CLASSES];
 	};
 	size_t held_bytes, response_bytes;
 	uint32_t half_open_count, reply_count;

@@ -38,10 +38,17 @@ static bool lacks_receives(const struct connection *connection)
 	return peer_is_busy(connection) && connection->tx.busy_code == UET_NACK_NO_SES_MSG_AVAIL;
 }
 
-static enum outcome cause_of_stall(const struct connection *connection)
+static enum outcome cause_of_stall(const struct connection *connection,
+				   const struct message *message)
 {
+	bool alive = connection->transport->now - connection->heard <= 2 * MAX_KEEPALIVE &&
+		     !connection->tx.silent && connection->heard > message->state.since;
+
 	if (peer_is_busy(connection))
 		return lacks_receives(connection) ? OUTCOME_NO_RECEIVE : OUTCOME_NO_RESOURCES;
+	/* The target has the request and answers, yet its long packets of data do not come. */
+	if (alive && message->operation == OPERATION_READ && message->length > UET_MIN_PAYLOAD_MTU)
+		return OUTCOME_MTU_MISMATCH;
 	return recovery_suspects_mtu(connection) ? OUTCOME_MTU_MISMATCH : OUTCOME_UNREACHABLE;
 }
 
@@ -69,7 +76,7 @@ static instant_t review_message(struct connection *connection, struct message *m
 			  message->hold_timeout) > now)
 		return now + OWN_ABSENCE;
 	if (expiry <= now) {
-		outbound_finish(message, cause_of_stall(connection), 0);
+		outbound_finish(message, cause_of_stall(connection, message), 0);
 		return NEVER;
 	}
 	return message->state.hold ? min_u64(expiry, hold_review(message)) : expiry;

@@ -32,8 +32,10 @@ struct packet *flight_add(struct connection *connection, struct message *message
 		.state = PACKET_ANSWERED,
 	};
 	if (list_empty(&tx->packets)) {
-		tx->progress = transport->now;
 		tx->quiet_since = transport->now;
+		/* An initiator's first packet has waited since the connection was made. */
+		if (packet->psn != connection->start_psn || !connection->initiator)
+			tx->progress = transport->now;
 	}
 	list_append(&tx->packets, &packet->in_order);
 	list_init(&packet->in_state);
@@ -100,6 +102,9 @@ void flight_advance(struct connection *connection)
 		tx->head_losses = 0;
 		tx->busy_nacks = 0;
 	}
+	/* With nothing left to probe for, only new data can show that the peer is back. */
+	if (list_empty(&tx->packets))
+		tx->silent = false;
 }
 
 void flight_discount(struct connection *connection)

@@ -97,6 +97,14 @@ void hold_message(struct message *message, enum hold hold)
 	connection_wake(connection);
 }
 
+void hold_followers(const struct message *message)
+{
+	struct connection *connection = message->state.connection;
+
+	if (connection->delivery == DELIVERY_ROD && message_is_send(message))
+		close_gate(connection, message->qpn);
+}
+
 bool hold_at_gate(struct message *message)
 {
 	if (message_is_own(message) || message->state.restart_token ||

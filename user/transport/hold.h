@@ -25,6 +25,11 @@ struct gate {
 
 /* Takes back what was sent of @message. It may end instead, if it cannot wait. */
 void hold_message(struct message *message, enum hold hold);
+/*
+ * @message is being aborted. If it was blocking its QP, those sent after it have been refused, and
+ * those sent after the abort will not be, so these wait until that is known.
+ */
+void hold_followers(const struct message *message);
 /* Holds @message, which has not begun, if its QP's gate is closed. */
 bool hold_at_gate(struct message *message);
 /* The target has a receive for the send with @id, and names it @token. */

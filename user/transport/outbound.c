@@ -123,13 +123,13 @@ void outbound_greet(struct connection *connection)
 {
 	struct message *hello;
 
-	if (connection->greeted || !connection->initiator || !connection_is_reliable(connection))
+	if (connection->greeted || !connection_is_reliable(connection))
 		return;
 	hello = outbound_post_own(connection, OPERATION_HELLO, 0);
 	if (!hello)
 		return;
 	connection->greeted = true;
-	if (connection->transport->config.extensions)
+	if (connection->transport->config.extensions && connection->initiator)
 		hello->key = UET_HELLO_MAGIC << 32 | OUR_FEATURES;
 	list_remove(&hello->state.queue);
 	list_prepend(&connection->tx.queue, &hello->state.queue);
@@ -145,6 +145,14 @@ void outbound_abort(struct message *message)
 	abort->initiator = message->initiator;
 	abort->state.id = message->state.id;
 	outbound_index(abort);
+	/* It may unblock a QP, so it goes ahead of every message that has not begun. */
+	list_for_each (queued, &abort->state.connection->tx.queue, struct message, state.queue) {
+		if (queued->state.packets || queued->operation == OPERATION_HELLO)
+			continue;
+		if (queued != abort)
+			list_move_to_end(&queued->state.queue, &abort->state.queue);
+		break;
+	}
 }
 
 struct message *outbound_find(const struct connection *connection, uint16_t id)
@@ -253,6 +261,7 @@ void outbound_finish(struct message *message, enum outcome outcome, uint8_t retu
 	if (unlikely(outcome != OUTCOME_SUCCESS) && leaves_state(message, outcome)) {
 		outbound_unindex(message);
 		outbound_abort(message);
+		hold_followers(message);
 	}
 	outbound_withdraw(message);
 	if (unlikely(message_is_own(message))) {

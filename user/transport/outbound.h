@@ -48,7 +48,10 @@ void outbound_start(struct transport *transport, struct message *message, instan
 /* Queues a message of the transport's own, for the caller to fill in. May return NULL. */
 struct message *outbound_post_own(struct connection *connection, enum operation operation,
 				  uint32_t length);
-/* Asks what the peer supports, ahead of whatever is queued. Once is enough for a connection. */
+/*
+ * Sends a short packet ahead of whatever is queued, once for a connection. From an initiator it
+ * asks what the peer supports.
+ */
 void outbound_greet(struct connection *connection);
 /* Tells the target to forget what it has of @message. */
 void outbound_abort(struct message *message);

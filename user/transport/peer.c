@@ -6,7 +6,7 @@
 /* Before any sample, and on a path that loses nothing. */
 #define FIRST_PROBE_JITTERS 20
 #define LOCAL_PROBE_TIMEOUT (10 * MILLISECOND)
-#define MAX_PROBE_BACKOFF (100 * MILLISECOND)
+#define MAX_PROBE_TIMEOUT (100 * MILLISECOND)
 #define MAX_MTU_RETRY_SHIFT 6
 
 static uint32_t nominal_mtu(const struct peer *peer)
@@ -91,7 +91,8 @@ void peer_close_reply_paths(struct transport *transport)
 
 void peer_measure(const struct transport *transport, struct peer *peer, duration_t rtt)
 {
-	if (!peer->rtt) {
+	/* A first sample may have measured a peer that was stopped, and then says nothing. */
+	if (!peer->rtt || rtt < peer->min_rtt / 8) {
 		peer->rtt = rtt;
 		peer->rtt_variance = rtt / 2;
 		peer->min_rtt = rtt;
@@ -118,7 +119,7 @@ duration_t peer_probe_timeout(const struct transport *transport, const struct pe
 	else
 		timeout = max_u64(4 * config->base_rtt, FIRST_PROBE_JITTERS * config->jitter);
 	timeout = max_u64(timeout + config->ack_delay, MICROSECOND);
-	return min_u64(timeout << min_u32(backoff, 20), timeout + MAX_PROBE_BACKOFF);
+	return min_u64(timeout << min_u32(backoff, 20), MAX_PROBE_TIMEOUT);
 }
 
 void peer_lower_mtu(struct transport *transport, struct peer *peer, uint32_t body)

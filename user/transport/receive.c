@@ -50,12 +50,12 @@ static struct connection *open_by_syn(struct transport *transport, const struct 
 	uint64_t *counter = &transport->counters.drop_no_connection;
 	uint8_t code;
 
-	if (connection)
-		return connection;
-	if (!may_open(pds)) {
-		code = UET_NACK_INV_DPDCID;
-	} else if ((pds->dpdcid & UET_SYN_OFFSET_MASK) >= PSN_WINDOW) {
+	if ((pds->dpdcid & UET_SYN_OFFSET_MASK) >= PSN_WINDOW) {
 		code = UET_NACK_INVALID_SYN;
+	} else if (connection) {
+		return connection;
+	} else if (!may_open(pds)) {
+		code = UET_NACK_INV_DPDCID;
 	} else if (connection_was_closed(transport, &datagram->route, pds)) {
 		code = UET_NACK_CLOSING;
 		counter = &transport->counters.drop_stale;

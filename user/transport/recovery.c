@@ -16,6 +16,8 @@
 /* Losses of one packet that show it to be too long: more if as long a one has arrived before. */
 #define MTU_LOSSES_UNPROVEN 4
 #define MTU_LOSSES_PROVEN 10
+/* No path is so narrow that a packet with this much after its headers would not pass. */
+#define SHORT_BODY 256
 #define RUDI_MAX_TRANSMISSIONS 8
 
 /* What one ACK has shown. */
@@ -34,7 +36,7 @@ static void note_lateness(struct connection *connection, instant_t sent)
 	if (took <= connection->tx.arrived_rtt)
 		return;
 	late = took - connection->tx.arrived_rtt;
-	late = min_u64(late + late / 4, 16 * peer->rtt + 100 * transport->config.jitter);
+	late = min_u64(late + late / 4, 16 * peer->min_rtt + 100 * transport->config.jitter);
 	peer->reordering = max_u64(peer->reordering, late);
 }
 
@@ -111,6 +113,7 @@ static void note_head_loss(struct connection *connection, const struct packet *p
 	if (tx->head_losses > 1)
 		outbound_greet(connection);
 	if (tx->head_losses < (proven ? MTU_LOSSES_PROVEN : MTU_LOSSES_UNPROVEN) ||
+	    packet->longest_body <= UET_MIN_PAYLOAD_MTU ||
 	    !(connection->features & UET_FEATURE_FRAGMENT_V1))
 		return;
 	peer_lower_mtu(connection->transport, peer, packet->longest_body);
@@ -130,7 +133,7 @@ static void lose(struct packet *packet, enum congestion_loss kind)
 			packet->sent, connection->transport->now);
 	peer_unblock(connection->transport, connection->peer);
 	if (kind == LOSS_INFERRED && packet->psn == connection->tx.base_psn &&
-	    packet->longest_body > UET_MIN_PAYLOAD_MTU)
+	    packet->longest_body > SHORT_BODY)
 		note_head_loss(connection, packet);
 }
 
@@ -144,13 +147,14 @@ static void detect_losses(struct connection *connection)
 
 		if (likely(psn_diff(packet->turn, tx->arrived_turn) >= 0))
 			break;
-		due = packet->sent + tx->arrived_rtt + max_u64(peer->reordering, peer->rtt / 4);
+		due = packet->sent + tx->arrived_rtt +
+		      max_u64(peer->reordering, min_u64(peer->rtt, tx->arrived_rtt) / 4);
 		if (due > connection->transport->now) {
 			connection_arm(connection, due);
 			break;
 		}
 		/* Reordering that is real shows itself again, and widens the allowance back. */
-		peer->reordering -= peer->reordering / 64;
+		peer->reordering -= peer->reordering / 32;
 		connection->transport->counters.losses_inferred++;
 		lose(packet, LOSS_INFERRED);
 	}
@@ -314,8 +318,7 @@ void recovery_ack(struct connection *connection, const struct uet_packet *ack)
 	    (uint16_t)pds->psn_offset == (uint16_t)tx->probe_turn &&
 	    psn_diff(tx->probe_turn, tally.turn) > 0) {
 		tally.turn = tx->probe_turn;
-		tally.turn_sent = connection->transport->now -
-				  min_u64(connection->peer->rtt, connection->transport->now);
+		tally.turn_sent = tx->probe_sent;
 	}
 	conclude(connection, &tally, old_base);
 	take_requests(connection, pds);
@@ -438,6 +441,13 @@ void recovery_nack(struct connection *connection, const struct pds_header *nack)
 	}
 }
 
+/* Time already spent without progress still counts on a connection that is new. */
+static void inherit_stall(struct connection *heir, const struct connection *connection)
+{
+	if (heir && heir->tx.next_psn == heir->start_psn)
+		heir->tx.progress = connection->tx.progress;
+}
+
 /* RUDI's operations are idempotent, so whatever they have done, they can start again on RUD. */
 static void leave_rudi(struct connection *connection)
 {
@@ -446,6 +456,7 @@ static void leave_rudi(struct connection *connection)
 		outbound_withdraw(message);
 		message->delivery = DELIVERY_RUD;
 		outbound_start(connection->transport, message, message->state.since);
+		inherit_stall(message->state.connection, connection);
 	}
 	list_for_each (packet, &connection->tx.packets, struct packet, in_order)
 		flight_set_state(packet, PACKET_ANSWERED);
@@ -508,6 +519,18 @@ void recovery_arm(struct connection *connection)
 	connection_arm(connection, probe_time(connection));
 }
 
+/* The path may be too narrow for the oldest packet, and only an ACK can start to show that. */
+static void send_something_short(struct connection *connection)
+{
+	list_for_each (packet, &connection->tx.flight, struct packet, in_state) {
+		if (packet->longest_body <= SHORT_BODY && connection_is_reliable(connection)) {
+			emit_packet(packet, true);
+			return;
+		}
+	}
+	outbound_greet(connection);
+}
+
 static void probe(struct connection *connection)
 {
 	struct transport *transport = connection->transport;
@@ -524,9 +547,8 @@ static void probe(struct connection *connection)
 	if (++tx->backoff >= SILENT_BACKOFF) {
 		tx->backoff = min_u32(tx->backoff, UINT8_MAX - 1);
 		tx->silent = true;
-		flight_discount(connection);
-		if (head->longest_body > UET_MIN_PAYLOAD_MTU && !tx->can_probe)
-			outbound_greet(connection);
+		if (head->longest_body > SHORT_BODY && !tx->can_probe)
+			send_something_short(connection);
 	}
 	/* A copy of a packet that has arrived draws its response again, and carries the clear. */
 	if (!by_control || head->state == PACKET_ARRIVED) {
@@ -537,8 +559,11 @@ static void probe(struct connection *connection)
 	}
 	if (tx->can_probe && oldest) {
 		tx->probe_turn = ++tx->turn;
+		tx->probe_sent = transport->now;
 		control_send(connection, UET_CONTROL_PROBE, tx->probe_turn, oldest->psn);
 	}
+	if (tx->silent)
+		flight_discount(connection);
 	tx->quiet_since = transport->now;
 	flight_advance(connection);
 }

@@ -93,6 +93,7 @@ static struct packet *cut_message(struct connection *connection, struct message 
 		packet = cut_read(connection, message);
 	} else {
 		packet = cut_data(connection, message);
+		packet->fetches = message->operation == OPERATION_HELLO && message->key;
 	}
 	outbound_note_cut(message, packet->length);
 	if (state->cut == message->length || message->operation == OPERATION_ATOMIC)
@@ -202,7 +203,8 @@ static enum stop take_turn(struct connection *connection, int *budget)
 		}
 		if (*budget <= 0)
 			break;
-		if (!window_allows(connection))
+		if (!(message && message->operation == OPERATION_HELLO) &&
+		    !window_allows(connection))
 			return STOP_WINDOW;
 		if (message) {
 			if (!pool_ready(&transport->packet_pool))

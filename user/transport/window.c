@@ -22,7 +22,7 @@ struct stored {
 	uint8_t data[];
 };
 
-static uint64_t *arrival_word(struct receiver *rx, uint32_t psn)
+static uint64_t *arrival_word(const struct receiver *rx, uint32_t psn)
 {
 	return &rx->arrived[psn % PSN_WINDOW / 64];
 }
@@ -37,7 +37,7 @@ static bool has_arrived(const struct receiver *rx, uint32_t psn)
 	int32_t ahead = psn_diff(psn, rx->next_psn);
 
 	return ahead < 0 ||
-	       (ahead < PSN_WINDOW && (rx->arrived[psn % PSN_WINDOW / 64] & arrival_bit(psn)));
+	       (rx->arrived && ahead < PSN_WINDOW && (*arrival_word(rx, psn) & arrival_bit(psn)));
 }
 
 uint32_t window_cack(const struct connection *connection)
@@ -175,6 +175,22 @@ static void dispatch(struct connection *connection, const struct uet_packet *pac
 	}
 }
 
+static bool open_bitmap(struct connection *connection)
+{
+	struct receiver *rx = &connection->rx;
+
+	if (!rx->arrived && (rx->arrived = pool_get(&connection->transport->bitmap_pool)))
+		memset(rx->arrived, 0, PSN_WINDOW / 8);
+	return rx->arrived;
+}
+
+static void close_bitmap(struct connection *connection)
+{
+	if (connection->rx.arrived)
+		pool_put(&connection->transport->bitmap_pool, connection->rx.arrived);
+	connection->rx.arrived = NULL;
+}
+
 static void mark_arrived(struct receiver *rx, uint32_t psn)
 {
 	*arrival_word(rx, psn) |= arrival_bit(psn);
@@ -183,17 +199,26 @@ static void mark_arrived(struct receiver *rx, uint32_t psn)
 }
 
 /* Moves next_psn over what has been executed, up to a gap or a packet that is still held. */
-static void advance(struct connection *connection)
+static void mark_executed(struct connection *connection, uint32_t psn)
 {
 	struct receiver *rx = &connection->rx;
 	const struct held *held = list_first(&rx->held, struct held, in_order);
 
+	if (likely(!rx->arrived)) {
+		rx->next_psn = psn + 1;
+		rx->end_psn = psn + 1;
+		rx->progress = connection->transport->now;
+		return;
+	}
+	mark_arrived(rx, psn);
 	while ((*arrival_word(rx, rx->next_psn) & arrival_bit(rx->next_psn)) &&
 	       !(held && held->packet.pds.psn == rx->next_psn)) {
 		*arrival_word(rx, rx->next_psn) &= ~arrival_bit(rx->next_psn);
 		rx->next_psn++;
 		rx->progress = connection->transport->now;
 	}
+	if (rx->next_psn == rx->end_psn)
+		close_bitmap(connection);
 }
 
 /*
@@ -226,8 +251,7 @@ static uint8_t run(struct connection *connection, const struct uet_packet *packe
 		held_free(connection, held);
 	if (unlikely(reply.kind == REPLY_GUARANTEED))
 		store(connection, stored, trigger.psn, &reply);
-	mark_arrived(&connection->rx, trigger.psn);
-	advance(connection);
+	mark_executed(connection, trigger.psn);
 	if (unlikely(reply.kind == REPLY_GUARANTEED))
 		ack_respond(connection, &trigger, &reply);
 	else
@@ -298,6 +322,10 @@ static void take_new(struct connection *connection, const struct uet_packet *pac
 
 	if (unlikely(trigger.psn != rx->next_psn)) {
 		transport->counters.rx_out_of_order++;
+		if (!open_bitmap(connection)) {
+			transport->counters.drop_no_resources++;
+			return;
+		}
 		if (must_wait(connection, packet)) {
 			if (!held_keep(connection, packet, datagram->denied, &trigger)) {
 				transport->counters.drop_no_resources++;
@@ -376,6 +404,7 @@ void window_release(struct connection *connection)
 {
 	struct receiver *rx = &connection->rx;
 
+	close_bitmap(connection);
 	list_splice(&rx->held, &rx->partial);
 	list_for_each (held, &rx->held, struct held, in_order)
 		held_free(connection, held);
