@@ -83,13 +83,6 @@ int require_admin(char *why, const char *purpose)
 	return explain(why, -EPERM, "CAP_SYS_ADMIN is needed to %s; run as root", purpose);
 }
 
-void close_fd(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
-
 void *map_shared(int fd, size_t length, bool writable, off_t offset)
 {
 	void *base = mmap(NULL, length, PROT_READ | (writable ? PROT_WRITE : 0),

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "base/fd.h"
 #include "link/xdp/xdp.h"
 
 void write_why(char *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -22,13 +23,9 @@ static inline int last_error(void)
 	return error < 0 ? error : -EIO;
 }
 
-/* Returns 0 if the process may attach to an interface by itself, or -EPERM. */
-int require_privilege(char *why);
 /* Returns 0 or -EPERM. @purpose completes "CAP_SYS_ADMIN is needed to ...". */
 int require_admin(char *why, const char *purpose);
 
-/* Closes *@fd unless it is negative, and makes it so. */
-void close_fd(int *fd);
 /* Maps shared memory that a forked child does not get. Returns NULL with errno set. */
 void *map_shared(int fd, size_t length, bool writable, off_t offset);
 /* Does nothing with NULL. */

@@ -48,6 +48,9 @@ int xdp_route_to(const struct in6_addr *remote, unsigned int *ifindex, struct in
 
 /* Links */
 
+/* Returns 0 if the process may attach to an interface by itself, or -EPERM. */
+int require_privilege(char *why);
+
 enum xdp_attach {
 	XDP_ATTACH_AUTO, /* direct if that is free, else a function */
 	XDP_ATTACH_DIRECT,
