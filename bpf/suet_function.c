@@ -8,6 +8,7 @@
 const volatile __u32 function_slot;
 const volatile __u32 function_board;
 const volatile __u32 interface_index;
+const volatile bool interface_is_generic;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_XSKMAP);
@@ -101,5 +102,14 @@ int suet_filter(struct __sk_buff *skb)
 	    bpf_skb_store_bytes(skb, ETH_ALEN, state->mac, ETH_ALEN, 0))
 		outcome = COUNT_drop_out_address;
 	count(outcome == COUNT_drop_out_revoked ? SLOT_NONE : function_slot, outcome);
-	return outcome == COUNT_forwarded ? (int)bpf_redirect(interface_index, 0) : TC_ACT_SHOT;
+	if (outcome != COUNT_forwarded)
+		return TC_ACT_SHOT;
+	/*
+	 * A plain redirect leaves a mark that survives a veth, and generic XDP at its other end
+	 * skips what has the mark. The way through the neighbour table is a little longer, and
+	 * leaves none.
+	 */
+	if (interface_is_generic)
+		return (int)bpf_redirect_neigh(interface_index, NULL, 0, 0);
+	return (int)bpf_redirect(interface_index, 0);
 }

@@ -327,6 +327,7 @@ int function_programs_load(struct function_programs *loaded, const struct progra
 		object->rodata->function_slot = slot;
 		object->rodata->function_board = board;
 		object->rodata->interface_index = ifindex;
+		object->rodata->interface_is_generic = !program->native;
 		error = suet_function__load(object);
 	}
 	libbpf_unhush();
