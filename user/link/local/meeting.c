@@ -20,13 +20,6 @@ union rights {
 	char bytes[CMSG_SPACE(PARCEL_MAX_FDS * sizeof(int))];
 };
 
-void close_fd(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
-
 static int close_with_errno(int fd)
 {
 	int error = -errno;

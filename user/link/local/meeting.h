@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 
 #include "base/base.h"
+#include "base/fd.h"
 
 /* The network namespace, and the names in it, that a link keeps to. */
 struct venue {
@@ -46,8 +47,5 @@ void parcel_close(struct parcel *parcel);
 int shared_create(const char *name, size_t size);
 /* -EPROTO unless @fd has @size bytes that nobody can take away. A forked child gets no mapping. */
 int shared_map(int fd, size_t size, void **memory);
-
-/* Closes *@fd unless it is negative, and makes it so. */
-void close_fd(int *fd);
 
 #endif
