@@ -82,6 +82,14 @@ struct job_entry {
 	__u32 prefixes;
 };
 
+#define TABLE_RECORD_MAX_WORDS 8
+
+/* What is to be written to a job's table: these words, after the sequence word at first_word. */
+struct table_record {
+	__u32 first_word, count;
+	__u64 words[TABLE_RECORD_MAX_WORDS];
+};
+
 /* The longest match says whether a peer is allowed. With no match, it is. */
 struct peer_prefix {
 	__u32 bits; /* of job and address together */

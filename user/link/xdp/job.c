@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define MAX_OFFERS 16
@@ -15,6 +16,7 @@ struct handle {
 	struct list node;
 	int table;
 	uint32_t table_id;
+	int scribe;	/* loaded for the first write */
 	int descriptor; /* that it was imported from, if the link is unprivileged */
 	unsigned int offer_count;
 	struct server *offers[MAX_OFFERS];
@@ -28,6 +30,7 @@ static struct handle *to_handle(struct xdp_job *job)
 static void close_files(struct handle *handle)
 {
 	close_fd(&handle->descriptor);
+	close_fd(&handle->scribe);
 	close_fd(&handle->table);
 	close_fd(&handle->job.badge);
 }
@@ -69,6 +72,7 @@ static int make_handle(struct xdp_link *link, uint32_t id, int table, size_t siz
 			.badge = -1},
 		.link = link,
 		.table = table,
+		.scribe = -1,
 		.descriptor = -1,
 	};
 	list_append(&link->jobs, &handle->node);
@@ -109,6 +113,34 @@ int xdp_job_join(struct link *base, uint32_t id, struct xdp_job **job, char *why
 			    ?: registry_open_job(&link->registry, id, true, &entry, why);
 
 	return table < 0 ? table : make_handle(link, id, table, entry.table_size, job, why);
+}
+
+int xdp_job_write(struct xdp_job *job, size_t offset, const uint64_t *words, unsigned int count,
+		  char *why)
+{
+	struct table_record record = {.first_word = offset / sizeof(*words), .count = count};
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &record, .ctx_size_in = sizeof(record));
+	struct handle *handle = to_handle(job);
+	int error = check_privilege(handle->link, why);
+
+	if (error)
+		return error;
+	if (count > TABLE_RECORD_MAX_WORDS || offset % sizeof(*words) || offset > job->table_size ||
+	    (1 + count) * sizeof(*words) > job->table_size - offset)
+		return explain(why, -EINVAL,
+			       "the record does not fit the job's table; keep within it");
+	memcpy(record.words, words, count * sizeof(*words));
+	if (handle->scribe < 0)
+		handle->scribe = scribe_load(handle->table);
+	if (handle->scribe < 0)
+		return explain_step(why, handle->scribe,
+				    "load the program that writes a job's table");
+	error = registry_lock(&handle->link->registry, why);
+	if (error)
+		return error;
+	error = bpf_prog_test_run_opts(handle->scribe, &run);
+	registry_unlock(&handle->link->registry);
+	return error ? explain_step(why, error, "write the job's table") : 0;
 }
 
 int xdp_job_allow(struct xdp_job *job, const struct xdp_prefix *prefix, char *why)

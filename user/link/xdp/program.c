@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "suet_function.skel.h"
+#include "suet_scribe.skel.h"
 #include "suet_xdp.skel.h"
 #include "wire/crc.h"
 
@@ -347,4 +348,20 @@ void function_programs_close(struct function_programs *loaded)
 	close_fd(&loaded->inlet);
 	close_fd(&loaded->filter);
 	close_fd(&loaded->socket_map);
+}
+
+int scribe_load(int table)
+{
+	struct suet_scribe *object;
+	int result;
+
+	libbpf_hush();
+	object = suet_scribe__open();
+	result = object ? bpf_map__reuse_fd(object->maps.suet_job, table) : last_error();
+	if (!result)
+		result = suet_scribe__load(object)
+				 ?: keep_fd(bpf_program__fd(object->progs.suet_scribe));
+	libbpf_unhush();
+	suet_scribe__destroy(object);
+	return result;
 }

@@ -58,6 +58,9 @@ int function_programs_load(struct function_programs *loaded, const struct progra
 			   unsigned int ifindex, uint8_t slot, uint32_t board);
 void function_programs_close(struct function_programs *loaded);
 
+/* Returns the descriptor of a program that writes a table_record to @table when it is run. */
+int scribe_load(int table);
+
 /* libbpf prints through one global hook. Between these two calls it prints nothing. */
 void libbpf_hush(void);
 void libbpf_unhush(void);

@@ -136,7 +136,7 @@ struct xdp_job {
 	uint32_t id;
 	void *table; /* shared by all handles, and laid out by the caller */
 	size_t table_size;
-	bool writable; /* otherwise the table is mapped read-only */
+	bool writable; /* by xdp_job_write() */
 	int badge;     /* proves the job to same-host peers, or -1 if the link is privileged */
 };
 
@@ -160,6 +160,13 @@ int xdp_job_allocate(struct link *link, uint32_t id, const struct xdp_job_option
 int xdp_job_join(struct link *link, uint32_t id, struct xdp_job **job, char *why);
 /* Close every job before its link. link_ops.abandon takes care of the link's jobs too. */
 void xdp_job_close(struct xdp_job *job);
+
+/*
+ * Writes a record of the table, which is mapped read-only: a 64-bit sequence at @offset, then up to
+ * 8 words. The sequence is odd while they change, and then the next even number.
+ */
+int xdp_job_write(struct xdp_job *job, size_t offset, const uint64_t *words, unsigned int count,
+		  char *why);
 
 /* From the first prefix on, the job exchanges packets only with peers inside one of them. */
 int xdp_job_allow(struct xdp_job *job, const struct xdp_prefix *prefix, char *why);
