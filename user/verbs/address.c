@@ -137,10 +137,10 @@ int suet_destroy_ah(struct suet_ah *ah)
 	return 0;
 }
 
-int suet_resolve_addr(struct suet_context *public, const struct suet_ah_attr *attr,
+int suet_resolve_addr(struct suet_context *public_context, const struct suet_ah_attr *attr,
 		      uint32_t timeout_ms)
 {
-	struct context *context = to_context(public);
+	struct context *context = to_context(public_context);
 	struct link *network = context->links[LINK_NETWORK];
 	struct destination to;
 	char why[WHY_SIZE];

@@ -242,9 +242,9 @@ struct suet_context *suet_open_device(struct suet_device *device)
 	return suet_open_device_ex(device ? device->name : NULL, NULL, 0);
 }
 
-int suet_close_device(struct suet_context *public)
+int suet_close_device(struct suet_context *public_context)
 {
-	struct context *context = to_context(public);
+	struct context *context = to_context(public_context);
 
 	if (context->inherited)
 		return 0;

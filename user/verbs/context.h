@@ -112,9 +112,9 @@ static inline struct context *host_context(struct transport_host *host)
 	return container_of(host, struct context, host);
 }
 
-static inline struct context *context_lock(struct suet_context *public)
+static inline struct context *context_lock(struct suet_context *public_context)
 {
-	struct context *context = to_context(public);
+	struct context *context = to_context(public_context);
 
 	pthread_mutex_lock(&context->lock);
 	return context;

@@ -142,10 +142,10 @@ void suet_end_poll(struct suet_cq_ex *cq)
 	pthread_mutex_unlock(&from_extended(cq)->poll_lock);
 }
 
-int suet_req_notify_cq(struct suet_cq *public, int solicited_only)
+int suet_req_notify_cq(struct suet_cq *public_cq, int solicited_only)
 {
-	struct context *context = context_lock(public->context);
-	struct cq *cq = to_cq(public);
+	struct context *context = context_lock(public_cq->context);
+	struct cq *cq = to_cq(public_cq);
 
 	if (cq->arming != ARMED)
 		cq->arming = solicited_only ? ARMED_SOLICITED : ARMED;
@@ -172,11 +172,11 @@ static int sleep_on(struct context *context, struct cq *cq, instant_t deadline)
 	return error == EAGAIN ? 0 : error;
 }
 
-int suet_wait_cq(struct suet_cq *public, uint32_t timeout_ms)
+int suet_wait_cq(struct suet_cq *public_cq, uint32_t timeout_ms)
 {
 	instant_t deadline = instant_after(clock_now(), from_milliseconds(timeout_ms));
-	struct context *context = context_lock(public->context);
-	struct cq *cq = to_cq(public);
+	struct context *context = context_lock(public_cq->context);
+	struct cq *cq = to_cq(public_cq);
 	int error = 0;
 
 	if (!cq->count)
@@ -262,9 +262,10 @@ static int create(struct context *context, const struct suet_cq_init_attr_ex *at
 	return 0;
 }
 
-struct suet_cq_ex *suet_create_cq_ex(struct suet_context *public, struct suet_cq_init_attr_ex *attr)
+struct suet_cq_ex *suet_create_cq_ex(struct suet_context *public_context,
+				     struct suet_cq_init_attr_ex *attr)
 {
-	struct context *context = context_lock(public);
+	struct context *context = context_lock(public_context);
 	struct cq *cq = NULL;
 	int error = create(context, attr, &cq);
 

@@ -122,10 +122,10 @@ struct suet_report *draft_publish(struct draft *draft, uint32_t silent)
 	return &report->public;
 }
 
-void suet_free_report(struct suet_report *public)
+void suet_free_report(struct suet_report *public_report)
 {
-	if (public) {
-		struct report *report = container_of(public, struct report, public);
+	if (public_report) {
+		struct report *report = container_of(public_report, struct report, public);
 
 		free(report->bytes);
 		free(report);

@@ -14,17 +14,19 @@
 
 void record_failure(int error, const char *format, ...) __attribute__((cold, format(printf, 2, 3)));
 
+/* Returns @error, and lets the compiler know that a failure is never 0. */
+static inline int nonzero(int error)
+{
+	return error ?: EIO;
+}
+
 /* Each records @error in errno, and the line for suet_last_error(). They differ in their value. */
-#define fail(error, ...)                               \
-	({                                             \
-		int failure_ = (error);                \
-		record_failure(failure_, __VA_ARGS__); \
-		failure_;                              \
-	})
+#define fail(error, ...) (record_failure(error, __VA_ARGS__), nonzero(errno))
 #define fail_null(error, ...) (record_failure(error, __VA_ARGS__), NULL)
 #define fail_no_memory() fail(ENOMEM, "out of memory")
 /* For a system call that has just failed to make @what. */
-int fail_system(const char *what);
+#define fail_system(what) \
+	fail(errno, "cannot make %s: %m%s", what, errno == EMFILE ? "; raise `ulimit -n`" : "")
 
 /* For a failure that has been recorded, but whose errno may have been overwritten while unwinding.
  */

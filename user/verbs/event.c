@@ -55,19 +55,20 @@ void event_await_acknowledged(struct context *context, const uint32_t *unacknowl
 		pthread_cond_wait(&context->acknowledged, &context->lock);
 }
 
-static void acknowledge(struct suet_context *public, uint32_t *unacknowledged, uint32_t count)
+static void acknowledge(struct suet_context *public_context, uint32_t *unacknowledged,
+			uint32_t count)
 {
-	struct context *context = context_lock(public);
+	struct context *context = context_lock(public_context);
 
 	*unacknowledged -= min_u32(count, *unacknowledged);
 	pthread_cond_broadcast(&context->acknowledged);
 	context_unlock(context);
 }
 
-static bool take(struct suet_context *public, struct event_queue *queue,
+static bool take(struct suet_context *public_context, struct event_queue *queue,
 		 struct suet_async_event *what)
 {
-	struct context *context = context_lock(public);
+	struct context *context = context_lock(public_context);
 	struct event *event = list_first(&queue->events, struct event, link);
 
 	if (event) {
@@ -162,7 +163,7 @@ void suet_ack_cq_events(struct suet_cq *cq, unsigned int nevents)
 	acknowledge(cq->context, &to_cq(cq)->unacknowledged, nevents);
 }
 
-struct suet_comp_channel *suet_create_comp_channel(struct suet_context *public)
+struct suet_comp_channel *suet_create_comp_channel(struct suet_context *public_context)
 {
 	struct comp_channel *channel = calloc(1, sizeof(*channel));
 	struct context *context;
@@ -170,12 +171,12 @@ struct suet_comp_channel *suet_create_comp_channel(struct suet_context *public)
 
 	if (!channel)
 		return null_with_errno(fail_no_memory());
-	context = context_lock(public);
+	context = context_lock(public_context);
 	error = roster_admit(context, &context->channels, context->offer->max_cq,
 			     "completion channels")
 			?: event_queue_open(&channel->queue);
 	if (!error) {
-		channel->public = (struct suet_comp_channel){public, channel->queue.fd, 0};
+		channel->public = (struct suet_comp_channel){public_context, channel->queue.fd, 0};
 		roster_add(&context->channels, &channel->member);
 	}
 	context_unlock(context);

@@ -303,21 +303,21 @@ static struct suet_job *hand_out(struct context *context, struct job *job, void 
 	return &job->public;
 }
 
-struct suet_job *suet_alloc_job(struct suet_context *public, struct suet_job_attr *attr,
+struct suet_job *suet_alloc_job(struct suet_context *public_context, struct suet_job_attr *attr,
 				void *user_context)
 {
-	struct context *context = context_lock(public);
+	struct context *context = context_lock(public_context);
 	struct job *job = NULL;
 	int error = links_require_privilege(context) ?: check_attr(context, attr);
 
 	error = error ?: allocate(context, attr, &job);
-	return hand_out(context, job, user_context, error);
+	return hand_out(context, &job, user_context, error);
 }
 
-struct suet_job *suet_join_job(struct suet_context *public, struct suet_job_attr *attr,
+struct suet_job *suet_join_job(struct suet_context *public_context, struct suet_job_attr *attr,
 			       void *user_context)
 {
-	struct context *context = context_lock(public);
+	struct context *context = context_lock(public_context);
 	struct job *job = NULL;
 	int error = context_require_attached(context) ?: check_attr(context, attr);
 
@@ -325,19 +325,19 @@ struct suet_job *suet_join_job(struct suet_context *public, struct suet_job_attr
 		error = allocate_or_join(context, attr, &job);
 	else if (!error)
 		error = import_prepared(context, attr->id, &job);
-	return hand_out(context, job, user_context, error);
+	return hand_out(context, &job, user_context, error);
 }
 
-int suet_import_job(struct suet_context *public, int fd, struct suet_job **imported)
+int suet_import_job(struct suet_context *public_context, int fd, struct suet_job **imported_job)
 {
-	struct context *context = context_lock(public);
+	struct context *context = context_lock(public_context);
 	struct job *job;
 	int error = import(context, fd, &job);
 
 	context_unlock(context);
 	if (error)
 		return errno = error;
-	*imported = &job->public;
+	*imported_job = &job->public;
 	return 0;
 }
 
@@ -366,10 +366,10 @@ int suet_query_job(struct suet_job *job, struct suet_job_attr *attr)
 	return 0;
 }
 
-int suet_export_job(struct suet_job *public, int *fd)
+int suet_export_job(struct suet_job *public_job, int *fd)
 {
-	struct context *context = context_lock(public->context);
-	struct job *job = to_job(public);
+	struct context *context = context_lock(public_job->context);
+	struct job *job = to_job(public_job);
 	char why[WHY_SIZE];
 	int made = job->network ? xdp_job_export(job->network, why)
 				: local_job_export(job->local, why);

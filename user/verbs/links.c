@@ -9,7 +9,8 @@
 #define LOCAL_PAYLOAD_MTU 8192
 #define STRICT_PAYLOAD_MTU 4096
 
-_Static_assert(WHY_SIZE >= XDP_WHY_SIZE && WHY_SIZE >= LOCAL_WHY_SIZE, "a link's line fits");
+_Static_assert(WHY_SIZE >= XDP_WHY_SIZE, "the network link's line fits");
+_Static_assert(WHY_SIZE >= LOCAL_WHY_SIZE, "the same-host link's line fits");
 _Static_assert(MAX_ADDRESSES == XDP_MAX_ADDRESSES && MAX_ADDRESSES <= LOCAL_MAX_ADDRESSES,
 	       "the port holds a link's addresses");
 

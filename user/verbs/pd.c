@@ -2,7 +2,7 @@
 /* Protection domains, and the job keys that let them use jobs. */
 #include "verbs/qp.h"
 
-struct suet_pd *suet_alloc_pd(struct suet_context *public)
+struct suet_pd *suet_alloc_pd(struct suet_context *public_context)
 {
 	struct pd *pd = calloc(1, sizeof(*pd));
 	struct context *context;
@@ -10,10 +10,11 @@ struct suet_pd *suet_alloc_pd(struct suet_context *public)
 
 	if (!pd)
 		return null_with_errno(fail_no_memory());
-	context = context_lock(public);
+	context = context_lock(public_context);
 	error = roster_admit(context, &context->pds, context->offer->max_pd, "PDs");
 	if (!error)
-		pd->public = (struct suet_pd){public, roster_add(&context->pds, &pd->member)};
+		pd->public =
+			(struct suet_pd){public_context, roster_add(&context->pds, &pd->member)};
 	context_unlock(context);
 	if (!error)
 		return &pd->public;

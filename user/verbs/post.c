@@ -109,9 +109,9 @@ void suet_wr_abort(struct suet_qp_ex *qp)
 	pthread_mutex_unlock(&from_builder(qp)->send.lock);
 }
 
-int suet_wr_complete(struct suet_qp_ex *builder)
+int suet_wr_complete(struct suet_qp_ex *qp_ex)
 {
-	struct qp *qp = from_builder(builder);
+	struct qp *qp = from_builder(qp_ex);
 	int error;
 
 	seal(qp);
@@ -386,9 +386,9 @@ static void list_request(struct qp *qp, const struct suet_send_wr *wr)
 	seal(qp);
 }
 
-int suet_post_send(struct suet_qp *public, struct suet_send_wr *wr, struct suet_send_wr **bad_wr)
+int suet_post_send(struct suet_qp *public_qp, struct suet_send_wr *wr, struct suet_send_wr **bad_wr)
 {
-	struct qp *qp = to_qp(public);
+	struct qp *qp = to_qp(public_qp);
 	struct suet_send_wr *first = wr;
 	int error;
 
@@ -412,14 +412,14 @@ int suet_post_send(struct suet_qp *public, struct suet_send_wr *wr, struct suet_
 	return error;
 }
 
-int suet_drain_qp(struct suet_qp *public, uint32_t timeout_ms)
+int suet_drain_qp(struct suet_qp *public_qp, uint32_t timeout_ms)
 {
 	const struct timespec pause = {.tv_nsec = 50 * MICROSECOND};
 	instant_t start = clock_now();
-	const struct send_queue *queue = &to_qp(public)->send;
+	const struct send_queue *queue = &to_qp(public_qp)->send;
 
 	for (;;) {
-		struct context *context = context_lock(public->context);
+		struct context *context = context_lock(public_qp->context);
 		bool drained;
 		duration_t waited;
 

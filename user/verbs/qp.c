@@ -257,10 +257,11 @@ free_qp:
 	return error;
 }
 
-struct suet_qp *suet_create_qp_ex(struct suet_context *public, struct suet_qp_init_attr_ex *attr)
+struct suet_qp *suet_create_qp_ex(struct suet_context *public_context,
+				  struct suet_qp_init_attr_ex *attr)
 {
 	struct suet_qp_init_attr_ex init = selected(attr);
-	struct context *context = context_lock(public);
+	struct context *context = context_lock(public_context);
 	struct qp *qp = NULL;
 	int error = create(context, &init, &qp);
 

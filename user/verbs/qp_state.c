@@ -275,14 +275,14 @@ int qp_modify(struct context *context, struct qp *qp, const struct suet_qp_attr 
 	return 0;
 }
 
-int suet_modify_qp(struct suet_qp *public, struct suet_qp_attr *attr, int attr_mask)
+int suet_modify_qp(struct suet_qp *public_qp, struct suet_qp_attr *attr, int attr_mask)
 {
-	struct qp *qp = to_qp(public);
+	struct qp *qp = to_qp(public_qp);
 	struct context *context;
 	int error;
 
 	pthread_mutex_lock(&qp->send.lock);
-	context = context_lock(public->context);
+	context = context_lock(public_qp->context);
 	context->now = clock_now();
 	error = qp_modify(context, qp, attr, attr_mask);
 	if (!error)
@@ -292,22 +292,22 @@ int suet_modify_qp(struct suet_qp *public, struct suet_qp_attr *attr, int attr_m
 	return error;
 }
 
-int suet_query_qp(struct suet_qp *public, struct suet_qp_attr *attr, int attr_mask,
+int suet_query_qp(struct suet_qp *public_qp, struct suet_qp_attr *attr, int attr_mask,
 		  struct suet_qp_init_attr *init_attr)
 {
-	struct context *context = context_lock(public->context);
-	struct qp *qp = to_qp(public);
+	struct context *context = context_lock(public_qp->context);
+	struct qp *qp = to_qp(public_qp);
 
 	(void)attr_mask;
 	*attr = qp->attr;
-	attr->qp_state = attr->cur_qp_state = public->state = qp_state(qp);
+	attr->qp_state = attr->cur_qp_state = public_qp->state = qp_state(qp);
 	attr->cap = qp->cap;
 	if (init_attr)
 		*init_attr = (struct suet_qp_init_attr){
-			.qp_context = public->qp_context,
-			.send_cq = public->send_cq,
-			.recv_cq = public->recv_cq,
-			.srq = public->srq,
+			.qp_context = public_qp->qp_context,
+			.send_cq = public_qp->send_cq,
+			.recv_cq = public_qp->recv_cq,
+			.srq = public_qp->srq,
 			.cap = qp->cap,
 			.qp_type = qp->type,
 			.sq_sig_all = qp->signal_all,
@@ -316,10 +316,10 @@ int suet_query_qp(struct suet_qp *public, struct suet_qp_attr *attr, int attr_ma
 	return 0;
 }
 
-int suet_set_qp_limits(struct suet_qp *public, const struct suet_qp_limits *limits)
+int suet_set_qp_limits(struct suet_qp *public_qp, const struct suet_qp_limits *limits)
 {
 	uint32_t mask = limits->comp_mask;
-	struct qp *qp = to_qp(public);
+	struct qp *qp = to_qp(public_qp);
 	struct context *context;
 
 	if (mask & ~ALL_LIMITS)
@@ -327,7 +327,7 @@ int suet_set_qp_limits(struct suet_qp *public, const struct suet_qp_limits *limi
 	if ((mask & SUET_QP_LIMITS_TIMEOUT && !limits->timeout_ms) ||
 	    (mask & SUET_QP_LIMITS_WINDOW && !limits->window))
 		return fail(EINVAL, "neither the timeout nor the window can be 0");
-	context = context_lock(public->context);
+	context = context_lock(public_qp->context);
 	qp->limits_set |= mask;
 	if (mask & SUET_QP_LIMITS_TIMEOUT)
 		qp->send.timeout = from_milliseconds(limits->timeout_ms);

@@ -19,9 +19,9 @@
 #define PHYSICAL_DISABLED 3
 #define PHYSICAL_LINK_UP 5
 
-int suet_query_device(struct suet_context *public, struct suet_device_attr *attr)
+int suet_query_device(struct suet_context *public_context, struct suet_device_attr *attr)
 {
-	const struct context *context = to_context(public);
+	const struct context *context = to_context(public_context);
 	const struct offer *offer = context->offer;
 
 	*attr = (struct suet_device_attr){
@@ -56,11 +56,11 @@ int suet_query_device(struct suet_context *public, struct suet_device_attr *attr
 	return 0;
 }
 
-int suet_query_device_sized(struct suet_context *public,
+int suet_query_device_sized(struct suet_context *public_context,
 			    const struct suet_query_device_ex_input *input,
 			    struct suet_device_attr_ex *attr, size_t attr_size)
 {
-	const struct offer *offer = to_context(public)->offer;
+	const struct offer *offer = to_context(public_context)->offer;
 	struct suet_device_attr_ex all = {
 		.completion_timestamp_mask = UINT64_MAX,
 		.hca_core_clock = MILLISECOND,
@@ -73,11 +73,12 @@ int suet_query_device_sized(struct suet_context *public,
 
 	if (input && input->comp_mask)
 		return fail(EINVAL, "the input's comp_mask must be 0");
-	suet_query_device(public, &all.orig_attr);
+	suet_query_device(public_context, &all.orig_attr);
 	all.device_cap_flags_ex = all.orig_attr.device_cap_flags | RU_CAPS;
 	if (offer->beyond_ru) {
-		all.device_cap_flags_ex |= SUET_DEVICE_TAGGED | SUET_DEVICE_CHAIN |
-					   (public->device->ifindex ? SUET_DEVICE_OFFLOAD : 0);
+		all.device_cap_flags_ex |=
+			SUET_DEVICE_TAGGED | SUET_DEVICE_CHAIN |
+			(public_context->device->ifindex ? SUET_DEVICE_OFFLOAD : 0);
 		all.max_pieces = SUET_MAX_PIECES;
 		all.odp_caps.general_caps = SUET_ODP_SUPPORT | SUET_ODP_SUPPORT_IMPLICIT;
 		all.odp_caps.per_transport_caps.rc_odp_caps = ODP_DATAGRAM_CAPS | ODP_RDMA_CAPS;
@@ -92,14 +93,15 @@ static int check_port(uint32_t port_num)
 	return port_num == 1 ? 0 : fail(EINVAL, "there is no port %u; the only one is 1", port_num);
 }
 
-int suet_query_port(struct suet_context *public, uint8_t port_num, struct suet_port_attr *attr)
+int suet_query_port(struct suet_context *public_context, uint8_t port_num,
+		    struct suet_port_attr *attr)
 {
 	struct context *context;
 	bool up;
 
 	if (check_port(port_num))
 		return EINVAL;
-	context = context_lock(public);
+	context = context_lock(public_context);
 	up = context->port.state == LINK_UP;
 	*attr = (struct suet_port_attr){
 		.state = up ? SUET_PORT_ACTIVE : SUET_PORT_DOWN,
@@ -201,10 +203,10 @@ static int source_for(const struct context *context, const struct in6_addr *peer
 	return index;
 }
 
-int suet_select_gid(struct suet_context *public, enum suet_gid_type type,
+int suet_select_gid(struct suet_context *public_context, enum suet_gid_type type,
 		    const union suet_gid *peer, uint8_t *gid_index)
 {
-	const struct context *context = to_context(public);
+	const struct context *context = to_context(public_context);
 	int index = context->port.address_count ? 0 : -1;
 	const char *family = "IP";
 
@@ -218,7 +220,7 @@ int suet_select_gid(struct suet_context *public, enum suet_gid_type type,
 	}
 	if (index < 0)
 		return fail(EADDRNOTAVAIL, "%s has no %s address; add one with `ip address add`",
-			    public->device->name, family);
+			    public_context->device->name, family);
 	*gid_index = 2 * index + (type == SUET_GID_TYPE_UET_IP);
 	return 0;
 }

@@ -213,10 +213,10 @@ static void ring_doorbell(struct context *context, struct receive_queue *queue, 
 	}
 }
 
-int suet_post_recv(struct suet_qp *public, struct suet_recv_wr *wr, struct suet_recv_wr **bad_wr)
+int suet_post_recv(struct suet_qp *public_qp, struct suet_recv_wr *wr, struct suet_recv_wr **bad_wr)
 {
-	struct context *context = context_lock(public->context);
-	struct qp *qp = to_qp(public);
+	struct context *context = context_lock(public_qp->context);
+	struct qp *qp = to_qp(public_qp);
 	int error = check_qp(qp) ?: add_list(qp->receive, &wr);
 
 	if (error && bad_wr)
@@ -236,11 +236,11 @@ int suet_post_srq_recv(struct suet_srq *srq, struct suet_recv_wr *wr, struct sue
 	return finish(context, error);
 }
 
-int suet_post_recv64(struct suet_qp *public, struct suet_recv_wr64 *wr,
+int suet_post_recv64(struct suet_qp *public_qp, struct suet_recv_wr64 *wr,
 		     struct suet_recv_wr64 **bad_wr)
 {
-	struct context *context = context_lock(public->context);
-	struct qp *qp = to_qp(public);
+	struct context *context = context_lock(public_qp->context);
+	struct qp *qp = to_qp(public_qp);
 	int error = check_qp(qp);
 
 	for (; wr && !error; wr = wr->next) {
@@ -363,11 +363,11 @@ static struct arrival *find_waiting(struct qp *qp, const struct suet_match *matc
 	return NULL;
 }
 
-int suet_peek(struct suet_qp *public, const struct suet_match *match, enum suet_peek_action action,
-	      struct suet_wc_ex *wc, size_t wc_size)
+int suet_peek(struct suet_qp *public_qp, const struct suet_match *match,
+	      enum suet_peek_action action, struct suet_wc_ex *wc, size_t wc_size)
 {
-	struct context *context = context_lock(public->context);
-	struct qp *qp = to_qp(public);
+	struct context *context = context_lock(public_qp->context);
+	struct qp *qp = to_qp(public_qp);
 	struct suet_match adopted;
 	struct arrival *arrival;
 	int error = adopt_match(qp, match, &adopted);
@@ -423,10 +423,10 @@ static bool cancel_plain(struct context *context, struct qp *qp, uint64_t wr_id)
 	return false;
 }
 
-int suet_cancel_recv(struct suet_qp *public, uint64_t wr_id)
+int suet_cancel_recv(struct suet_qp *public_qp, uint64_t wr_id)
 {
-	struct context *context = context_lock(public->context);
-	struct qp *qp = to_qp(public);
+	struct context *context = context_lock(public_qp->context);
+	struct qp *qp = to_qp(public_qp);
 	bool found = cancel_listed(context, qp, &qp->tagged_receives, wr_id) ||
 		     cancel_listed(context, qp, &qp->untagged_receives, wr_id) ||
 		     cancel_plain(context, qp, wr_id);

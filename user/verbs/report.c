@@ -185,9 +185,9 @@ struct suet_report *suet_report_context(struct suet_context *context, uint32_t f
 	return draft_publish(&draft, 0);
 }
 
-int suet_query_counter(struct suet_context *public, const char *name, uint64_t *value)
+int suet_query_counter(struct suet_context *public_context, const char *name, uint64_t *value)
 {
-	struct context *context = to_context(public);
+	struct context *context = to_context(public_context);
 	const struct suet_counter *counter = NULL;
 	int error = context_require_attached(context);
 	struct suet_report *report;
@@ -195,7 +195,7 @@ int suet_query_counter(struct suet_context *public, const char *name, uint64_t *
 
 	if (error)
 		return error;
-	context_lock(public);
+	context_lock(public_context);
 	add_context(context, &draft);
 	context_unlock(context);
 	report = draft_publish(&draft, 0);

@@ -50,11 +50,11 @@ static struct suet_qp_semantics offered(const struct context *context, enum suet
 	return offer;
 }
 
-int suet_query_qp_semantics(struct suet_context *public, enum suet_qp_type qp_type,
+int suet_query_qp_semantics(struct suet_context *public_context, enum suet_qp_type qp_type,
 			    uint32_t port_num, uint8_t sgid_index,
 			    struct suet_qp_semantics *semantics, size_t semantics_size)
 {
-	struct context *context = to_context(public);
+	struct context *context = to_context(public_context);
 	struct suet_qp_semantics offer;
 	int error;
 
@@ -63,7 +63,7 @@ int suet_query_qp_semantics(struct suet_context *public, enum suet_qp_type qp_ty
 	error = qp_check_type(context, qp_type) ?: port_check(&context->port, port_num, sgid_index);
 	if (error)
 		return error;
-	context_lock(public);
+	context_lock(public_context);
 	offer = offered(context, qp_type);
 	context_unlock(context);
 	copy_out(semantics, semantics_size, &offer, sizeof(offer));

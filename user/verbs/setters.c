@@ -102,9 +102,9 @@ static bool set_destination(struct qp *qp, struct wqe *wqe, struct suet_ah *ah)
 	return true;
 }
 
-void suet_wr_set_ru_addr(struct suet_qp_ex *builder, struct suet_ah_ex *ah, unsigned int addr_idx)
+void suet_wr_set_ru_addr(struct suet_qp_ex *qp_ex, struct suet_ah_ex *ah, unsigned int addr_idx)
 {
-	struct qp *qp = from_builder(builder);
+	struct qp *qp = from_builder(qp_ex);
 	struct wqe *wqe = in_hand(qp, qp->type == SUET_QPT_RU, "an RU address");
 
 	if (wqe && ah) {
@@ -115,19 +115,19 @@ void suet_wr_set_ru_addr(struct suet_qp_ex *builder, struct suet_ah_ex *ah, unsi
 	}
 }
 
-void suet_wr_set_job_key(struct suet_qp_ex *builder, uint32_t jkey)
+void suet_wr_set_job_key(struct suet_qp_ex *qp_ex, uint32_t jkey)
 {
-	struct qp *qp = from_builder(builder);
+	struct qp *qp = from_builder(qp_ex);
 	struct wqe *wqe = in_hand(qp, qp->type == SUET_QPT_RU, "a job key");
 
 	if (wqe)
 		wqe->jkey = jkey;
 }
 
-void suet_wr_set_ud_addr(struct suet_qp_ex *builder, struct suet_ah *ah, uint32_t remote_qpn,
+void suet_wr_set_ud_addr(struct suet_qp_ex *qp_ex, struct suet_ah *ah, uint32_t remote_qpn,
 			 uint32_t remote_qkey)
 {
-	struct qp *qp = from_builder(builder);
+	struct qp *qp = from_builder(qp_ex);
 	struct wqe *wqe = in_hand(qp, qp->type == SUET_QPT_UD, "a UD address");
 
 	if (!wqe || !set_destination(qp, wqe, ah))

@@ -182,10 +182,10 @@ static void describe_network(const struct link *network, struct suet_context_att
 	attr->queues = mode->queues;
 }
 
-int suet_query_context(struct suet_context *public, struct suet_context_attr *attr,
+int suet_query_context(struct suet_context *public_context, struct suet_context_attr *attr,
 		       size_t attr_size)
 {
-	struct context *context = context_lock(public);
+	struct context *context = context_lock(public_context);
 	struct suet_context_attr got = {.settings = context->settings};
 	struct suet_open_attr *settings = &got.settings;
 	struct transport_config config;
