@@ -120,7 +120,7 @@ struct suet_wc_ex {
 	struct suet_wc wc;
 	__be64 imm64_data;
 	uint64_t tag;
-	uint64_t timestamp;  /* CLOCK_MONOTONIC, in nanoseconds */
+	uint64_t timestamp;  /* CLOCK_MONOTONIC, in nanoseconds; good to about 2 us */
 	void *qp_context;    /* of the QP */
 	union suet_gid peer; /* the sender of a receive, or the target of a request */
 	uint32_t job_id;     /* that the message travelled under */

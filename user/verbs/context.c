@@ -161,7 +161,7 @@ void context_close_descriptors(struct context *context)
 /* Rosters run from the newest member, so a derived region goes before its parent. */
 static void destroy_objects(struct context *context)
 {
-	context->now = clock_now();
+	context_tick(context);
 	list_for_each (qp, &context->qps.members, struct qp, member)
 		qp_destroy(context, qp);
 	engine_linger(context, CLOSE_LINGER);

@@ -17,6 +17,7 @@
 
 #define MAX_ADDRESSES 32
 #define KEPT_SIZES 4
+#define TICK_CYCLES 4096
 
 struct chaos;
 
@@ -64,7 +65,8 @@ struct context {
 	struct link *links[LINK_COUNT];
 	unsigned int link_count;
 	struct chaos *chaos;
-	instant_t now;	    /* as of the engine's last run */
+	instant_t now;	    /* see context_tick() */
+	uint64_t cycles;    /* when that was read */
 	instant_t deadline; /* of its next, unless a packet comes first */
 	bool delivered;	    /* this run has given the application something to answer */
 	bool resumed;	    /* a deferred message has been called for, and the call is yet to go */
@@ -131,6 +133,21 @@ static inline instant_t clock_now(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (instant_t)now.tv_sec * SECOND + (instant_t)now.tv_nsec;
+}
+
+/* Brings the context's time up to date, to within a microsecond or two. */
+static inline void context_tick(struct context *context)
+{
+#ifdef __x86_64__
+	/* The clock costs as much as a tenth of a same-host message, and the cycle counter far
+	 * less. */
+	uint64_t cycles = __builtin_ia32_rdtsc();
+
+	if (likely(cycles - context->cycles < TICK_CYCLES))
+		return;
+	context->cycles = cycles;
+#endif
+	context->now = clock_now();
 }
 
 static inline duration_t from_milliseconds(uint32_t milliseconds)

@@ -66,13 +66,12 @@ static void conclude(struct context *context)
 		thread_wake(context);
 }
 
-bool engine_run(struct context *context, instant_t now)
+bool engine_run(struct context *context)
 {
 	struct transport *transport = context->transport;
+	instant_t now = context->now;
 	bool due = context->deadline <= now;
 	bool arrived = false;
-
-	context->now = now;
 	context->delivered = false;
 	if (due)
 		transport_acknowledge(transport, now);
@@ -100,9 +99,9 @@ void engine_poll(struct context *context)
 	unsigned int polls = atomic_load_explicit(&handover->polls, memory_order_relaxed);
 
 	atomic_store_explicit(&handover->polls, polls + 1, memory_order_relaxed);
+	context_tick(context);
 	/* A thread that sleeps on the links costs every sender a wake-up, so rouse it to doze. */
-	if (engine_run(context, clock_now()) && unlikely(handover->asleep_until) &&
-	    !handover->awaited)
+	if (engine_run(context) && unlikely(handover->asleep_until) && !handover->awaited)
 		thread_wake(context);
 }
 
@@ -134,7 +133,7 @@ instant_t engine_service(struct context *context)
 {
 	instant_t again = NEVER;
 
-	context->now = clock_now();
+	context_tick(context);
 	for (unsigned int i = 0; i < context->link_count; i++)
 		again = min_u64(again,
 				context->links[i]->ops->service(context->links[i], context->now));
@@ -142,7 +141,7 @@ instant_t engine_service(struct context *context)
 		announce(context, links_main(context)->state);
 	/* A path may have opened or failed. */
 	context->deadline = 0;
-	engine_run(context, context->now);
+	engine_run(context);
 	return again;
 }
 
@@ -169,7 +168,8 @@ void engine_linger(struct context *context, duration_t patience)
 	struct pollfd fds[LINK_COUNT];
 	struct timespec span;
 
-	transport_shutdown(context->transport, clock_now());
+	context_tick(context);
+	transport_shutdown(context->transport, context->now);
 	for (;;) {
 		engine_service(context);
 		engine_send(context);

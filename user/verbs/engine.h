@@ -7,11 +7,11 @@
 
 #include "verbs/context.h"
 
-/* One whole round. Returns whether any packet arrived. */
-bool engine_run(struct context *context, instant_t now);
+/* One whole round, after context_tick(). Returns whether any packet arrived. */
+bool engine_run(struct context *context);
 /* A round on the application's behalf, which tells the thread that it is not needed. */
 void engine_poll(struct context *context);
-/* Sends what the application has just caused, and then the ACKs that are owed. Set now first. */
+/* After context_tick(), sends what the application has caused, and then the ACKs that are owed. */
 void engine_send(struct context *context);
 /* Lets the links do their slow work. Returns when they next have some that they give no sign of. */
 instant_t engine_service(struct context *context);

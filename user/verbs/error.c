@@ -69,14 +69,6 @@ void record_failure(int error, const char *format, ...)
 	errno = error;
 }
 
-int fail_system(const char *what)
-{
-	int error = errno;
-
-	return fail(error, "cannot make %s: %s%s", what, strerror(error),
-		    error == EMFILE ? "; raise the limit with `ulimit -n`" : "");
-}
-
 void copy_out(void *to, size_t to_size, const void *from, size_t from_size)
 {
 	size_t common = min_u64(to_size, from_size);

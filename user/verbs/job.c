@@ -271,8 +271,9 @@ static int import_prepared(struct context *context, uint32_t id, struct job **jo
 	int fd, error = open_prepared(context->device.public.name, id, &fd, &info);
 
 	if (error == ENOENT)
-		return secure_getenv(SUET_JOB_FD_VARIABLE) ? EPERM
-							   : links_require_privilege(context);
+		return secure_getenv(SUET_JOB_FD_VARIABLE)
+			       ? EPERM
+			       : nonzero(links_require_privilege(context));
 	if (error)
 		return error;
 	error = import(context, fd, job);
@@ -292,13 +293,8 @@ int job_import_prepared(struct context *context)
 	return import_prepared(context, SUET_ANY_JOB, &job);
 }
 
-/* Releases the context's lock. */
-static struct suet_job *hand_out(struct context *context, struct job *job, void *user_context,
-				 int error)
+static struct suet_job *hand_out(struct job *job, void *user_context)
 {
-	context_unlock(context);
-	if (error)
-		return null_with_errno(error);
 	job->public.user_context = user_context;
 	return &job->public;
 }
@@ -311,7 +307,8 @@ struct suet_job *suet_alloc_job(struct suet_context *public_context, struct suet
 	int error = links_require_privilege(context) ?: check_attr(context, attr);
 
 	error = error ?: allocate(context, attr, &job);
-	return hand_out(context, &job, user_context, error);
+	context_unlock(context);
+	return error ? null_with_errno(error) : hand_out(job, user_context);
 }
 
 struct suet_job *suet_join_job(struct suet_context *public_context, struct suet_job_attr *attr,
@@ -325,7 +322,8 @@ struct suet_job *suet_join_job(struct suet_context *public_context, struct suet_
 		error = allocate_or_join(context, attr, &job);
 	else if (!error)
 		error = import_prepared(context, attr->id, &job);
-	return hand_out(context, &job, user_context, error);
+	context_unlock(context);
+	return error ? null_with_errno(error) : hand_out(job, user_context);
 }
 
 int suet_import_job(struct suet_context *public_context, int fd, struct suet_job **imported_job)

@@ -86,7 +86,7 @@ static int ring_doorbell(struct qp *qp)
 	struct send_queue *queue = &qp->send;
 	bool accepted;
 
-	context->now = clock_now();
+	context_tick(context);
 	accepted = send_queue_accept(context, qp, queue->batch);
 	if (likely(accepted))
 		queue->posted += queue->batch;
@@ -425,7 +425,7 @@ int suet_drain_qp(struct suet_qp *public_qp, uint32_t timeout_ms)
 
 		engine_poll(context);
 		drained = !queue->active_count && ring_empty(&queue->ring);
-		waited = context->now - start;
+		waited = clock_now() - start;
 		context_unlock(context);
 		if (drained)
 			return 0;

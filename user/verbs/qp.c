@@ -320,7 +320,7 @@ int suet_destroy_qp(struct suet_qp *qp)
 {
 	struct context *context = context_lock(qp->context);
 
-	context->now = clock_now();
+	context_tick(context);
 	qp_destroy(context, to_qp(qp));
 	engine_send(context);
 	context_unlock(context);

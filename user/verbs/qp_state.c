@@ -283,7 +283,7 @@ int suet_modify_qp(struct suet_qp *public_qp, struct suet_qp_attr *attr, int att
 
 	pthread_mutex_lock(&qp->send.lock);
 	context = context_lock(public_qp->context);
-	context->now = clock_now();
+	context_tick(context);
 	error = qp_modify(context, qp, attr, attr_mask);
 	if (!error)
 		engine_send(context);
@@ -335,7 +335,7 @@ int suet_set_qp_limits(struct suet_qp *public_qp, const struct suet_qp_limits *l
 		qp->send.hold_timeout = from_milliseconds(limits->hold_timeout_ms);
 	if (mask & SUET_QP_LIMITS_WINDOW)
 		qp->send.window = limits->window;
-	context->now = clock_now();
+	context_tick(context);
 	send_queue_run(context, qp);
 	engine_send(context);
 	context_unlock(context);

@@ -96,7 +96,7 @@ static int add_process(struct context *context, const struct suet_pd *pd, uint32
 static void remove_process(struct context *context, struct process *process)
 {
 	/* Same-host callers are hung up on, so they get their ACKs first. */
-	context->now = clock_now();
+	context_tick(context);
 	engine_send(context);
 	links_release(context, process->job, process->number);
 	list_remove(&process->member);

@@ -145,7 +145,7 @@ static int finish(struct context *context, int error)
 {
 	if (unlikely(context->resumed || !list_empty(&context->failing_qps))) {
 		context->resumed = false;
-		context->now = clock_now();
+		context_tick(context);
 		engine_send(context);
 	}
 	context_unlock(context);

@@ -306,7 +306,7 @@ static void withdraw(struct context *context, struct region *region)
 	region_conceal(context, region);
 	if (!region->users)
 		return;
-	context->now = clock_now();
+	context_tick(context);
 	list_for_each (qp, &context->qps.members, struct qp, member) {
 		send_queue_cancel(context, qp, region, SUET_CAUSE_BAD_LOCAL_KEY);
 		arrivals_cancel(context, qp, region, SUET_CAUSE_BAD_LOCAL_KEY);
@@ -386,7 +386,7 @@ int suet_rereg_mr(struct suet_mr *mr, int flags, struct suet_pd *pd, void *addr,
 	int result = SUET_REREG_MR_ERR_INPUT;
 
 	if (!error) {
-		context->now = clock_now();
+		context_tick(context);
 		withdraw(context, region);
 		count_use(region, -1);
 		follow(region, &plan);

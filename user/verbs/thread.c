@@ -91,14 +91,16 @@ static bool application_is_polling(struct watcher *self, instant_t now)
 }
 
 /* Runs the engine once, and sleeps if it is idle. Releases the context's lock. */
-static void stand_in(struct watcher *self, instant_t now)
+static void stand_in(struct watcher *self)
 {
 	struct context *context = self->context;
 	struct handover *handover = &context->handover;
 	bool awaited = handover->awaited;
-	instant_t until;
+	instant_t now, until;
 
-	if (engine_run(context, now))
+	context_tick(context);
+	now = context->now;
+	if (engine_run(context))
 		self->spin_until = clock_now() + SPIN;
 	/* The application that has just been woken may need this core. */
 	if (awaited && !handover->awaited)
@@ -150,7 +152,7 @@ static void *run(void *argument)
 		} else {
 			atomic_store(&handover->dozing, false);
 			pthread_mutex_lock(&context->lock);
-			stand_in(&self, clock_now());
+			stand_in(&self);
 		}
 	}
 	return NULL;
