@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "cq.h"
+
+#include "unsupported.h"
+
+static struct cq *cq_of(struct fid_cq *fid)
+{
+	return container_of(fid, struct cq, fid);
+}
+
+static struct operation *first(struct cq *cq)
+{
+	return list_first(&cq->operations, struct operation, link);
+}
+
+/* Stops at an error, so that the application meets everything in order. */
+static ssize_t take(struct cq *cq, char *entries, size_t count, fi_addr_t *sources)
+{
+	struct operation *operation;
+	size_t taken = 0;
+
+	while ((operation = first(cq)) && !operation->error && taken < count) {
+		memcpy(entries + taken * cq->entry_size, &operation->entry, cq->entry_size);
+		if (sources)
+			sources[taken] = operation->source;
+		operation_free(cq->domain, operation);
+		taken++;
+	}
+	if (taken)
+		return (ssize_t)taken;
+	if (!operation)
+		return -FI_EAGAIN;
+	return operation->error ? -FI_EAVAIL : 0;
+}
+
+static ssize_t cq_readfrom(struct fid_cq *fid, void *entries, size_t count, fi_addr_t *sources)
+{
+	struct cq *cq = cq_of(fid);
+	bool idle = false;
+	ssize_t result;
+
+	domain_lock(cq->domain);
+	if (list_empty(&cq->operations) || !count)
+		idle = domain_progress(cq->domain);
+	result = take(cq, entries, count, sources);
+	domain_unlock(cq->domain);
+	if (idle && result == -FI_EAGAIN)
+		domain_yield(cq->domain);
+	return result;
+}
+
+static ssize_t cq_read(struct fid_cq *fid, void *entries, size_t count)
+{
+	return cq_readfrom(fid, entries, count, NULL);
+}
+
+static void describe_error(const struct cq *cq, const struct operation *operation,
+			   struct fi_cq_err_entry *entry)
+{
+	uint32_t version = cq->domain->fabric->fid.api_version;
+
+	memcpy(entry, &operation->entry, sizeof(operation->entry));
+	entry->olen = operation->overflow;
+	entry->err = operation->error;
+	entry->prov_errno = (int)operation->cause;
+	/* The structure has grown, and the caller's ends where its version's did. */
+	if (version < FI_VERSION(1, 5) || !entry->err_data_size)
+		entry->err_data = NULL;
+	if (version >= FI_VERSION(1, 5))
+		entry->err_data_size = 0;
+#if FI_MAJOR_VERSION >= 2
+	if (version >= FI_VERSION(1, 20))
+		entry->src_addr = operation->source;
+#endif
+}
+
+static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *entry, uint64_t flags)
+{
+	struct cq *cq = cq_of(fid);
+	struct operation *operation;
+	ssize_t result = -FI_EAGAIN;
+
+	domain_lock(cq->domain);
+	operation = first(cq);
+	if (operation && operation->error) {
+		describe_error(cq, operation, entry);
+		operation_free(cq->domain, operation);
+		result = 1;
+	}
+	domain_unlock(cq->domain);
+	return result;
+}
+
+/* Returns -FI_EAGAIN if there is something to read, and -FI_ECANCELED after fi_cq_signal(). */
+static int prepare_sleep(struct cq *cq)
+{
+	int result = 0;
+
+	domain_lock(cq->domain);
+	domain_arm(cq->domain);
+	if (!list_empty(&cq->operations)) {
+		result = -FI_EAGAIN;
+	} else if (cq->signalled) {
+		cq->signalled = false;
+		result = -FI_ECANCELED;
+	} else {
+		waiter_arm(&cq->waiter);
+	}
+	domain_unlock(cq->domain);
+	return result;
+}
+
+int cq_trywait(struct cq *cq)
+{
+	return prepare_sleep(cq) ? -FI_EAGAIN : 0;
+}
+
+static ssize_t cq_sreadfrom(struct fid_cq *fid, void *entries, size_t count, fi_addr_t *sources,
+			    const void *condition, int timeout)
+{
+	instant_t deadline = deadline_in(timeout);
+	struct cq *cq = cq_of(fid);
+
+	if (cq->waiter.kind == FI_WAIT_NONE)
+		return -FI_ENOSYS;
+	for (;;) {
+		ssize_t result = cq_readfrom(fid, entries, count, sources);
+
+		if (result != -FI_EAGAIN)
+			return result;
+		result = prepare_sleep(cq);
+		if (result == -FI_ECANCELED || (!result && !waiter_sleep(&cq->waiter, deadline)))
+			return -FI_EAGAIN;
+	}
+}
+
+static ssize_t cq_sread(struct fid_cq *fid, void *entries, size_t count, const void *condition,
+			int timeout)
+{
+	return cq_sreadfrom(fid, entries, count, NULL, condition, timeout);
+}
+
+static int cq_signal(struct fid_cq *fid)
+{
+	struct cq *cq = cq_of(fid);
+
+	if (cq->waiter.kind == FI_WAIT_NONE)
+		return -FI_ENOSYS;
+	domain_lock(cq->domain);
+	cq->signalled = true;
+	waiter_wake(&cq->waiter);
+	domain_unlock(cq->domain);
+	return 0;
+}
+
+static const char *cq_strerror(struct fid_cq *fid, int cause, const void *data, char *buffer,
+			       size_t length)
+{
+	static __thread char text[256];
+
+	if (!cause)
+		return copy_text("no further detail", buffer, length);
+	snprintf(text, sizeof(text), "%s: %s", suet_wc_cause_str(cause),
+		 suet_wc_cause_remedy(cause));
+	return copy_text(text, buffer, length);
+}
+
+static int cq_control(struct fid *fid, int command, void *argument)
+{
+	return waiter_control(&container_of(fid, struct cq, fid.fid)->waiter, command, argument);
+}
+
+static int cq_close(struct fid *fid)
+{
+	struct cq *cq = container_of(fid, struct cq, fid.fid);
+	struct domain *domain = cq->domain;
+	bool busy;
+
+	domain_lock(domain);
+	busy = cq->users;
+	while (!busy && first(cq))
+		operation_free(domain, first(cq));
+	domain_unlock(domain);
+	if (busy)
+		return -FI_EBUSY;
+	waiter_destroy(&cq->waiter);
+	domain->users--;
+	free(cq);
+	return 0;
+}
+
+static struct fi_ops fid_ops = FID_OPS(cq_close, no_bind, cq_control);
+
+static struct fi_ops_cq cq_ops = {
+	.size = sizeof(cq_ops),
+	.read = cq_read,
+	.readfrom = cq_readfrom,
+	.readerr = cq_readerr,
+	.sread = cq_sread,
+	.sreadfrom = cq_sreadfrom,
+	.signal = cq_signal,
+	.strerror = cq_strerror,
+};
+
+static const size_t entry_sizes[] = {
+	[FI_CQ_FORMAT_UNSPEC] = sizeof(struct fi_cq_entry),
+	[FI_CQ_FORMAT_CONTEXT] = sizeof(struct fi_cq_entry),
+	[FI_CQ_FORMAT_MSG] = sizeof(struct fi_cq_msg_entry),
+	[FI_CQ_FORMAT_DATA] = sizeof(struct fi_cq_data_entry),
+	[FI_CQ_FORMAT_TAGGED] = sizeof(struct fi_cq_tagged_entry),
+};
+
+int cq_open(struct fid_domain *domain, struct fi_cq_attr *attr, struct fid_cq **result,
+	    void *context)
+{
+	struct cq *cq;
+	int error;
+
+	if ((size_t)attr->format >= ARRAY_SIZE(entry_sizes))
+		return -FI_ENOSYS;
+	if (attr->flags & ~FI_AFFINITY)
+		return -FI_EBADFLAGS;
+	cq = calloc(1, sizeof(*cq));
+	if (!cq)
+		return -FI_ENOMEM;
+	cq->domain = domain_of(domain);
+	error = waiter_init(&cq->waiter, attr->wait_obj, cq->domain->fd);
+	if (error) {
+		free(cq);
+		return error;
+	}
+	cq->fid = (struct fid_cq){{FI_CLASS_CQ, context, &fid_ops}, &cq_ops};
+	cq->entry_size = entry_sizes[attr->format];
+	list_init(&cq->operations);
+	cq->domain->users++;
+	*result = &cq->fid;
+	return 0;
+}

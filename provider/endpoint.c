@@ -1,0 +1,336 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "endpoint.h"
+
+#include "counter.h"
+#include "cq.h"
+#include "offer.h"
+#include "unsupported.h"
+
+#define DEFAULT_MIN_MULTI_RECV 64
+#define SHORT_LINGER_MS 1000
+
+static struct endpoint *endpoint_of_fid(struct fid *fid)
+{
+	return container_of(fid, struct endpoint, fid.fid);
+}
+
+/* Gives the endpoint a QP with the number in @name, or with any if there is none. */
+static int create_qp(struct endpoint *endpoint, const struct name *name, size_t length)
+{
+	struct domain *domain = endpoint->domain;
+	struct suet_qp_semantics semantics = {
+		.comp_mask = SUET_QP_SEMANTICS_MASK_MSG_ORDER,
+		.msg_order = order_to_library(endpoint->order),
+	};
+	struct suet_qp_init_attr_ex attr = {
+		.qp_context = endpoint,
+		.send_cq = domain->cq,
+		.recv_cq = domain->cq,
+		.cap = {endpoint->tx.size, endpoint->rx.size, IOV_LIMIT, IOV_LIMIT, INJECT_SIZE},
+		.qp_type = SUET_QPT_RU,
+		.comp_mask = SUET_QP_INIT_ATTR_PD | SUET_QP_INIT_ATTR_CREATE_FLAGS |
+			     SUET_QP_INIT_ATTR_QP_SEMANTICS | SUET_QP_INIT_ATTR_JKEY,
+		.pd = domain->pd,
+		.create_flags = SUET_QP_CREATE_KEEP_UNEXPECTED,
+		.qp_semantics = &semantics,
+		.job_key = domain->job_key,
+	};
+	struct suet_qp_limits limits = {
+		.comp_mask = SUET_QP_LIMITS_HOLD_TIMEOUT,
+		.hold_timeout_ms = SUET_FOREVER,
+	};
+	struct suet_qp *qp;
+
+	if (name && length != sizeof(*name))
+		return -FI_EINVAL;
+	if (name && name_has_address(name) &&
+	    memcmp(name->address, &domain->source.gid, sizeof(name->address)) != 0) {
+		warn(FI_LOG_EP_CTRL, "an endpoint must have the address of its domain");
+		return -FI_EADDRNOTAVAIL;
+	}
+	if (name && name_qpn(name) != ANY_QPN) {
+		attr.create_flags |= SUET_QP_CREATE_SOURCE_QPN;
+		attr.source_qpn = name_qpn(name);
+		if (endpoint->qp && endpoint->qp->qp_base.qp_num == attr.source_qpn)
+			return 0;
+	}
+	qp = suet_create_qp_ex(domain->context, &attr);
+	if (!qp)
+		return library_failure(FI_LOG_EP_CTRL, errno);
+	suet_set_qp_limits(qp, &limits);
+	if (endpoint->qp)
+		suet_destroy_qp(&endpoint->qp->qp_base);
+	endpoint->qp = suet_qp_to_qp_ex(qp);
+	return 0;
+}
+
+static int bind_cq(struct endpoint *endpoint, struct cq *cq, uint64_t flags)
+{
+	struct side *sides[] = {flags & FI_TRANSMIT ? &endpoint->tx : NULL,
+				flags & FI_RECV ? &endpoint->rx : NULL};
+
+	if (flags & ~(FI_TRANSMIT | FI_RECV | FI_SELECTIVE_COMPLETION))
+		return -FI_EBADFLAGS;
+	if (cq->domain != endpoint->domain)
+		return -FI_EDOMAIN;
+	if ((sides[0] && sides[0]->cq) || (sides[1] && sides[1]->cq))
+		return -FI_EINVAL;
+	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
+		if (!sides[i])
+			continue;
+		sides[i]->cq = cq;
+		sides[i]->selective = flags & FI_SELECTIVE_COMPLETION;
+		cq->users++;
+	}
+	return 0;
+}
+
+static int bind_counter(struct endpoint *endpoint, struct counter *counter, uint64_t flags)
+{
+	static const uint64_t kinds[COUNTED_KINDS] = {FI_SEND, FI_RECV, FI_READ, FI_WRITE,
+						      FI_REMOTE_WRITE};
+
+	if (flags & ~(FI_SEND | FI_RECV | FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE))
+		return -FI_EBADFLAGS;
+	if (counter->domain != endpoint->domain)
+		return -FI_EDOMAIN;
+	for (int i = 0; i < COUNTED_KINDS; i++)
+		if ((flags & kinds[i]) && endpoint->counters[i])
+			return -FI_EINVAL;
+	for (int i = 0; i < COUNTED_KINDS; i++) {
+		if (flags & kinds[i]) {
+			endpoint->counters[i] = counter;
+			counter->users++;
+		}
+	}
+	return 0;
+}
+
+static int bind_av(struct endpoint *endpoint, struct av *av)
+{
+	if (av->domain != endpoint->domain)
+		return -FI_EDOMAIN;
+	if (endpoint->av)
+		return -FI_EINVAL;
+	endpoint->av = av;
+	av->users++;
+	return 0;
+}
+
+static int endpoint_bind(struct fid *fid, struct fid *other, uint64_t flags)
+{
+	struct endpoint *endpoint = endpoint_of_fid(fid);
+
+	if (endpoint->enabled)
+		return -FI_EOPBADSTATE;
+	switch (other->fclass) {
+	case FI_CLASS_CQ:
+		return bind_cq(endpoint, container_of(other, struct cq, fid.fid), flags);
+	case FI_CLASS_CNTR:
+		return bind_counter(endpoint, container_of(other, struct counter, fid.fid), flags);
+	case FI_CLASS_AV:
+		return bind_av(endpoint, container_of(other, struct av, fid.fid));
+	default:
+		return eq_bind(&endpoint->eq, other);
+	}
+}
+
+static int enable(struct endpoint *endpoint)
+{
+	if (!endpoint->av)
+		return -FI_ENOAV;
+	if (((endpoint->caps & FI_SEND) && !endpoint->tx.cq && !endpoint->counters[COUNT_SEND]) ||
+	    ((endpoint->caps & FI_RECV) && !endpoint->rx.cq && !endpoint->counters[COUNT_RECV]))
+		return -FI_ENOCQ;
+	domain_lock(endpoint->domain);
+	endpoint->enabled = true;
+	watch_start(endpoint);
+	domain_unlock(endpoint->domain);
+	return 0;
+}
+
+static int exchange_op_flags(struct endpoint *endpoint, uint64_t *flags, bool set)
+{
+	uint64_t which = *flags & (FI_TRANSMIT | FI_RECV);
+	struct side *side = which == FI_RECV ? &endpoint->rx : &endpoint->tx;
+
+	if (which != FI_TRANSMIT && which != FI_RECV)
+		return -FI_EINVAL;
+	if (!set)
+		*flags = side->op_flags;
+	else if (*flags & ~(which | (which == FI_RECV ? RX_OP_FLAGS : TX_OP_FLAGS)))
+		return -FI_EBADFLAGS;
+	else
+		side->op_flags = *flags & ~which;
+	return 0;
+}
+
+static int endpoint_control(struct fid *fid, int command, void *argument)
+{
+	switch (command) {
+	case FI_ENABLE:
+		return enable(endpoint_of_fid(fid));
+	case FI_GETOPSFLAG:
+	case FI_SETOPSFLAG:
+		return exchange_op_flags(endpoint_of_fid(fid), argument, command == FI_SETOPSFLAG);
+	default:
+		return -FI_ENOSYS;
+	}
+}
+
+static void release_side(struct domain *domain, struct side *side)
+{
+	list_for_each (operation, &side->operations, struct operation, link)
+		operation_free(domain, operation);
+	if (side->cq)
+		side->cq->users--;
+}
+
+/*
+ * The application cannot tell when an inject has arrived, so closing waits for that. One that
+ * abandons operations it could have waited for is in a hurry.
+ */
+static void linger(struct endpoint *endpoint)
+{
+	bool orderly;
+
+	domain_lock(endpoint->domain);
+	domain_progress(endpoint->domain);
+	endpoint->enabled = false;
+	orderly = list_empty(&endpoint->tx.operations) && settings.timeout_ms;
+	domain_unlock(endpoint->domain);
+	suet_drain_qp(&endpoint->qp->qp_base, orderly ? settings.timeout_ms : SHORT_LINGER_MS);
+}
+
+static int endpoint_close(struct fid *fid)
+{
+	struct endpoint *endpoint = endpoint_of_fid(fid);
+	struct domain *domain = endpoint->domain;
+
+	linger(endpoint);
+	domain_lock(domain);
+	suet_destroy_qp(&endpoint->qp->qp_base);
+	release_side(domain, &endpoint->tx);
+	release_side(domain, &endpoint->rx);
+	list_remove(&endpoint->link);
+	domain_unlock(domain);
+	for (int i = 0; i < COUNTED_KINDS; i++)
+		if (endpoint->counters[i])
+			endpoint->counters[i]->users--;
+	if (endpoint->av)
+		endpoint->av->users--;
+	eq_unbind(endpoint->eq);
+	domain->users--;
+	free(endpoint);
+	return 0;
+}
+
+static int endpoint_getopt(struct fid *fid, int level, int option, void *value, size_t *length)
+{
+	size_t room = *length;
+
+	if (level != FI_OPT_ENDPOINT || option != FI_OPT_MIN_MULTI_RECV)
+		return -FI_ENOPROTOOPT;
+	*length = sizeof(size_t);
+	if (room < sizeof(size_t))
+		return -FI_ETOOSMALL;
+	memcpy(value, &endpoint_of_fid(fid)->min_multi_recv, sizeof(size_t));
+	return 0;
+}
+
+static int endpoint_setopt(struct fid *fid, int level, int option, const void *value, size_t length)
+{
+	if (level != FI_OPT_ENDPOINT || option != FI_OPT_MIN_MULTI_RECV)
+		return -FI_ENOPROTOOPT;
+	if (length != sizeof(size_t))
+		return -FI_EINVAL;
+	memcpy(&endpoint_of_fid(fid)->min_multi_recv, value, length);
+	return 0;
+}
+
+static int endpoint_getname(struct fid *fid, void *address, size_t *length)
+{
+	struct endpoint *endpoint = endpoint_of_fid(fid);
+	struct name name = name_make(&endpoint->domain->source.gid, endpoint->qp->qp_base.qp_num);
+
+	return name_copy(&name, address, length) ? 0 : -FI_ETOOSMALL;
+}
+
+static int endpoint_setname(struct fid *fid, void *address, size_t length)
+{
+	struct endpoint *endpoint = endpoint_of_fid(fid);
+
+	return endpoint->enabled ? -FI_EOPBADSTATE : create_qp(endpoint, address, length);
+}
+
+static struct fi_ops fid_ops = FID_OPS(endpoint_close, endpoint_bind, endpoint_control);
+
+static struct fi_ops_ep endpoint_ops = {
+	.size = sizeof(endpoint_ops),
+	.cancel = receive_cancel,
+	.getopt = endpoint_getopt,
+	.setopt = endpoint_setopt,
+	.tx_ctx = no_tx_ctx,
+	.rx_ctx = no_rx_ctx,
+	.rx_size_left = no_size_left,
+	.tx_size_left = no_size_left,
+};
+
+static struct fi_ops_cm cm_ops = {
+	.size = sizeof(cm_ops),
+	.setname = endpoint_setname,
+	.getname = endpoint_getname,
+	.getpeer = no_getpeer,
+	.connect = no_connect,
+	.listen = no_listen,
+	.accept = no_accept,
+	.reject = no_reject,
+	.shutdown = no_shutdown,
+};
+
+static void init_side(struct side *side, uint64_t op_flags, size_t size, uint32_t least)
+{
+	side->op_flags = op_flags;
+	side->size = (uint32_t)min_u64(max_u64(size, least), MAX_QUEUE_SIZE);
+	list_init(&side->operations);
+}
+
+int endpoint_open(struct fid_domain *domain, struct fi_info *info, struct fid_ep **result,
+		  void *context)
+{
+	struct endpoint *endpoint;
+	int error;
+
+	if (!info || !info->tx_attr || !info->rx_attr || !info->ep_attr ||
+	    info->ep_attr->type != FI_EP_RDM)
+		return -FI_EINVAL;
+	endpoint = calloc(1, sizeof(*endpoint));
+	if (!endpoint)
+		return -FI_ENOMEM;
+	endpoint->fid = (struct fid_ep){
+		.fid = {FI_CLASS_EP, context, &fid_ops},
+		.ops = &endpoint_ops,
+		.cm = &cm_ops,
+		.msg = &message_ops,
+		.rma = &rma_ops,
+		.tagged = &tagged_ops,
+		.atomic = &atomic_ops,
+	};
+	endpoint->domain = domain_of(domain);
+	endpoint->caps = info->caps;
+	endpoint->order = info->tx_attr->msg_order | info->rx_attr->msg_order;
+	endpoint->min_multi_recv = DEFAULT_MIN_MULTI_RECV;
+	init_side(&endpoint->tx, info->tx_attr->op_flags, info->tx_attr->size, settings.tx_size);
+	init_side(&endpoint->rx, info->rx_attr->op_flags, info->rx_attr->size, settings.rx_size);
+	error = create_qp(endpoint, info->src_addr, info->src_addrlen);
+	if (error) {
+		free(endpoint);
+		return error;
+	}
+	domain_lock(endpoint->domain);
+	list_append(&endpoint->domain->endpoints, &endpoint->link);
+	domain_unlock(endpoint->domain);
+	endpoint->domain->users++;
+	*result = &endpoint->fid;
+	return 0;
+}

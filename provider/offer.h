@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* What the provider offers on a device, and how hints narrow that. */
+#ifndef PROVIDER_OFFER_H
+#define PROVIDER_OFFER_H
+
+#include "name.h"
+
+#define COMPLETION_LEVELS (FI_INJECT_COMPLETE | FI_TRANSMIT_COMPLETE | FI_DELIVERY_COMPLETE)
+#define TX_OP_FLAGS (FI_COMPLETION | FI_INJECT | COMPLETION_LEVELS)
+#define RX_OP_FLAGS (FI_COMPLETION | FI_MULTI_RECV)
+
+/* Fills the attributes of @info with the most that the device of @context can do. */
+int offer_make(struct suet_context *context, struct fi_info *info);
+/* Returns NULL if the offer @info meets @hints, and otherwise the attribute that does not. */
+const char *offer_shortfall(const struct fi_info *info, const struct fi_info *hints);
+/* Turns an offer into what should be opened. @hints may be NULL. */
+void offer_narrow(struct fi_info *info, const struct fi_info *hints, uint32_t version);
+
+/* From FI_ORDER_ bits to SUET_ORDER_ bits. */
+uint32_t order_to_library(uint64_t order);
+
+/* Finds the GID that has the address of @source, or without one the best to reach @peer from. */
+int select_source(struct suet_context *context, const struct name *source, const struct name *peer,
+		  struct suet_gid_entry *entry);
+/* Gives the JobID to use on @device, and returns whether that job was prepared for this process. */
+bool select_job(const char *device, uint32_t *id);
+
+#endif

@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* From the library's completions to entries and counts. */
+#include <endian.h>
+#include <sched.h>
+
+#include "counter.h"
+#include "cq.h"
+#include "endpoint.h"
+
+#define BATCH 16
+/* About a round trip's worth, so that a rank with a core to itself seldom pays for a yield. */
+#define POLLS_BEFORE_YIELD 256
+#define SLOW_YIELD (5 * MICROSECOND)
+#define TIMER_LOOK_INTERVAL (100 * MILLISECOND)
+
+int error_of(uint32_t cause)
+{
+	switch (cause) {
+	case SUET_CAUSE_BAD_KEY:
+	case SUET_CAUSE_NO_RIGHTS:
+	case SUET_CAUSE_OUT_OF_RANGE:
+	case SUET_CAUSE_WRONG_JOB:
+	case SUET_CAUSE_NOT_PERMITTED:
+		return FI_EACCES;
+	case SUET_CAUSE_NO_SUCH_QP:
+		return FI_ECONNREFUSED;
+	case SUET_CAUSE_PEER_UNREACHABLE:
+		return FI_EHOSTUNREACH;
+	case SUET_CAUSE_PEER_RESTARTED:
+	case SUET_CAUSE_SENDER_GAVE_UP:
+		return FI_ECONNRESET;
+	case SUET_CAUSE_NO_ROUTE:
+		return FI_ENETUNREACH;
+	case SUET_CAUSE_MTU_MISMATCH:
+		return FI_EMSGSIZE;
+	case SUET_CAUSE_MISALIGNED:
+		return FI_EINVAL;
+	case SUET_CAUSE_TRUNCATED:
+		return FI_ETRUNC;
+	case SUET_CAUSE_FLUSHED:
+	case SUET_CAUSE_CANCELLED:
+		return FI_ECANCELED;
+	default:
+		return FI_EIO;
+	}
+}
+
+void report(struct endpoint *endpoint, struct side *side, struct operation *operation)
+{
+	list_remove(&operation->link);
+	if (side->cq && (operation->report || operation->error))
+		cq_append(side->cq, operation);
+	else
+		operation_free(endpoint->domain, operation);
+}
+
+static void finish(struct endpoint *endpoint, struct side *side, struct operation *operation)
+{
+	struct counter *counter = counter_for(endpoint, operation->entry.flags);
+
+	if (counter)
+		counter_count(counter, operation->error);
+	report(endpoint, side, operation);
+}
+
+static void note_failure(struct operation *operation, const struct suet_wc_ex *wc)
+{
+	if (likely(wc->wc.status == SUET_WC_SUCCESS) || operation->error)
+		return;
+	operation->cause = wc->wc.vendor_err;
+	operation->error = error_of(operation->cause);
+}
+
+void describe_message(const struct endpoint *endpoint, struct operation *operation,
+		      const struct suet_wc_ex *wc)
+{
+	operation->entry.len = wc->wc.byte_len;
+	operation->entry.tag = wc->wc.wc_flags & SUET_WC_TAGGED ? wc->tag : 0;
+	if (wc->wc.wc_flags & SUET_WC_WITH_IMM) {
+		operation->entry.flags |= FI_REMOTE_CQ_DATA;
+		operation->entry.data = be64toh(wc->imm64_data);
+	}
+	operation->source = endpoint->caps & FI_SOURCE
+				    ? av_find(endpoint->av, &wc->peer, wc->src_id)
+				    : FI_ADDR_NOTAVAIL;
+}
+
+/* A poll takes no more completions than there are spares. */
+static struct operation *spare_operation(struct domain *domain, void *context, uint64_t flags)
+{
+	struct operation *operation = list_first(&domain->spares, struct operation, link);
+
+	list_remove(&operation->link);
+	domain->spare_count--;
+	operation_init(operation, context, flags, FI_ADDR_NOTAVAIL);
+	return operation;
+}
+
+/* Returns the operation to report for one message in a multi-receive buffer. */
+static struct operation *multi_receive_part(struct domain *domain, struct operation *whole,
+					    const struct suet_wc_ex *wc)
+{
+	struct operation *part = whole;
+
+	if (wc->wc.wc_flags & SUET_WC_MORE) {
+		part = spare_operation(domain, whole->entry.op_context, FI_MSG | FI_RECV);
+		part->report = whole->report;
+	} else {
+		/* Without this one, the application would never get its buffer back. */
+		part->report = true;
+	}
+	part->entry.buf = (char *)whole->entry.buf + wc->offset;
+	return part;
+}
+
+static void received(struct endpoint *endpoint, const struct suet_wc_ex *wc)
+{
+	struct operation *operation = (void *)(uintptr_t)wc->wc.wr_id;
+
+	if (!operation) {
+		operation = spare_operation(endpoint->domain, NULL, FI_RMA | FI_REMOTE_WRITE);
+		operation->report = true;
+	} else if (operation->entry.flags & FI_MULTI_RECV) {
+		operation = multi_receive_part(endpoint->domain, operation, wc);
+		if (wc->wc.wc_flags & SUET_WC_NO_RECEIVE && wc->wc.status == SUET_WC_SUCCESS) {
+			operation->entry.flags = FI_MULTI_RECV;
+			report(endpoint, &endpoint->rx, operation);
+			return;
+		}
+	}
+	describe_message(endpoint, operation, wc);
+	if (unlikely(operation->entry.flags & FI_DISCARD)) {
+		operation->entry.flags &= ~FI_DISCARD;
+		operation->entry.len = wc->message_len;
+	} else {
+		note_failure(operation, wc);
+	}
+	if (unlikely(operation->error == FI_ETRUNC))
+		operation->overflow = wc->message_len - wc->wc.byte_len;
+	finish(endpoint, &endpoint->rx, operation);
+}
+
+static uint64_t flags_of(const struct suet_wc *wc)
+{
+	switch (wc->opcode) {
+	case SUET_WC_SEND:
+		return FI_SEND | (wc->wc_flags & SUET_WC_TAGGED ? FI_TAGGED : FI_MSG);
+	case SUET_WC_RDMA_WRITE:
+		return FI_RMA | FI_WRITE;
+	case SUET_WC_RDMA_READ:
+		return FI_RMA | FI_READ;
+	default:
+		return FI_ATOMIC | FI_WRITE;
+	}
+}
+
+static void log_failure(const struct suet_wc_ex *wc, const struct peer *peer)
+{
+	struct name name = name_make(&wc->peer, peer ? peer->qpn : ANY_QPN);
+	char text[80];
+
+	name_format(&name, text, sizeof(text));
+	warn(FI_LOG_EP_DATA, "a request to %s failed: %s: %s", text,
+	     suet_wc_cause_str(wc->wc.vendor_err), suet_wc_cause_remedy(wc->wc.vendor_err));
+}
+
+static void transmitted(struct endpoint *endpoint, const struct suet_wc_ex *wc)
+{
+	uint64_t id = wc->wc.wr_id;
+	struct operation *operation = id & WR_SILENT ? NULL : (void *)(uintptr_t)id;
+	fi_addr_t index = operation ? operation->source : id >> WR_PEER_SHIFT;
+
+	if (unlikely(wc->wc.status != SUET_WC_SUCCESS)) {
+		log_failure(wc, av_peer(endpoint->av, index));
+		watch_failure(endpoint, index, wc->wc.vendor_err);
+	}
+	if (id & WR_PROBE)
+		return;
+	if (!operation)
+		operation = spare_operation(endpoint->domain, NULL, flags_of(&wc->wc));
+	note_failure(operation, wc);
+	if (--operation->parts)
+		return;
+	operation->source = FI_ADDR_NOTAVAIL;
+	finish(endpoint, &endpoint->tx, operation);
+}
+
+/* Returns how many completions there were. They stay in the library if memory is short. */
+static int poll_batch(struct domain *domain)
+{
+	struct suet_wc_ex wcs[BATCH];
+	int count;
+
+	while (unlikely(domain->spare_count < BATCH)) {
+		struct operation *spare = pool_get(&domain->operations);
+
+		if (!spare)
+			break;
+		list_append(&domain->spares, &spare->link);
+		domain->spare_count++;
+	}
+	count = suet_poll_cq_ex(domain->cq, domain->spare_count, wcs, sizeof(wcs[0]));
+	for (int i = 0; i < count; i++) {
+		if (wcs[i].wc.opcode & SUET_WC_RECV)
+			received(wcs[i].qp_context, &wcs[i]);
+		else
+			transmitted(wcs[i].qp_context, &wcs[i]);
+	}
+	return count;
+}
+
+bool domain_progress(struct domain *domain)
+{
+	struct timespec coarse;
+	instant_t now;
+
+	if (poll_batch(domain) > 0) {
+		domain->idle_polls = 0;
+		return false;
+	}
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &coarse);
+	now = (instant_t)coarse.tv_sec * SECOND + (instant_t)coarse.tv_nsec;
+	if (unlikely(now >= domain->next_look_at_timer)) {
+		domain->next_look_at_timer = now + TIMER_LOOK_INTERVAL;
+		watch_peers(domain);
+	}
+	if (domain->idle_polls < POLLS_BEFORE_YIELD)
+		domain->idle_polls++;
+	return settings.yield && (domain->idle_polls == POLLS_BEFORE_YIELD ||
+				  atomic_load_explicit(&domain->crowded, memory_order_relaxed));
+}
+
+void domain_yield(struct domain *domain)
+{
+	instant_t start = clock_now();
+
+	sched_yield();
+	atomic_store_explicit(&domain->crowded, clock_now() - start > SLOW_YIELD,
+			      memory_order_relaxed);
+}
+
+/* Events are read here alone, and the CQ armed again at once, so no other sleeper loses out. */
+void domain_arm(struct domain *domain)
+{
+	struct suet_async_event event;
+
+	while (!suet_wait_async_event(domain->context, &event, 0)) {
+		if (event.event_type != SUET_EVENT_CQ_COMPLETION)
+			inform(FI_LOG_DOMAIN, "%s: %s", domain->context->device->name,
+			       suet_event_type_str(event.event_type));
+		suet_ack_async_event(&event);
+	}
+	watch_peers(domain);
+	suet_req_notify_cq(domain->cq, 0);
+	while (poll_batch(domain) > 0)
+		;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* What a thread sleeps on while it waits for a queue or a counter. */
+#ifndef PROVIDER_WAIT_H
+#define PROVIDER_WAIT_H
+
+#include "provider.h"
+
+/* The lock of the object that embeds this guards it. */
+struct waiter {
+	enum fi_wait_obj kind;
+	int fd; /* for poll(): readable when @bell or the shared descriptor is */
+	int bell;
+	bool armed, rung;
+};
+
+/* @shared is a further descriptor that ends a sleep, or -1. */
+int waiter_init(struct waiter *waiter, enum fi_wait_obj kind, int shared);
+void waiter_destroy(struct waiter *waiter);
+/* Answers FI_GETWAIT and FI_GETWAITOBJ. */
+int waiter_control(const struct waiter *waiter, int command, void *argument);
+
+/* Forgets earlier wake-ups, and has the next one end a sleep. Call it having found nothing. */
+void waiter_arm(struct waiter *waiter);
+void waiter_ring(struct waiter *waiter);
+/* Call it without the lock. Returns false once @deadline has passed. */
+bool waiter_sleep(const struct waiter *waiter, instant_t deadline);
+
+/* Makes no system call unless somebody may be asleep. */
+static inline void waiter_wake(struct waiter *waiter)
+{
+	if (unlikely(waiter->armed))
+		waiter_ring(waiter);
+}
+
+/* Returns an epoll descriptor that is readable while either is, or a negative error. */
+int either_descriptor(int first, int second);
+
+#endif

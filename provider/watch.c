@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Finding out that the peer of a directed receive has died. */
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "endpoint.h"
+
+void watch_start(struct endpoint *endpoint)
+{
+	const struct itimerspec each_second = {.it_interval.tv_sec = 1, .it_value.tv_sec = 1};
+
+	if ((endpoint->caps & FI_DIRECTED_RECV) && settings.timeout_ms)
+		timerfd_settime(endpoint->domain->timer, 0, &each_second, NULL);
+}
+
+/* If the queue is full, the next tick tries again. */
+static void probe(struct endpoint *endpoint, struct peer *peer, instant_t now)
+{
+	struct suet_qp_ex *qp = endpoint->qp;
+
+	if (peer->probed == now)
+		return;
+	peer->probed = now;
+	suet_wr_start(qp);
+	qp->wr_id = peer->index << WR_PEER_SHIFT | WR_SILENT | WR_PROBE;
+	qp->wr_flags = 0;
+	suet_wr_rdma_write64(qp, 0, 0);
+	suet_wr_set_ru_addr(qp, peer->ah, 0);
+	suet_wr_complete(qp);
+}
+
+static void watch_endpoint(struct endpoint *endpoint)
+{
+	instant_t now = clock_now();
+
+	list_for_each (operation, &endpoint->rx.operations, struct operation, link) {
+		struct peer *peer = av_peer(endpoint->av, operation->source);
+
+		if (peer && operation->stale)
+			probe(endpoint, peer, now);
+		operation->stale = true;
+	}
+}
+
+void watch_peers(struct domain *domain)
+{
+	uint64_t ticks;
+
+	if (read(domain->timer, &ticks, sizeof(ticks)) < 0)
+		return;
+	list_for_each (endpoint, &domain->endpoints, struct endpoint, link)
+		if (endpoint->enabled)
+			watch_endpoint(endpoint);
+}
+
+void watch_failure(struct endpoint *endpoint, fi_addr_t peer, uint32_t cause)
+{
+	if (cause != SUET_CAUSE_NO_SUCH_QP && cause != SUET_CAUSE_PEER_UNREACHABLE &&
+	    cause != SUET_CAUSE_NO_ROUTE && cause != SUET_CAUSE_WRONG_JOB)
+		return;
+	list_for_each (operation, &endpoint->rx.operations, struct operation, link) {
+		if (operation->source != peer ||
+		    suet_cancel_recv(&endpoint->qp->qp_base, (uintptr_t)operation))
+			continue;
+		operation->cause = cause;
+		operation->error = error_of(cause);
+	}
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* A peer that is killed. */
+#include "nodes.h"
+
+#include <unistd.h>
+
+#include "support/peer.h"
+
+#define LARGE (1 << 20)
+
+static struct node *const a = &nodes[A];
+
+static void sit_idle(struct peer *parent, void *unused)
+{
+	node_open_domain(B);
+	node_open_endpoint(&nodes[B], &(struct shape){0});
+	peer_tell(parent, nodes[B].name, sizeof(nodes[B].name));
+	pause();
+}
+
+static void assert_fails(struct fid_cq *cq, void *context)
+{
+	struct fi_cq_err_entry entry = {0};
+
+	assert_int_equal(fi_cq_sread(cq, &entry, 1, NULL, PATIENCE_MS), -FI_EAVAIL);
+	assert_int_equal(fi_cq_readerr(cq, &entry, 0), 1);
+	assert_ptr_equal(entry.op_context, context);
+	assert_true(entry.err == FI_EHOSTUNREACH || entry.err == FI_ECONNREFUSED ||
+		    entry.err == FI_ECONNRESET);
+}
+
+static void those_who_wait_for_it_get_an_error(void **state)
+{
+	char name[FI_NAME_MAX], *large = calloc(1, LARGE);
+	struct fi_cq_tagged_entry entry;
+	struct peer victims[2];
+
+	for (int i = 0; i < 2; i++)
+		peer_start(&victims[i], sit_idle, NULL);
+	node_open_domain(A);
+	node_open_endpoint(a, &(struct shape){0});
+	for (int i = 0; i < 2; i++) {
+		peer_hear(&victims[i], name, sizeof(name));
+		assert_int_equal(fi_av_insert(a->av, name, 1, NULL, 0, NULL), 1);
+	}
+	assert_ok(fi_trecv(a->ep, NULL, 0, NULL, FI_ADDR_UNSPEC, 1, 0, NULL));
+	assert_ok(fi_trecv(a->ep, NULL, 0, NULL, 0, 1, 0, name));
+	assert_ok(fi_tsend(a->ep, large, LARGE, NULL, 1, 1, large));
+
+	/* Peers that live are waited for, beyond the time-out. */
+	assert_int_equal(fi_cq_sread(a->rx, &entry, 1, NULL, 2300), -FI_EAGAIN);
+	assert_empty(a->tx);
+	for (int i = 0; i < 2; i++)
+		peer_kill(&victims[i]);
+	assert_fails(a->rx, name);
+	assert_fails(a->tx, large);
+	assert_empty(a->rx);
+	node_close_endpoint(a);
+	node_close_domain(a);
+	free(large);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {cmocka_unit_test(those_who_wait_for_it_get_an_error)};
+
+	setenv("FI_SUET_TIMEOUT", "2000", 1);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
