@@ -29,7 +29,7 @@ TAP_SKIPPED=77
 # check NAME COMMAND... runs one case in a session of its own, in $SCRATCH, under `set -e`. The
 # first command that fails ends the case; beware that `! COMMAND` and `A && B` never do.
 check() {
-	local name=$1 output status
+	local name=$1 start=${EPOCHREALTIME/[.,]/} output status
 
 	[[ $name == *"${TAP_ONLY-}"* ]] || return 0
 	output=$(mktemp)
@@ -45,7 +45,7 @@ check() {
 	status=$?
 	TAP_CASES=$((TAP_CASES + 1))
 	if ((status == 0)); then
-		echo "ok $TAP_CASES - $name"
+		echo "ok $TAP_CASES - $name ($(((${EPOCHREALTIME/[.,]/} - start) / 1000)) ms)"
 	elif ((status == TAP_SKIPPED)) && [[ $(tail -n 1 "$output") == SKIP* ]]; then
 		echo "ok $TAP_CASES - $name # $(tail -n 1 "$output")"
 	else
