@@ -5,15 +5,15 @@
 
 #include <stdint.h>
 
-#define QP_COUNTERS(X)                                                        \
-	X(requests)                                                           \
-	X(request_bytes)                                                      \
-	X(requests_failed)                                                    \
-	X(messages_received)                                                  \
-	X(bytes_received)                                                     \
-	X(receives_failed)                                                    \
-	X(messages_unexpected) /* that found no receive */                    \
-	X(rdma_bytes_served)   /* by the engine, resent read data included */ \
+#define QP_COUNTERS(X)                                                                \
+	X(requests)                                                                   \
+	X(request_bytes)                                                              \
+	X(requests_failed)                                                            \
+	X(messages_received)                                                          \
+	X(bytes_received)                                                             \
+	X(receives_failed)                                                            \
+	X(messages_unexpected) /* that found no receive */                            \
+	X(accesses_allowed)    /* by the engine, which checks each packet or piece */ \
 	X(accesses_denied)
 
 struct qp_counters {

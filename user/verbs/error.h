@@ -14,11 +14,8 @@
 
 void record_failure(int error, const char *format, ...) __attribute__((cold, format(printf, 2, 3)));
 
-/* Returns @error, and lets the compiler know that a failure is never 0. */
-static inline int nonzero(int error)
-{
-	return error ?: EIO;
-}
+/* Gives @error, and lets the compiler know that a failure is never 0. */
+#define nonzero(error) ((error) ?: EIO)
 
 /* Each records @error in errno, and the line for suet_last_error(). They differ in their value. */
 #define fail(error, ...) (record_failure(error, __VA_ARGS__), nonzero(errno))

@@ -2,6 +2,7 @@
 /* A job's address table, in memory that all of its processes share. */
 #include <sched.h>
 
+#include "link/xdp/xdp.h"
 #include "verbs/job.h"
 #include "verbs/links.h"
 
@@ -76,9 +77,8 @@ static bool load(const struct job *job, uint32_t index, struct suet_ah_attr_ex *
 	return false;
 }
 
-static void store(struct job *job, uint32_t index, const union entry_value *value)
+static void store_locally(struct table_entry *entry, const union entry_value *value)
 {
-	struct table_entry *entry = &job->table->entries[index];
 
 	for (unsigned int tries = 0; atomic_fetch_or(&entry->sequence, 1) % 2 && tries < MAX_TRIES;
 	     tries++)
@@ -86,6 +86,24 @@ static void store(struct job *job, uint32_t index, const union entry_value *valu
 	for (size_t i = 0; i < ARRAY_SIZE(value->words); i++)
 		atomic_store_explicit(&entry->words[i], value->words[i], memory_order_release);
 	atomic_store(&entry->sequence, (atomic_load(&entry->sequence) | 1) + 1);
+}
+
+/* On an interface even the owner's mapping is read-only, and the link writes in the same way. */
+static int store(struct job *job, uint32_t index, const union entry_value *value)
+{
+	struct context *context;
+	char why[WHY_SIZE];
+	int error;
+
+	if (!job->network) {
+		store_locally(&job->table->entries[index], value);
+		return 0;
+	}
+	context = context_lock(job->public.context);
+	error = xdp_job_write(job->network, job_table_size(index), value->words,
+			      ARRAY_SIZE(value->words), why);
+	context_unlock(context);
+	return error ? fail(-error, "%s", why) : 0;
 }
 
 bool job_destination(const struct context *context, const struct job *job, uint32_t index,
@@ -143,8 +161,7 @@ int suet_insert_addr(struct suet_job *job, struct suet_ah_attr_ex *attr, unsigne
 		return fail(EBUSY, "in strict mode an entry is not replaced; remove it first");
 	value.attr = *attr;
 	value.used = true;
-	store(to_job(job), index, &value);
-	return 0;
+	return store(to_job(job), index, &value);
 }
 
 int suet_remove_addr(struct suet_job *job, unsigned int index)
@@ -153,7 +170,5 @@ int suet_remove_addr(struct suet_job *job, unsigned int index)
 	struct suet_ah_attr_ex old;
 	int error = check_write(to_job(job), index) ?: suet_query_addr(job, index, &old);
 
-	if (!error)
-		store(to_job(job), index, &empty);
-	return error;
+	return error ?: store(to_job(job), index, &empty);
 }

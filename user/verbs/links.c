@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "link/local/local.h"
-#include "link/xdp/system.h"
+#include "link/xdp/xdp.h"
 
 #define LOCAL_PAYLOAD_MTU 8192
 #define STRICT_PAYLOAD_MTU 4096

@@ -91,7 +91,7 @@ static uint8_t access_region(struct transport_host *host, const struct request *
 		return code;
 	}
 	*memory = region_at(region, guard_offset(&qp->guard, &region->guard, offset));
-	qp->counters.rdma_bytes_served += length;
+	qp->counters.accesses_allowed++;
 	/* The application may be watching its memory, to answer. */
 	context->delivered |= request->operation == OPERATION_WRITE;
 	return UET_RC_OK;
