@@ -75,8 +75,8 @@ struct process_owner {
 };
 
 struct job_entry {
-	__u32 table; /* the id of the map that holds its address table; the job lives while that
-			does */
+	__u32 token; /* the id of a map that its handles and descriptors hold open */
+	__u32 table; /* that of its address table, which a program may hold for longer */
 	__u32 table_size;
 	__u32 max_functions;
 	__u32 prefixes;

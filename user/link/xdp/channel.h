@@ -4,7 +4,7 @@
  * processes share it, so each petition brings a socket of its own for the answer.
  *
  * One message, the banner, waits in the descriptor for good and is only ever peeked at. It says
- * what the descriptor is, and it carries the job's table, which keeps the job alive.
+ * what the descriptor is, and it carries the job's token and table, which keeps the job alive.
  */
 #ifndef LINK_XDP_CHANNEL_H
 #define LINK_XDP_CHANNEL_H
@@ -38,7 +38,7 @@ enum petition_file {
 
 struct answer {
 	int32_t error;
-	uint32_t table_id, table_size;
+	struct job_entry job;
 	uint32_t arena;
 	struct grant grant;
 	char why[XDP_WHY_SIZE];
@@ -50,7 +50,7 @@ struct answer {
 union channel_files {
 	int all[CHANNEL_MAX_FILES];
 	struct {
-		int object; /* the table, read-only, or an arena */
+		int object; /* the table, or an arena */
 		int badge;
 		struct grant_files grant;
 	} answer;

@@ -167,7 +167,7 @@ static int report_jobs(const struct program *program, struct xdp_report *report)
 	jobs = entries;
 	report->jobs = error ? NULL : calloc(count + 1, sizeof(*report->jobs));
 	for (size_t i = 0; report->jobs && i < count; i++)
-		if (map_lives(jobs[i].entry.table))
+		if (map_lives(jobs[i].entry.token))
 			report->jobs[report->job_count++] = (struct xdp_job_report){
 				.id = jobs[i].id,
 				.functions = count_functions(program, jobs[i].id),

@@ -85,7 +85,7 @@ struct xdp_link {
 	struct tenant tenant;
 	struct tenant_files files;
 	int anchor;
-	uint32_t granted_table; /* of the job in which the link has its range of processes */
+	uint32_t granted_token; /* of the job in which the link has its range of processes */
 	int arenas[ENDPOINT_MAX_ARENAS];
 	bool had_arenas;
 	struct list early_regions;
@@ -185,8 +185,8 @@ enum petition_kind {
 	PETITION_REMOVE_ARENA, /* value is its id */
 };
 
-/* The table id of an open handle of @job, or 0. */
-uint32_t job_table_of(struct xdp_link *link, uint32_t job);
+/* The token id of an open handle of @job, or 0. */
+uint32_t job_token_of(struct xdp_link *link, uint32_t job);
 /*
  * Asks the exporter of @job, or of any job if that is XDP_ANY_JOB, to do what an unprivileged link
  * cannot. -EACCES if there is none to ask. @arena and @fd receive a new arena, and may be NULL.

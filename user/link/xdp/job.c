@@ -14,10 +14,9 @@ struct handle {
 	struct xdp_job job;
 	struct xdp_link *link;
 	struct list node;
-	int table;
-	uint32_t table_id;
-	int scribe;	/* loaded for the first write */
-	int descriptor; /* that it was imported from, if the link is unprivileged */
+	struct job_hold hold; /* an importer has no token but the one in its descriptor */
+	int scribe;	      /* loaded for the first write */
+	int descriptor;	      /* that it was imported from, if the link is unprivileged */
 	unsigned int offer_count;
 	struct server *offers[MAX_OFFERS];
 };
@@ -31,7 +30,7 @@ static void close_files(struct handle *handle)
 {
 	close_fd(&handle->descriptor);
 	close_fd(&handle->scribe);
-	close_fd(&handle->table);
+	job_hold_close(&handle->hold);
 	close_fd(&handle->job.badge);
 }
 
@@ -55,28 +54,28 @@ void jobs_abandon(struct xdp_link *link)
 		close_files(handle);
 }
 
-/* Takes over @table, even on failure. */
-static int make_handle(struct xdp_link *link, uint32_t id, int table, size_t size,
+/* Takes over @hold, even on failure. */
+static int make_handle(struct xdp_link *link, uint32_t id, struct job_hold *hold,
 		       struct xdp_job **job, char *why)
 {
 	struct handle *handle = malloc(sizeof(*handle));
 
 	if (!handle) {
-		close(table);
+		job_hold_close(hold);
 		return explain_step(why, -ENOMEM, "open the job");
 	}
 	*handle = (struct handle){
 		.job = {.id = id,
-			.table_size = size,
+			.table_size = hold->entry.table_size,
 			.writable = link->mode.privileged,
 			.badge = -1},
 		.link = link,
-		.table = table,
+		.hold = *hold,
 		.scribe = -1,
 		.descriptor = -1,
 	};
 	list_append(&link->jobs, &handle->node);
-	handle->job.table = map_shared(table, size, handle->job.writable, 0);
+	handle->job.table = map_shared(hold->table, handle->job.table_size, false, 0);
 	if (!handle->job.table) {
 		int error = explain_step(why, last_error(), "map the job's table");
 
@@ -99,20 +98,17 @@ int xdp_job_allocate(struct link *base, uint32_t id, const struct xdp_job_option
 		     struct xdp_job **job, char *why)
 {
 	struct xdp_link *link = to_xdp(base);
-	int table =
-		check_privilege(link, why) ?: registry_add_job(&link->registry, id, options, why);
+	struct job_hold hold;
 
-	return table < 0 ? table : make_handle(link, id, table, options->table_size, job, why);
+	return check_privilege(link, why) ?: registry_add_job(&link->registry, id, options, &hold, why) ?: make_handle(link, id, &hold, job, why);
 }
 
 int xdp_job_join(struct link *base, uint32_t id, struct xdp_job **job, char *why)
 {
 	struct xdp_link *link = to_xdp(base);
-	struct job_entry entry = {};
-	int table = check_privilege(link, why)
-			    ?: registry_open_job(&link->registry, id, true, &entry, why);
+	struct job_hold hold;
 
-	return table < 0 ? table : make_handle(link, id, table, entry.table_size, job, why);
+	return check_privilege(link, why) ?: registry_open_job(&link->registry, id, &hold, why) ?: make_handle(link, id, &hold, job, why);
 }
 
 int xdp_job_write(struct xdp_job *job, size_t offset, const uint64_t *words, unsigned int count,
@@ -131,7 +127,7 @@ int xdp_job_write(struct xdp_job *job, size_t offset, const uint64_t *words, uns
 			       "the record does not fit the job's table; keep within it");
 	memcpy(record.words, words, count * sizeof(*words));
 	if (handle->scribe < 0)
-		handle->scribe = scribe_load(handle->table);
+		handle->scribe = scribe_load(handle->hold.table);
 	if (handle->scribe < 0)
 		return explain_step(why, handle->scribe,
 				    "load the program that writes a job's table");
@@ -282,7 +278,6 @@ static int settle_in(struct xdp_link *link, int fd, const struct answer *answer,
 	struct handle *handle = to_handle(job);
 	struct grant_files granted = files->answer.grant;
 
-	handle->table_id = answer->table_id;
 	job->badge = files->answer.badge;
 	files->answer.badge = -1;
 	handle->descriptor = fcntl(fd, F_DUPFD_CLOEXEC, 0);
@@ -291,7 +286,7 @@ static int settle_in(struct xdp_link *link, int fd, const struct answer *answer,
 	if (granted.socket.frames < 0 || is_attached(link))
 		return 0;
 	files->answer.grant = NO_CHANNEL_FILES.answer.grant;
-	link->granted_table = answer->table_id;
+	link->granted_token = answer->job.token;
 	return endpoint_accept(link, &answer->grant, &granted, why);
 }
 
@@ -307,7 +302,8 @@ static int import_unprivileged(struct xdp_link *link, int fd, uint32_t id, struc
 
 	if (error)
 		return error;
-	error = make_handle(link, id, files.answer.object, answer.table_size, job, why);
+	error = make_handle(link, id, &(struct job_hold){answer.job, -1, files.answer.object}, job,
+			    why);
 	files.answer.object = -1;
 	if (!error) {
 		error = settle_in(link, fd, &answer, &files, *job, why);
@@ -334,18 +330,18 @@ int xdp_job_import(struct link *base, int fd, struct xdp_job **job, char *why)
 			       banner.job, link->interface.name);
 	if (!link->mode.privileged)
 		return import_unprivileged(link, fd, banner.job, job, why);
-	/* While we hold the table that it shows, the JobID cannot change hands. */
+	/* While the descriptor is open, the JobID cannot change hands. */
 	error = ask(fd, (struct petition){.kind = PETITION_LOOK}, -1, &answer, &files, why)
 			?: xdp_job_join(base, banner.job, job, why);
 	channel_files_close(&files);
 	return error;
 }
 
-uint32_t job_table_of(struct xdp_link *link, uint32_t job)
+uint32_t job_token_of(struct xdp_link *link, uint32_t job)
 {
 	list_for_each (handle, &link->jobs, struct handle, node)
 		if (handle->job.id == job)
-			return handle->table_id;
+			return handle->hold.entry.token;
 	return 0;
 }
 

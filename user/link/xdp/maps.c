@@ -31,6 +31,11 @@ bool map_lives(uint32_t id)
 	return fd != -ENOENT;
 }
 
+int map_create_token(void)
+{
+	return bpf_map_create(BPF_MAP_TYPE_ARRAY, "suet_token", sizeof(uint32_t), 1, 1, NULL);
+}
+
 int map_create_shared(const char *name, uint32_t size, uint32_t count, uint32_t flags)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE | flags);

@@ -69,6 +69,8 @@ void libbpf_unhush(void);
 uint32_t map_id(int fd);
 /* Whether anyone still holds the map. Without the privilege to look, the answer is yes. */
 bool map_lives(uint32_t id);
+/* Creates a map that is there only to be held. */
+int map_create_token(void);
 /* Creates an array of @count entries of @size bytes that can be mapped into memory. */
 int map_create_shared(const char *name, uint32_t size, uint32_t count, uint32_t flags);
 /* Deletes the entries that @is_doomed picks. Keys may take up to 32 bytes, and values too. */

@@ -30,8 +30,7 @@ int registry_open(struct registry *registry, const struct xdp_interface *interfa
 	if (registry->namespace < 0)
 		error = explain_step(why, last_error(), "open /proc/thread-self/ns/net");
 	if (!error) {
-		registry->token = bpf_map_create(BPF_MAP_TYPE_ARRAY, "suet_token", sizeof(uint32_t),
-						 1, 1, NULL);
+		registry->token = map_create_token();
 		registry->token_id = map_id(registry->token);
 		if (registry->token < 0)
 			error = explain_step(why, registry->token, "create a BPF map");
@@ -123,13 +122,21 @@ static bool is_disowned(const void *key, const void *value, void *context)
 	return state->endpoints[owner->slot % UET_SLOT_COUNT].board != owner->board;
 }
 
-/* The kernel waits for running programs once a batch, so dead slots are emptied together. */
+/* The kernel waits for running programs once a batch. A batch stops at a slot with no table. */
+static void delete_tables(int outer, const uint32_t *slots, uint32_t count)
+{
+	for (uint32_t at = 0, done; at < count; at += done + 1) {
+		done = count - at;
+		bpf_map_delete_batch(outer, slots + at, &done, NULL);
+	}
+}
+
 static void empty_slots(struct registry *registry, const uint32_t *slots, uint32_t count)
 {
 	const struct program *program = &registry->program;
 
-	bpf_map_delete_batch(program->maps[MAP_qps], slots, &(uint32_t){count}, NULL);
-	bpf_map_delete_batch(program->maps[MAP_regions], slots, &(uint32_t){count}, NULL);
+	delete_tables(program->maps[MAP_qps], slots, count);
+	delete_tables(program->maps[MAP_regions], slots, count);
 	map_delete_where(program->maps[MAP_processes], is_disowned, program->state);
 	for (uint32_t i = 0; i < count; i++) {
 		for (uint32_t id = 1; id < ENDPOINT_MAX_ARENAS; id++)

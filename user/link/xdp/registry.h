@@ -109,11 +109,16 @@ int registry_add_arena(struct registry *registry, const struct tenant *tenant, u
 		       uint32_t *id, char *why);
 void registry_remove_arena(struct registry *registry, const struct tenant *tenant, uint32_t id);
 
-/* These return the descriptor of the job's table. */
+/* Keeps a job alive. */
+struct job_hold {
+	struct job_entry entry;
+	int token, table;
+};
+
 int registry_add_job(struct registry *registry, uint32_t id, const struct xdp_job_options *options,
-		     char *why);
-int registry_open_job(struct registry *registry, uint32_t id, bool writable,
-		      struct job_entry *entry, char *why);
+		     struct job_hold *hold, char *why);
+int registry_open_job(struct registry *registry, uint32_t id, struct job_hold *hold, char *why);
+void job_hold_close(struct job_hold *hold);
 int registry_allow(struct registry *registry, uint32_t id, const struct xdp_prefix *prefix,
 		   char *why);
 /* Part of the sweep. Returns whether any job lives. */

@@ -47,7 +47,7 @@ static void dissolve(const struct program *program, uint32_t id)
 
 static bool dissolve_if_dead(const void *key, const void *value, void *program)
 {
-	if (map_lives(((const struct job_entry *)value)->table))
+	if (map_lives(((const struct job_entry *)value)->token))
 		return false;
 	dissolve(program, *(const uint32_t *)key);
 	return true;
@@ -62,22 +62,30 @@ bool registry_sweep_jobs(struct registry *registry)
 	return !bpf_map_get_next_key(jobs, NULL, &first);
 }
 
+static int write_head(int table, const struct xdp_job_options *options)
+{
+	void *head = map_shared(table, options->head_size, true, 0);
+
+	if (!head)
+		return last_error();
+	memcpy(head, options->head, options->head_size);
+	unmap(head, options->head_size);
+	return 0;
+}
+
+/* Once it is frozen, no descriptor or mapping of the table can change it. */
 static int create_table(const struct xdp_job_options *options)
 {
 	uint32_t pages = (options->table_size + ARENA_PAGE_SIZE - 1) / ARENA_PAGE_SIZE;
 	int fd = map_create_shared("suet_job", ARENA_PAGE_SIZE, pages, 0);
-	void *head;
+	int error;
 
-	if (fd < 0 || !options->head_size)
+	if (fd < 0)
 		return fd;
-	head = map_shared(fd, options->head_size, true, 0);
-	if (!head) {
+	error = (options->head_size ? write_head(fd, options) : 0) ?: bpf_map_freeze(fd);
+	if (error)
 		close(fd);
-		return -ENOMEM;
-	}
-	memcpy(head, options->head, options->head_size);
-	unmap(head, options->head_size);
-	return fd;
+	return error ?: fd;
 }
 
 static int enter_job(struct registry *registry, uint32_t id, const struct job_entry *entry,
@@ -100,13 +108,9 @@ static int enter_job(struct registry *registry, uint32_t id, const struct job_en
 }
 
 int registry_add_job(struct registry *registry, uint32_t id, const struct xdp_job_options *options,
-		     char *why)
+		     struct job_hold *hold, char *why)
 {
-	struct job_entry entry = {
-		.table_size = options->table_size,
-		.max_functions = options->max_functions ?: DEFAULT_MAX_FUNCTIONS,
-	};
-	int fd, error;
+	int error;
 
 	if (id > UET_JOB_MASK)
 		return explain(why, -EINVAL, "JobID %u is too large; choose one up to %u", id,
@@ -114,29 +118,43 @@ int registry_add_job(struct registry *registry, uint32_t id, const struct xdp_jo
 	if (!options->table_size || options->table_size > MAX_TABLE_SIZE ||
 	    options->head_size > options->table_size)
 		return explain(why, -EINVAL, "a job's table takes 1 byte to 1 GiB; ask for that");
-	fd = create_table(options);
-	if (fd < 0)
-		return explain_step(why, fd, "create the job's table");
-	entry.table = map_id(fd);
-	error = enter_job(registry, id, &entry, why);
+	hold->table = create_table(options);
+	hold->token = hold->table < 0 ? hold->table : map_create_token();
+	hold->entry = (struct job_entry){
+		.token = map_id(hold->token),
+		.table = map_id(hold->table),
+		.table_size = options->table_size,
+		.max_functions = options->max_functions ?: DEFAULT_MAX_FUNCTIONS,
+	};
+	error = hold->token < 0 ? explain_step(why, hold->token, "create the job's table")
+				: enter_job(registry, id, &hold->entry, why);
 	if (error)
-		close(fd);
-	return error ?: fd;
+		job_hold_close(hold);
+	return error;
 }
 
-int registry_open_job(struct registry *registry, uint32_t id, bool writable,
-		      struct job_entry *entry, char *why)
+int registry_open_job(struct registry *registry, uint32_t id, struct job_hold *hold, char *why)
 {
-	LIBBPF_OPTS(bpf_get_fd_by_id_opts, options, .open_flags = writable ? 0 : BPF_F_RDONLY);
-	int fd = bpf_map_lookup_elem(registry->program.maps[MAP_jobs], &id, entry)
-			 ?: bpf_map_get_fd_by_id_opts(entry->table, &options);
+	int error;
 
-	if (fd == -ENOENT)
-		return explain(why, fd, "job %u is not live on %s; allocate it first", id,
+	hold->token = bpf_map_lookup_elem(registry->program.maps[MAP_jobs], &id, &hold->entry)
+			      ?: bpf_map_get_fd_by_id(hold->entry.token);
+	hold->table = hold->token < 0 ? hold->token : bpf_map_get_fd_by_id(hold->entry.table);
+	if (hold->table >= 0)
+		return 0;
+	error = hold->table;
+	job_hold_close(hold);
+	if (error == -ENOENT)
+		return explain(why, error, "job %u is not live on %s; allocate it first", id,
 			       registry->name);
-	if (fd == -EPERM && require_admin(why, "join a live job"))
-		return fd;
-	return fd < 0 ? explain_step(why, fd, "open the job's table") : fd;
+	return require_admin(why, "join a live job")
+		       ?: explain_step(why, error, "open the job's table");
+}
+
+void job_hold_close(struct job_hold *hold)
+{
+	close_fd(&hold->token);
+	close_fd(&hold->table);
 }
 
 static int add_prefix(const struct program *program, uint32_t id, const struct xdp_prefix *prefix)

@@ -132,6 +132,33 @@ static int start_way(const struct xdp_link *link, uint64_t gid_index, const stru
 	return 0;
 }
 
+static bool has_route(struct router *router, const struct in6_addr *remote, struct way *way)
+{
+	bool found;
+
+	pthread_mutex_lock(&router->mutex);
+	found = !route_find(router->queries, remote, way) &&
+		route_is_in_table(router->queries, remote, way);
+	pthread_mutex_unlock(&router->mutex);
+	return found;
+}
+
+/* An interface that is down has no routes, but gets them back when it comes up. */
+static bool leads_nowhere(struct xdp_path *path)
+{
+	struct router *router = &path->link->router;
+	struct xdp_interface now = {.index = path->way.ifindex};
+	struct way way = path->way;
+	bool up;
+
+	if (path->resolved)
+		return false;
+	pthread_mutex_lock(&router->mutex);
+	up = !interface_refresh(router->queries, &now) && now.up;
+	pthread_mutex_unlock(&router->mutex);
+	return up && path->link->link.state == LINK_UP && !has_route(router, &path->remote, &way);
+}
+
 struct path *router_open_path(struct link *base, const struct route *route, int *error)
 {
 	struct xdp_link *link = to_xdp(base);
@@ -165,6 +192,11 @@ struct path *router_open_path(struct link *base, const struct route *route, int 
 	};
 	list_append(&link->router.paths, &path->node);
 	find_way(path, false);
+	if (leads_nowhere(path)) {
+		close_path(&path->path);
+		*error = ENETUNREACH;
+		return NULL;
+	}
 	set_ticking(&link->router, true);
 	return &path->path;
 }
@@ -310,17 +342,6 @@ instant_t router_service(struct link *base, instant_t now)
 	}
 	sender_flush(base);
 	return NEVER;
-}
-
-static int has_route(struct router *router, const struct in6_addr *remote, struct way *way)
-{
-	bool found;
-
-	pthread_mutex_lock(&router->mutex);
-	found = !route_find(router->queries, remote, way) &&
-		route_is_in_table(router->queries, remote, way);
-	pthread_mutex_unlock(&router->mutex);
-	return found;
 }
 
 int xdp_link_resolve(struct link *base, uint8_t gid_index, const struct in6_addr *remote,

@@ -19,15 +19,16 @@ static int show_job(struct server *server, const struct ucred *importer, struct 
 		    union channel_files *files)
 {
 	struct registry *registry = server->registry;
-	struct job_entry entry = {};
+	struct job_hold hold;
+	int error = registry_open_job(registry, server->job, &hold, answer->why);
 
-	files->answer.object = registry_open_job(registry, server->job, false, &entry, answer->why);
-	if (files->answer.object < 0 && files->answer.object != -ENOENT)
-		return files->answer.object;
-	if (files->answer.object < 0 || entry.table != server->table_id)
+	files->answer.object = hold.table;
+	close_fd(&hold.token);
+	if (error == -ENOENT || (!error && hold.entry.token != server->token_id))
 		return explain(answer->why, -EIO, "job %u has ended; start it again", server->job);
-	answer->table_id = entry.table;
-	answer->table_size = entry.table_size;
+	if (error)
+		return error;
+	answer->job = hold.entry;
 	files->answer.badge = badge_issue(registry->ifindex, server->job, importer);
 	return files->answer.badge < 0
 		       ? explain_step(answer->why, files->answer.badge, "issue a badge")
@@ -46,7 +47,7 @@ static int serve_tenant(struct server *server, const struct petition *petition, 
 	if (petition->kind == PETITION_IMPORT)
 		return registry_admit(registry, &tenant, server->job, NULL, answer->why);
 	if (!endpoint_is_in_job(registry_endpoint(registry, &tenant), server->job) ||
-	    !map_lives(server->table_id))
+	    !map_lives(server->token_id))
 		return explain(answer->why, -EACCES, "the link is not in job %u; import it first",
 			       server->job);
 
@@ -181,13 +182,14 @@ static int make_descriptor(struct server *server, uint64_t namespace, char *why)
 	const struct banner banner = {BANNER_MAGIC, namespace, server->registry->ifindex,
 				      server->job};
 	union channel_files files = NO_CHANNEL_FILES;
-	struct job_entry entry;
-	int ends[2], error;
+	struct job_hold hold;
+	int ends[2], error = registry_open_job(server->registry, server->job, &hold, why);
 
-	files.all[0] = registry_open_job(server->registry, server->job, false, &entry, why);
-	if (files.all[0] < 0)
-		return files.all[0];
-	server->table_id = entry.table;
+	if (error)
+		return error;
+	files.all[0] = hold.token;
+	files.all[1] = hold.table;
+	server->token_id = hold.entry.token;
 	error = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) ? last_error() : 0;
 	if (!error) {
 		server->petitions = ends[0];

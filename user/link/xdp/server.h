@@ -11,7 +11,7 @@
 struct server {
 	struct list node;
 	struct registry *registry;
-	uint32_t job, table_id;
+	uint32_t job, token_id;
 	int petitions; /* our end of the descriptor */
 	int stop;      /* an eventfd */
 	bool finished; /* every copy of the descriptor has been closed */

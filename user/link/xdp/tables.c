@@ -14,7 +14,7 @@
 static bool was_granted(struct xdp_link *link, uint32_t job, uint32_t process)
 {
 	return (process & UET_PID_MASK) - link->link.first_process < link->link.process_count &&
-	       ((process & UET_QPN_ABSOLUTE) || job_table_of(link, job) == link->granted_table);
+	       ((process & UET_QPN_ABSOLUTE) || job_token_of(link, job) == link->granted_token);
 }
 
 static int petition_about(struct xdp_link *link, enum petition_kind kind, uint32_t job,
