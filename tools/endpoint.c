@@ -10,6 +10,7 @@
 #define DEFAULT_JOB 1
 #define DEFAULT_ADDRESSES 1024
 #define CQ_SIZE 16384
+#define INLINE_LIMIT 256
 
 void *must_have(void *object)
 {
@@ -123,12 +124,17 @@ bool device_is_gone(struct suet_context *context, uint32_t timeout_ms)
 void endpoint_prepare(struct endpoint *endpoint, const struct in6_addr *peer)
 {
 	struct suet_context *context = endpoint->context;
+	struct suet_device_attr_ex device;
 
+	must_succeed(suet_query_device_ex(context, NULL, &device));
+	endpoint->max_depth = device.orig_attr.max_qp_wr;
+	endpoint->max_inline = min_u32(INLINE_LIMIT, device.max_inline_data);
 	endpoint->job = join_job(context, 0);
 	endpoint->job_id = settings.job;
 	endpoint->pd = must_have(suet_alloc_pd(context));
 	endpoint->job_key = must_have(suet_create_jkey(endpoint->pd, endpoint->job));
-	endpoint->cq = must_have(suet_create_cq(context, CQ_SIZE, NULL, NULL, 0));
+	endpoint->cq = must_have(suet_create_cq(
+		context, (int)min_u32(CQ_SIZE, device.orig_attr.max_cqe), NULL, NULL, 0));
 	if (peer)
 		endpoint->peer = address_to_gid(peer);
 	must_succeed(suet_select_gid(context, settings_gid_type(), peer ? &endpoint->peer : NULL,
@@ -157,7 +163,8 @@ struct suet_qp *endpoint_create_qp(const struct endpoint *endpoint, enum suet_qp
 	struct suet_qp_init_attr_ex attr = {
 		.send_cq = endpoint->cq,
 		.recv_cq = endpoint->cq,
-		.cap = {send_depth, receive_depth, 1, 1, INLINE_LIMIT},
+		.cap = {min_u32(send_depth, endpoint->max_depth), receive_depth, 1, 1,
+			endpoint->max_inline},
 		.qp_type = type,
 		.comp_mask = SUET_QP_INIT_ATTR_PD | SUET_QP_INIT_ATTR_SEND_OPS_FLAGS,
 		.pd = endpoint->pd,

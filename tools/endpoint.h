@@ -6,9 +6,6 @@
 #include "address.h"
 #include "settings.h"
 
-/* Requests up to this long are copied into the queue. */
-#define INLINE_LIMIT 256
-
 struct endpoint {
 	struct suet_context *context;
 	struct suet_job *job;
@@ -18,6 +15,8 @@ struct endpoint {
 	struct suet_cq *cq; /* for every QP */
 	uint8_t gid_index;  /* to send from */
 	union suet_gid peer;
+	/* Of its QPs. Strict mode lowers both. */
+	uint32_t max_depth, max_inline;
 };
 
 /* Pass on what the library made, or its 0; else die with its account of the failure. */

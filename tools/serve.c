@@ -16,7 +16,7 @@
 #include "endpoint.h"
 #include "runtime.h"
 
-#define SINK_DEPTH 2048
+#define SINK_DEPTH 1024
 #define SINK_SIZE (64 << 20) /* only the pages that sends reach are ever backed */
 #define POLL_BATCH 64
 

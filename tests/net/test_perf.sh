@@ -27,6 +27,16 @@ streams_count_every_message() {
 	PEER=$(address b 6) perf write-bw --size 64K --seconds 0.05 --encap ip
 }
 
+# with_variable NAME=VALUE
+with_variable() {
+	export "${1?}"
+	checked 0 send-bw --size 8 --iters 3000
+	perf write-lat --size 5000 --iters 5 --check
+	files 100K
+	serve
+	round_trip
+}
+
 table_has_a_row_for_each_size() {
 	net_pair
 	start perf b "$SUET" perf
@@ -129,6 +139,8 @@ check_as_root "pieces go unchained" checked 0 chain-lat --size 128 --iters 5 --u
 check_as_root "XDP serves reads" checked 0 read-lat --size 64 --iters 100 --offload
 check_as_root "XDP serves writes" checked 0 write-lat --size 64 --iters 100 --offload
 check_as_root "streams count every message" streams_count_every_message
+check_as_root "the command works in strict mode" with_variable SUET_STRICT=1
+check_as_root "the command works under seeded chaos" with_variable SUET_CHAOS=7
 check_as_root "the table has a row for each size" table_has_a_row_for_each_size
 check_as_root "one CPU serves both ends" one_cpu_serves_both_ends
 check_as_root "a source needs no set-up" source_needs_no_set_up

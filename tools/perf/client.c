@@ -115,8 +115,10 @@ static void run_plan(struct client *client, const struct plan *plan, bool is_las
 	struct note note = {.kind = NOTE_BEGIN, .plan = *plan};
 	struct row row = {.plan = plan};
 	struct lane lane;
+	const char *fault = lane_open(&lane, session, plan, false);
 
-	must_succeed(lane_open(&lane, session, plan, false) != NULL);
+	if (fault)
+		die("%s", fault);
 	note.target = lane_target(&lane);
 	lane_connect(&lane,
 		     session->peer ? converse(client, &note).target : client->orders->target);

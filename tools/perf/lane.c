@@ -173,13 +173,16 @@ const char *lane_open(struct lane *lane, struct session *session, const struct p
 		.plan = *plan,
 		.numbered = plan_is_numbered(plan),
 		.checked = plan->flags & PLAN_CHECK,
+		.inlined = plan->size && plan->size <= session->endpoint.max_inline,
 		.slots = plan_slots(plan),
 		.headroom = plan->qp == PLAN_UD ? sizeof(struct suet_grh) : 0,
 	};
 	if (!is_server)
 		lane->plan.flags &= ~(PLAN_OFFLOAD | PLAN_IDEMPOTENT);
 	lane->slot_size = lane->headroom + plan_span(plan);
-	lane->receives = receives_needed(lane, is_server);
+	lane->receives = min_u32(receives_needed(lane, is_server), session->endpoint.max_depth);
+	if (plan->flags & PLAN_UNCHAINED && plan->pieces > session->endpoint.max_depth)
+		return "the send queue cannot hold that many --pieces";
 	lane->landing = allocate_landing(lane);
 	if (!lane->landing)
 		return suet_last_error();
@@ -264,7 +267,7 @@ static inline void set_destination(const struct lane *lane)
 
 static inline void set_source(const struct lane *lane, const uint8_t *bytes)
 {
-	if (lane->plan.size <= INLINE_LIMIT)
+	if (lane->inlined)
 		suet_wr_set_inline_data(lane->qp, bytes, lane->plan.size);
 	else
 		suet_wr_set_sge(lane->qp, lane->pattern->lkey, (uintptr_t)bytes, lane->plan.size);

@@ -11,7 +11,7 @@ struct lane {
 	struct suet_qp_ex *qp;
 	struct suet_ah *address; /* NULL on RC */
 	struct target remote;
-	bool numbered, checked;
+	bool numbered, checked, inlined;
 
 	struct suet_mr *pattern; /* what is sent and written; never changes */
 	struct suet_mr *landing; /* the slots that the peer's messages, and our reads, land in */

@@ -50,6 +50,7 @@ static void tick(struct run *run)
 	run->ticked_messages += messages;
 	fprintf(ticker, "%4" PRIu64 " s: goodput %.3f Gbit/s", (run->now - run->start) / SECOND,
 		gbit_per_s(messages * plan_message_bytes(&run->lane->plan), period));
+	fprintf(ticker, ", %" PRIu64 " messages", messages);
 	fprintf(ticker, ", %" PRIu64 " retransmits", counter_growth(run, 0));
 	fprintf(ticker, ", %" PRIu64 " ECN marks", counter_growth(run, 1));
 	fprintf(ticker, ", %" PRIu64 " trims", counter_growth(run, 2));

@@ -13,11 +13,9 @@
 #define PROBE_AFTER SECOND
 #define PARTING_TIME (2 * SECOND)
 
-_Static_assert(sizeof(struct wire_note) <= INLINE_LIMIT, "notes are sent inline");
-
 static void post_inbox(struct session *session, uint64_t slot)
 {
-	struct suet_sge buffer = {(uintptr_t)&session->inbox[slot], sizeof(struct wire_note),
+	struct suet_sge buffer = {(uintptr_t)&session->mail.in[slot], sizeof(struct wire_note),
 				  session->region->lkey};
 	struct suet_recv_wr receive = {SESSION_WR_ID | slot, NULL, &buffer, 1}, *bad;
 
@@ -29,8 +27,8 @@ void session_listen(struct session *session, uint64_t qpn)
 	struct endpoint *endpoint = &session->endpoint;
 
 	session->qp = endpoint_create_qp(endpoint, SUET_QPT_RU, qpn, SESSION_DEPTH, SESSION_DEPTH);
-	session->region = must_have(suet_reg_mr(endpoint->pd, session->inbox,
-						sizeof(session->inbox), SUET_ACCESS_LOCAL_WRITE));
+	session->region = must_have(suet_reg_mr(endpoint->pd, &session->mail, sizeof(session->mail),
+						SUET_ACCESS_LOCAL_WRITE));
 	for (uint64_t slot = 0; slot < SESSION_DEPTH; slot++)
 		post_inbox(session, slot);
 }
@@ -78,14 +76,15 @@ static struct note decode(const struct wire_note *wire)
 static int post_note(struct session *session, struct suet_ah_ex *to, const struct note *note)
 {
 	struct suet_qp_ex *qp = suet_qp_to_qp_ex(session->qp);
-	struct wire_note wire = encode(note, session->qp->qp_num);
+	struct wire_note *wire = &session->mail.out[note->kind];
 
+	*wire = encode(note, session->qp->qp_num);
 	suet_wr_start(qp);
 	qp->wr_id = SESSION_WR_ID | (to == session->peer);
 	qp->wr_flags = SUET_SEND_SIGNALED;
 	suet_wr_send(qp);
 	suet_wr_set_ru_addr(qp, to, 0);
-	suet_wr_set_inline_data(qp, &wire, sizeof(wire));
+	suet_wr_set_sge(qp, session->region->lkey, (uintptr_t)wire, sizeof(*wire));
 	return suet_wr_complete(qp);
 }
 
@@ -141,7 +140,7 @@ static void handle_own(struct session *session, const struct suet_wc_ex *complet
 	uint64_t index = completion->wc.wr_id & ~SESSION_WR_ID;
 
 	if (completion->wc.opcode & SUET_WC_RECV) {
-		take_note(session, completion, &session->inbox[index]);
+		take_note(session, completion, &session->mail.in[index]);
 		post_inbox(session, index);
 		return;
 	}

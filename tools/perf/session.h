@@ -24,6 +24,7 @@ enum note_kind {
 	NOTE_RESULT,
 	NOTE_REFUSAL,
 	NOTE_PROBE,
+	NOTE_KINDS,
 };
 
 /* Where one end takes the data of a measurement. */
@@ -63,7 +64,10 @@ struct session {
 	struct suet_qp *qp; /* NULL against a foreign target */
 	struct suet_mr *region;
 	struct suet_ah_ex *peer; /* NULL until a client has come */
-	struct wire_note inbox[SESSION_DEPTH];
+	struct {
+		struct wire_note in[SESSION_DEPTH];
+		struct wire_note out[NOTE_KINDS]; /* each has arrived before the next of its kind */
+	} mail;
 	struct note note;
 	unsigned int unacknowledged, idle_polls;
 	bool heard, parting;
