@@ -17,6 +17,15 @@ static uint64_t read_clock(clockid_t clock)
 	return time.tv_sec * SECOND + time.tv_nsec;
 }
 
+duration_t test_patience(void)
+{
+	static _Thread_local duration_t patience;
+
+	if (!patience)
+		patience = (strtoul(getenv("PATIENCE") ?: "", NULL, 10) ?: 60) * SECOND;
+	return patience;
+}
+
 instant_t test_now(void)
 {
 	return read_clock(CLOCK_MONOTONIC);

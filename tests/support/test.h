@@ -13,9 +13,11 @@
 #include "base/base.h"
 
 /* How long to wait for what should take a moment, with room for a loaded machine. */
-#define PATIENCE (60 * SECOND)
+#define PATIENCE test_patience()
 #define PATIENCE_MS ((int)(PATIENCE / MILLISECOND))
 
+/* A minute, or as many seconds as the variable PATIENCE says. */
+duration_t test_patience(void);
 instant_t test_now(void);
 void test_sleep(duration_t duration);
 /* The processor time that all threads of this process have used. */
