@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Connecting RC QPs by handshake. */
+#include <poll.h>
+#include <suet/cm.h>
+
+#include "verbs/traffic.h"
+
+static struct suet_cm *client, *server;
+
+static struct suet_cm *open_manager(struct side *side, struct suet_cm_attr attr)
+{
+	struct suet_cm *cm;
+
+	assert_refused(cm = suet_cm_open(side->context, &attr, sizeof(attr)), 0);
+	return cm;
+}
+
+static void open_managers(uint32_t backlog, uint32_t client_timeout_ms)
+{
+	client = open_manager(&near, (struct suet_cm_attr){.timeout_ms = client_timeout_ms});
+	server = open_manager(&far, (struct suet_cm_attr){.backlog = backlog});
+}
+
+static void close_managers(void)
+{
+	assert_ok(suet_cm_close(client));
+	assert_ok(suet_cm_close(server));
+}
+
+/* Relies on the descriptor alone, as a program built around epoll does. */
+static struct suet_cm_id *expect(struct suet_cm *cm, enum suet_cm_event_type type, const char *data)
+{
+	struct suet_cm_event event;
+
+	do
+		assert_int_equal(poll(&(struct pollfd){cm->fd, POLLIN, 0}, 1, PATIENCE_MS), 1);
+	while (suet_cm_get_event(cm, &event, sizeof(event), 0) == ETIMEDOUT);
+	assert_string_equal(suet_cm_event_str(event.type), suet_cm_event_str(type));
+	assert_int_equal(event.private_data_len, strlen(data));
+	assert_memory_equal(event.private_data, data, strlen(data));
+	return event.id;
+}
+
+static void serve_quietly(struct suet_cm *cm)
+{
+	struct suet_cm_event event;
+
+	assert_error(suet_cm_get_event(cm, &event, sizeof(event), 1), ETIMEDOUT);
+}
+
+static struct suet_cm_id *call(uint32_t port)
+{
+	struct suet_cm_id *id;
+
+	near.qp = make_qp(&near, (struct qp_options){0});
+	assert_refused(id = suet_cm_connect(client, near.qp, &far.gid, port, "hello", 5), 0);
+	return id;
+}
+
+static struct suet_cm_id *answer(void)
+{
+	struct suet_cm_id *id = expect(server, SUET_CM_EVENT_REQUEST, "hello");
+
+	assert_memory_equal(&id->peer, &near.gid, sizeof(near.gid));
+	far.qp = make_qp(&far, (struct qp_options){0});
+	assert_ok(suet_cm_accept(id, far.qp, "welcome", 7));
+	return id;
+}
+
+static void end_with(struct suet_cm *cm, enum suet_cm_event_type type, const char *data)
+{
+	struct suet_cm_id *id = expect(cm, type, data);
+
+	assert_int_equal(state_of(id->qp), SUET_QPS_ERR);
+	assert_ok(suet_cm_destroy_id(id));
+}
+
+static void a_connection_carries_data_until_either_end_or_both_leave(void)
+{
+	open_managers(1, 0);
+	for (int leavers = 1; leavers <= 3; leavers++) {
+		struct suet_cm_id *ids[] = {call(server->port), NULL};
+
+		assert_error(suet_cm_disconnect(ids[0]), ENOTCONN);
+		ids[1] = answer();
+		assert_ptr_equal(expect(client, SUET_CM_EVENT_ESTABLISHED, "welcome"), ids[0]);
+		assert_ptr_equal(expect(server, SUET_CM_EVENT_ESTABLISHED, ""), ids[1]);
+		expect_usable();
+		perform(READ, .length = 10 * KIB);
+		expect_bytes(&near, 0, far.buffer, 10 * KIB);
+		assert_error(suet_cm_close(server), EBUSY);
+
+		post_receive(0, 0, 0);
+		for (int end = 0; end < 2; end++)
+			if (leavers >> end & 1)
+				assert_ok(suet_cm_disconnect(ids[end]));
+		end_with(client, SUET_CM_EVENT_DISCONNECTED, "");
+		end_with(server, SUET_CM_EVENT_DISCONNECTED, "");
+		expect_on(far.recv_cq, SUET_CAUSE_FLUSHED);
+	}
+	close_managers();
+}
+
+static void a_client_that_leaves_at_once_was_still_established(void)
+{
+	open_managers(1, 0);
+	for (int round = 0; round < 20; round++) {
+		call(server->port);
+		answer();
+		assert_ok(suet_cm_destroy_id(expect(client, SUET_CM_EVENT_ESTABLISHED, "welcome")));
+		expect(server, SUET_CM_EVENT_ESTABLISHED, "");
+		end_with(server, SUET_CM_EVENT_DISCONNECTED, "");
+	}
+	close_managers();
+}
+
+static void a_rejection_carries_its_reason_and_the_backlog_is_bounded(void)
+{
+	struct suet_cm_id *id;
+
+	open_managers(1, 0);
+	call(server->port);
+	id = expect(server, SUET_CM_EVENT_REQUEST, "hello");
+	call(server->port);
+	assert_int_equal(poll(&(struct pollfd){server->fd, POLLIN, 0}, 1, PATIENCE_MS), 1);
+	serve_quietly(server);
+	end_with(client, SUET_CM_EVENT_REJECTED, "");
+
+	assert_ok(suet_cm_reject(id, "busy", 4));
+	assert_error(suet_cm_reject(id, NULL, 0), ENOTCONN);
+	assert_ok(suet_cm_destroy_id(id));
+	end_with(client, SUET_CM_EVENT_REJECTED, "busy");
+	close_managers();
+}
+
+static void a_port_without_a_listener_refuses(void)
+{
+	open_managers(1, 0);
+	call(server->port ^ SUET_QPN_UET_RI_MASK);
+	end_with(client, SUET_CM_EVENT_REJECTED, "");
+	close_managers();
+}
+
+static void a_silent_server_times_out_and_its_late_answer_is_refused(void)
+{
+	struct suet_cm_event event;
+	struct suet_cm_id *id;
+
+	open_managers(1, 300);
+	id = call(server->port);
+	assert_ptr_equal(expect(client, SUET_CM_EVENT_UNREACHABLE, ""), id);
+	answer();
+	assert_ok(suet_cm_destroy_id(id));
+	eventually((serve_quietly(client), !suet_cm_get_event(server, &event, sizeof(event), 0)));
+	assert_int_equal(event.type, SUET_CM_EVENT_REJECTED);
+	assert_ok(suet_cm_destroy_id(event.id));
+	close_managers();
+}
+
+static void junk_and_bad_arguments_change_nothing(void)
+{
+	static const char too_long[SUET_CM_MAX_PRIVATE_DATA + 1];
+	struct suet_cm_attr taken;
+
+	open_managers(1, 0);
+	taken = (struct suet_cm_attr){.port = server->port};
+	assert_refused(suet_cm_open(far.context, &taken, sizeof(taken)), EADDRINUSE);
+	assert_refused(suet_cm_connect(client, near.qp, &far.gid, server->port, NULL, 0), EINVAL);
+	near.ah = make_far_ah(server->port | SUET_QPN_UET_ABSOLUTE_ADDR_BIT);
+	for (size_t length = 0; length < 300; length += 8)
+		perform(SEND, .length = length);
+	perform(WRITE, .immediate_bits = 32, .region = &(struct suet_mr){0});
+	serve_quietly(server);
+
+	qp_type = SUET_QPT_RC;
+	near.qp = make_qp(&near, (struct qp_options){0});
+	assert_refused(suet_cm_connect(client, near.qp, &far.gid, 1, too_long, sizeof(too_long)),
+		       EINVAL);
+	assert_int_equal(state_of(near.qp), SUET_QPS_RESET);
+	call(server->port);
+	assert_ok(suet_cm_destroy_id(expect(server, SUET_CM_EVENT_REQUEST, "hello")));
+	end_with(client, SUET_CM_EVENT_REJECTED, "");
+	close_managers();
+}
+
+static const struct verbs_case cases[] = {
+	CASE(a_connection_carries_data_until_either_end_or_both_leave, RC),
+	CASE(a_client_that_leaves_at_once_was_still_established, RC),
+	CASE(a_rejection_carries_its_reason_and_the_backlog_is_bounded, RC),
+	CASE(a_port_without_a_listener_refuses, RC),
+	CASE(a_silent_server_times_out_and_its_late_answer_is_refused, RC),
+	CASE(junk_and_bad_arguments_change_nothing, RU),
+	{0},
+};
+
+int main(void)
+{
+	return RUN(&over_bad_path, cases) | RUN(&over_local, cases);
+}

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "verbs/conformance.h"
+
+int main(void)
+{
+	return RUN(&over_veth, CONFORMANCE) | RUN(&over_functions, CONFORMANCE) |
+	       RUN(&over_bad_path, CONFORMANCE) |
+	       RUN(&without_extensions, transfer_cases, chain_cases);
+}
