@@ -1,0 +1,384 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * A worker keeps several lanes busy towards each other rank of its job. A lane owns a slot of its
+ * target's memory and has one request under way, so it always knows what the slot must hold. Only
+ * the target's death excuses a failure or a surprise.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <suet/verbs.h>
+
+#include "soak/soak.h"
+
+#define LANES_PER_PEER 4
+#define LANES (RANKS * LANES_PER_PEER)
+#define SLOT_SIZE ((size_t)128 << 10)
+#define RECEIVES 4 /* few, so that sends are often held */
+#define CONSTANT_SEED 1
+#define REGION_KEY 1
+#define IDEMPOTENT_KEY (2 | SUET_KEY_IDEMPOTENT_SAFE)
+#define PIECE_SIZE 40
+
+#define require(condition) ((condition) ? (void)0 : report(#condition, __LINE__))
+
+enum step {
+	WRITE,
+	CHAIN,
+	READ_BACK,
+	READ_CONSTANT,
+	ADD,
+	SEND,
+	STEPS
+};
+
+/* Starts every send. The rest is the pattern of its seed. */
+struct letter {
+	uint64_t seed, sequence, last_delivered;
+	uint32_t length, lane, sender_life, target_life;
+};
+
+struct lane {
+	bool busy;
+	enum step step;
+	instant_t started;
+	unsigned int target_life;
+	uint64_t seed;
+	size_t length;
+	bool knows_count;
+	uint64_t count;
+	uint64_t sequence, last_delivered;
+};
+
+/* What peers reach. A dead sender's requests may still be arriving, so its heir has other slots. */
+struct exposed {
+	_Alignas(8) uint8_t slots[2][LANES][SLOT_SIZE];
+	uint64_t counts[2][LANES];
+};
+
+static struct {
+	struct exposed exposed;
+	uint8_t constant[SLOT_SIZE];
+	_Alignas(8) uint8_t staging[LANES][SLOT_SIZE];
+	uint8_t inbox[RECEIVES][SLOT_SIZE];
+} memory;
+
+static struct assignment self;
+static struct worker_record *records;
+static unsigned int life;
+static struct suet_cq *cq;
+static struct suet_qp *qp;
+static struct suet_ah_ex *peers[RANKS];
+static uint32_t lkey;
+static struct lane lanes[LANES];
+static struct letter last_letters[LANES];
+static char doing[160];
+
+static void report(const char *condition, int line)
+{
+	fprintf(stderr, "job %u, rank %u, line %d: %s is false\n  while: %s\n  last error: %s\n",
+		self.job, self.rank, line, condition, doing, suet_last_error());
+	abort();
+}
+
+static const struct net_host *host_of(unsigned int rank)
+{
+	return &self.net->hosts[rank == RANKS - 1];
+}
+
+static void register_memory(struct suet_pd *pd)
+{
+	struct suet_mr *all = suet_reg_mr(pd, &memory, sizeof(memory), SUET_ACCESS_LOCAL_WRITE);
+	struct suet_mr_init_attr attr = {
+		.comp_mask = SUET_REG_MR_MASK_ADDR | SUET_REG_MR_MASK_RKEY,
+		.addr = &memory.exposed,
+		.length = sizeof(memory.exposed),
+		.access = SUET_ACCESS_LOCAL_WRITE | SUET_ACCESS_REMOTE_WRITE |
+			  SUET_ACCESS_REMOTE_READ | SUET_ACCESS_REMOTE_ATOMIC,
+		.rkey = REGION_KEY,
+	};
+
+	require(all && suet_reg_mr_ex(pd, &attr));
+	lkey = all->lkey;
+	pattern_fill(memory.constant, SLOT_SIZE, CONSTANT_SEED + self.job);
+	attr.addr = memory.constant;
+	attr.length = SLOT_SIZE;
+	attr.access = SUET_ACCESS_REMOTE_READ;
+	attr.rkey = IDEMPOTENT_KEY;
+	require(suet_reg_mr_ex(pd, &attr));
+}
+
+/* Every job has the same QPNs and keys. They differ in order, IP version and encapsulation. */
+static void create_qp(struct suet_pd *pd)
+{
+	struct suet_job_attr job_attr = {SUET_JOB_ATTR_ID | SUET_JOB_ATTR_MAX_ADDR_ENTRIES,
+					 .id = self.job + 1, .max_addr_entries = 1};
+	struct suet_job *job = suet_join_job(pd->context, &job_attr, NULL);
+	struct suet_qp_semantics ordered = {SUET_QP_SEMANTICS_MASK_MSG_ORDER,
+					    .msg_order = SUET_ORDER_SAS | SUET_ORDER_SAW};
+	struct suet_qp_init_attr_ex attr = {
+		.send_cq = cq,
+		.recv_cq = cq,
+		.cap = {LANES, RECEIVES, 1, 1, 0},
+		.qp_type = SUET_QPT_RU,
+		.sq_sig_all = 1,
+		.comp_mask = SUET_QP_INIT_ATTR_PD | SUET_QP_INIT_ATTR_JKEY |
+			     SUET_QP_INIT_ATTR_CREATE_FLAGS |
+			     (self.job == 1 ? SUET_QP_INIT_ATTR_QP_SEMANTICS : 0),
+		.pd = pd,
+		.create_flags = SUET_QP_CREATE_SOURCE_QPN,
+		.source_qpn = self.rank,
+		.qp_semantics = &ordered,
+	};
+
+	require(job);
+	require(attr.job_key = suet_create_jkey(pd, job));
+	require(qp = suet_create_qp_ex(pd->context, &attr));
+}
+
+static void address_peers(struct suet_pd *pd)
+{
+	for (unsigned int rank = 0; rank < RANKS; rank++) {
+		struct suet_ah_attr_ex attr = {{.is_global = 1, .port_num = 1}, rank};
+		struct suet_global_route *route = &attr.ah_attr.grh;
+		struct suet_ah *ah;
+
+		memcpy(&route->dgid, self.job == 2 ? &host_of(rank)->ipv6 : &host_of(rank)->ipv4,
+		       sizeof(route->dgid));
+		require(!suet_select_gid(
+			pd->context, self.job == 2 ? SUET_GID_TYPE_UET_IP : SUET_GID_TYPE_UET_UDP,
+			&route->dgid, &route->sgid_index));
+		require(ah = suet_create_ah_ex(pd, &attr));
+		peers[rank] = suet_ah_to_ah_ex(ah);
+	}
+}
+
+static void post_receive(uint64_t index)
+{
+	struct suet_sge sge = {(uintptr_t)memory.inbox[index], SLOT_SIZE, lkey};
+	struct suet_recv_wr request = {.wr_id = index, .sg_list = &sge, .num_sge = 1}, *bad;
+
+	require(!suet_post_recv(qp, &request, &bad));
+}
+
+/* The number by which the target knows lane @index. */
+static unsigned int remote_lane(unsigned int index)
+{
+	return self.rank * LANES_PER_PEER + index % LANES_PER_PEER;
+}
+
+static void write_letter(struct lane *lane, unsigned int index)
+{
+	struct letter letter = {lane->seed,	  ++lane->sequence,   lane->last_delivered,
+				lane->length,	  remote_lane(index), life,
+				lane->target_life};
+
+	memcpy(memory.staging[index], &letter, sizeof(letter));
+	pattern_fill(memory.staging[index] + sizeof(letter), lane->length - sizeof(letter),
+		     lane->seed);
+}
+
+static void build(struct suet_qp_ex *builder, struct lane *lane, unsigned int index)
+{
+	size_t slot = offsetof(struct exposed, slots[life / 2 % 2][remote_lane(index)]);
+	size_t count = offsetof(struct exposed, counts[life / 2 % 2][remote_lane(index)]);
+	uint8_t *staging = memory.staging[index];
+
+	if (lane->step <= CHAIN)
+		pattern_fill(staging, lane->length, lane->seed);
+	else
+		memset(staging, 0, lane->length);
+	switch (lane->step) {
+	case CHAIN:
+		suet_wr_chain_write(builder, REGION_KEY);
+		suet_wr_set_stride(builder, lkey,
+				   &(struct suet_stride){{(uintptr_t)staging, slot, PIECE_SIZE, 0},
+							 PIECE_SIZE,
+							 PIECE_SIZE,
+							 lane->length / PIECE_SIZE,
+							 0});
+		return;
+	case WRITE:
+		suet_wr_rdma_write64(builder, REGION_KEY, slot);
+		break;
+	case READ_BACK:
+		suet_wr_rdma_read64(builder, REGION_KEY, slot);
+		break;
+	case READ_CONSTANT:
+		suet_wr_rdma_read64(builder, IDEMPOTENT_KEY, 0);
+		break;
+	case ADD:
+		suet_wr_atomic_fetch_add(builder, REGION_KEY, count, 1);
+		break;
+	default:
+		write_letter(lane, index);
+		suet_wr_send(builder);
+	}
+	suet_wr_set_sge(builder, lkey, (uintptr_t)staging, lane->length);
+}
+
+static void choose(struct lane *lane)
+{
+	do
+		lane->step = random_next(&self.seed) % STEPS;
+	while (lane->step == READ_BACK);
+	lane->seed = random_next(&self.seed);
+	/* Every order of magnitude is as likely as the next. */
+	lane->length = random_next(&self.seed) % (SLOT_SIZE >> random_next(&self.seed) % 16);
+	if (lane->step == CHAIN)
+		lane->length = max_u64(lane->length / PIECE_SIZE, 1) * PIECE_SIZE;
+	else if (lane->step == ADD)
+		lane->length = sizeof(uint64_t);
+	else if (lane->step == SEND)
+		lane->length = max_u64(lane->length, sizeof(struct letter));
+}
+
+static void start(struct suet_qp_ex *builder, unsigned int index)
+{
+	unsigned int target_life = records[index / LANES_PER_PEER].life;
+	struct lane *lane = &lanes[index];
+
+	if (target_life % 2 == 0)
+		return;
+	if (target_life != lane->target_life)
+		*lane = (struct lane){
+			.target_life = target_life, .step = STEPS, .sequence = lane->sequence};
+	if (lane->step <= CHAIN)
+		lane->step = READ_BACK;
+	else
+		choose(lane);
+	lane->busy = true;
+	lane->started = test_now();
+	builder->wr_id = index;
+	build(builder, lane, index);
+	suet_wr_set_ru_addr(builder, peers[index / LANES_PER_PEER], 0);
+}
+
+static void describe(unsigned int index, const char *outcome)
+{
+	static const char *const names[] = {"write", "chain", "read back", "read", "add", "send"};
+	const struct lane *lane = &lanes[index];
+
+	snprintf(doing, sizeof(doing), "%s of %zu bytes to rank %u, %ju ms old: %s",
+		 names[lane->step], lane->length, index / LANES_PER_PEER,
+		 (uintmax_t)((test_now() - lane->started) / MILLISECOND), outcome);
+}
+
+static void check_request(const struct suet_wc *wc)
+{
+	struct lane *lane = &lanes[wc->wr_id];
+	const uint8_t *staging = memory.staging[wc->wr_id];
+	uint64_t count;
+
+	require(lane->busy);
+	lane->busy = false;
+	describe(wc->wr_id, suet_wc_cause_str(wc->vendor_err));
+	if (records[wc->wr_id / LANES_PER_PEER].life != lane->target_life) {
+		records[self.rank].excused_failures += !!wc->status;
+		return;
+	}
+	require(wc->status == SUET_WC_SUCCESS);
+	if (lane->step == READ_BACK || lane->step == READ_CONSTANT)
+		require(pattern_match(staging, lane->length,
+				      lane->step == READ_BACK
+					      ? lane->seed
+					      : CONSTANT_SEED + self.job) == lane->length);
+	if (lane->step == ADD) {
+		memcpy(&count, staging, sizeof(count));
+		require(!lane->knows_count || count == lane->count + 1);
+		lane->knows_count = true;
+		lane->count = count;
+	}
+	if (lane->step == SEND)
+		lane->last_delivered = lane->sequence;
+	records[self.rank].checked_operations++;
+	records[self.rank].checked_bytes += lane->length;
+}
+
+static void check_letter(const struct suet_wc_ex *completion)
+{
+	const uint8_t *bytes = memory.inbox[completion->wc.wr_id];
+	struct letter letter, *last;
+
+	snprintf(doing, sizeof(doing), "receive: %s", suet_wc_cause_str(completion->wc.vendor_err));
+	if (completion->wc.vendor_err == SUET_CAUSE_SENDER_GAVE_UP)
+		return;
+	require(completion->wc.status == SUET_WC_SUCCESS && completion->job_id == self.job + 1);
+	memcpy(&letter, bytes, sizeof(letter));
+	require(letter.length == completion->wc.byte_len && letter.lane < LANES);
+	require(pattern_match(bytes + sizeof(letter), letter.length - sizeof(letter),
+			      letter.seed) == letter.length - sizeof(letter));
+
+	last = &last_letters[letter.lane];
+	if (letter.sender_life < last->sender_life)
+		return;
+	if (letter.sender_life > last->sender_life)
+		last->sequence = 0;
+	require(letter.sequence > last->sequence);
+	require(letter.target_life != life || letter.last_delivered <= last->sequence);
+	*last = letter;
+}
+
+static void reap(void)
+{
+	struct suet_wc_ex completion;
+
+	suet_wait_cq(cq, 10);
+	while (suet_poll_cq_ex(cq, 1, &completion, sizeof(completion)) == 1) {
+		if (completion.wc.opcode != SUET_WC_RECV) {
+			check_request(&completion.wc);
+			continue;
+		}
+		check_letter(&completion);
+		post_receive(completion.wc.wr_id);
+	}
+}
+
+/* Returns how many lanes are busy. */
+static unsigned int refill(bool winding_down)
+{
+	struct suet_qp_ex *builder = suet_qp_to_qp_ex(qp);
+	unsigned int busy = 0;
+
+	suet_wr_start(builder);
+	for (unsigned int index = 0; index < LANES; index++) {
+		if (!lanes[index].busy && !winding_down && index / LANES_PER_PEER != self.rank)
+			start(builder, index);
+		if (lanes[index].busy && test_now() - lanes[index].started > PATIENCE) {
+			describe(index, "no completion");
+			report("completing in bounded time", __LINE__);
+		}
+		busy += lanes[index].busy;
+	}
+	require(!suet_wr_complete(builder));
+	return busy;
+}
+
+void work(struct peer *supervisor, void *argument)
+{
+	struct suet_context *context;
+	struct suet_pd *pd;
+	bool winding_down;
+
+	(void)supervisor;
+	self = *(struct assignment *)argument;
+	records = self.ledger->workers[self.job];
+	net_enter(host_of(self.rank));
+	require(context = suet_open_device_ex(NET_DEVICE, NULL, 0));
+	require(pd = suet_alloc_pd(context));
+	require(cq = suet_create_cq(context, LANES + RECEIVES, NULL, NULL, 0));
+	register_memory(pd);
+	create_qp(pd);
+	address_peers(pd);
+	for (uint64_t index = 0; index < RECEIVES; index++)
+		post_receive(index);
+	life = ++records[self.rank].life;
+
+	do {
+		reap();
+		winding_down = self.ledger->winding_down;
+	} while (refill(winding_down) || !winding_down);
+	for (self.ledger->quiet++; self.ledger->quiet < JOBS * RANKS;)
+		reap();
+	require(!suet_close_device(context));
+}
