@@ -2,7 +2,7 @@
 #
 # `make bench` runs every section of tools/bench; BENCH="jumbo loss" picks some, or passes options.
 
-BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,floor floor.bpf.o simulate)
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,floor floor.bpf.o footprint simulate)
 
 .PHONY: bench bench-programs
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "sim/sim.h"
+#include "wire/encode.h"
 
 #define IPV4_NETWORK 0xc6120000U /* 198.18.0.0/15, which is set aside for benchmarks */
 
@@ -71,6 +72,24 @@ bool frame_unwrap(const struct frame *frame, struct datagram *datagram)
 		.pieces = {{start, split}, {start + split, length - split}},
 	};
 	return true;
+}
+
+uint8_t *encode_plain_ack(uint8_t *out, const struct uet_packet *request, uint16_t pdcid)
+{
+	struct pds_header pds = {
+		.type = UET_PDS_ACK,
+		.next = UET_HDR_RESPONSE,
+		.psn = request->pds.psn,
+		.spdcid = pdcid,
+		.dpdcid = request->pds.spdcid,
+	};
+	struct ses_response response = {
+		.return_code = UET_RC_OK,
+		.message_id = request->request.message_id,
+		.job = request->request.job,
+	};
+
+	return encode_response(encode_pds(out, &pds), &response);
 }
 
 struct frame *frame_copy(const struct frame *frame)

@@ -19,7 +19,6 @@ static uint8_t access_region(struct transport_host *host, const struct request *
 		return UET_RC_BAD_MKEY;
 	if (offset > node->region_size || length > node->region_size - offset)
 		return UET_RC_BAD_ADDR;
-	node->placed_bytes += length;
 	*memory = node->region + offset;
 	return UET_RC_OK;
 }
@@ -88,7 +87,6 @@ static void landed(struct transport_host *host, struct landing *landing,
 	if (list_linked(&arrival->waiting))
 		sim_fail(node->sim, "a deferred send landed on node %u with no buffer",
 			 node->index);
-	node->landed++;
 	if (node->sim->observer.landed)
 		node->sim->observer.landed(node, request, arrival->bytes);
 	abandoned(host, landing);

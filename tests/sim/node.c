@@ -131,17 +131,16 @@ static void hand_over_finished(struct node *node)
 
 static void poll_engine(struct sim *sim, void *subject, struct frame *none);
 
-static void wake_at(struct node *node, instant_t when)
+/* The poll comes up to @slack late, and one that is due by then will do. */
+static void wake_at(struct node *node, instant_t when, duration_t slack)
 {
 	struct sim *sim = node->sim;
 
-	if (when >= node->wake_at)
+	when = max_u64(when, node->paused_until);
+	if (instant_after(when, slack) >= node->wake_at)
 		return;
-	when = max_u64(when + sim_below(sim, node->sluggishness), node->paused_until);
-	if (when >= node->wake_at)
-		return;
-	node->wake_at = when;
-	sim_schedule(sim, when, poll_engine, node, NULL);
+	node->wake_at = when + sim_below(sim, slack);
+	sim_schedule(sim, node->wake_at, poll_engine, node, NULL);
 }
 
 static void poll_engine(struct sim *sim, void *subject, struct frame *none)
@@ -173,12 +172,13 @@ static void poll_engine(struct sim *sim, void *subject, struct frame *none)
 		node->idle_polls = 0;
 	else if (++node->idle_polls > MOST_IDLE_POLLS)
 		sim_fail(sim, "node %u always has work, and does none", node->index);
-	wake_at(node, max_u64(deadline, sim->now + POLL_INTERVAL));
+	wake_at(node, max_u64(deadline, sim->now + POLL_INTERVAL),
+		deadline > sim->now ? node->sluggishness : 0);
 }
 
 void node_wake(struct node *node)
 {
-	wake_at(node, node->sim->now);
+	wake_at(node, node->sim->now, node->sluggishness);
 }
 
 void node_pause(struct node *node, duration_t span)

@@ -12,7 +12,6 @@
 #define RECOVERY_SHARE 0.8
 #define RECOVERY_STEP 10
 #define RECOVERY_HORIZON 300
-#define MESSAGES_IN_FLIGHT 16
 
 struct sim_plan fabric_plan(uint32_t nodes, uint32_t nodes_per_leaf)
 {
@@ -118,17 +117,26 @@ struct result run_incast(const struct sim_plan *plan, uint64_t bytes)
 	return run_to_end(traffic, bytes * (plan->nodes - 1));
 }
 
+static uint64_t bytes_placed(const struct sim *sim)
+{
+	uint64_t bytes = 0;
+
+	for (uint32_t i = 0; i < sim->plan.nodes; i++) {
+		const struct transport_counters *counters =
+			transport_counters(sim->nodes[i].transport);
+
+		bytes += counters->rx_bytes - counters->drop_duplicate * sim->plan.payload_mtu;
+	}
+	return bytes;
+}
+
 /* Runs for @span, and returns the payload bytes placed in each nanosecond of it. */
 static double goodput(struct sim *sim, duration_t span)
 {
-	uint64_t placed = 0;
+	uint64_t before = bytes_placed(sim);
 
 	sim_run_for(sim, span);
-	for (uint32_t i = 0; i < sim->plan.nodes; i++) {
-		placed += sim->nodes[i].placed_bytes;
-		sim->nodes[i].placed_bytes = 0;
-	}
-	return (double)placed / (double)span;
+	return (double)(bytes_placed(sim) - before) / (double)span;
 }
 
 struct result run_sharing(const struct sim_plan *plan, duration_t span, duration_t sluggishness)
@@ -141,8 +149,11 @@ struct result run_sharing(const struct sim_plan *plan, duration_t span, duration
 		/* A deep transmit ring covers for a host that is slow to refill it. */
 		sim->nodes[i].transmit_ring = sluggishness ? 256 * KIB : 0;
 		sim->nodes[i].up.model.rate = max_u64(plan->link.rate, 10 * GIGABIT);
-		if (i)
-			traffic_start(traffic, i, 0, ENDLESS);
+	}
+	/* A latecomer never sees the path unloaded. */
+	for (uint32_t i = 1; i < plan->nodes; i++) {
+		traffic_start(traffic, i, 0, ENDLESS);
+		sim_run_for(sim, span / 100);
 	}
 	return conclude(traffic,
 			(struct result){.of_ideal = goodput(sim, span) / ideal_rate(plan)});
@@ -174,77 +185,4 @@ struct result run_dead_path(const struct sim_plan *plan)
 	sim_run_for(sim, 60 * SECOND);
 	result.failed = traffic->open;
 	return conclude(traffic, result);
-}
-
-struct tour {
-	struct message messages[MESSAGES_IN_FLIGHT];
-	uint32_t posted, finished, end;
-};
-
-static void visit_next(struct node *node, struct message *message)
-{
-	static uint64_t word;
-	static const struct iovec iov = {&word, sizeof(word)};
-	struct sim *sim = node->sim;
-	struct tour *tour = sim->context;
-
-	if (tour->posted == tour->end)
-		return;
-	*message = node_message(&sim->nodes[1 + tour->posted++ % (sim->plan.nodes - 1)],
-				OPERATION_WRITE);
-	message->iov = &iov;
-	message->iov_count = 1;
-	message->length = sizeof(word);
-	node_post(node, message);
-}
-
-static void visited(struct node *node, struct message *message)
-{
-	struct tour *tour = node->sim->context;
-
-	tour->finished += message->outcome == OUTCOME_SUCCESS;
-	visit_next(node, message);
-}
-
-static bool run_tour(struct sim *sim, uint32_t messages)
-{
-	struct tour *tour = sim->context;
-
-	tour->end += messages;
-	for (unsigned int i = 0; i < MESSAGES_IN_FLIGHT; i++)
-		visit_next(sim->nodes, &tour->messages[i]);
-	while (tour->finished < tour->end && sim_step(sim, NEVER))
-		;
-	return tour->finished == tour->end;
-}
-
-struct peer_cost run_many_peers(uint32_t peers, uint32_t messages)
-{
-	struct sim_plan plan = sim_default_plan();
-	struct peer_cost cost = {INFINITY, INFINITY, INFINITY};
-	struct tour tour = {0};
-	struct node *node;
-	struct sim *sim;
-	size_t empty;
-
-	plan.nodes = 1 + peers;
-	plan.region_size = sizeof(uint64_t);
-	plan.config.pack = false;
-	sim = sim_create(&plan);
-	sim->context = &tour;
-	sim->observer.finished = visited;
-	node = sim->nodes;
-	empty = transport_memory(node->transport);
-	if (run_tour(sim, peers)) {
-		sim_run_for(sim, plan.config.idle / 4);
-		cost.open_bytes = (double)(transport_memory(node->transport) - empty) / peers;
-	}
-	node->engine_time = 0;
-	node->metered = true;
-	if (run_tour(sim, messages))
-		cost.nanoseconds = (double)node->engine_time / messages;
-	sim_run_for(sim, 2 * (plan.config.idle + plan.config.time_wait));
-	cost.closed_bytes = (double)(transport_memory(node->transport) - empty) / peers;
-	sim_destroy(sim);
-	return cost;
 }

@@ -53,9 +53,8 @@ struct result run_sharing(const struct sim_plan *plan, duration_t span, duration
 struct result run_dead_path(const struct sim_plan *plan);
 
 struct peer_cost {
-	double open_bytes,
-		closed_bytes; /* for an idle peer, before and after its connection closes */
-	double nanoseconds;   /* of real time in the sender's engine, for one message */
+	double idle_bytes;  /* for a peer whose connection is open and unused */
+	double nanoseconds; /* of real time in the sender's engine, for one message */
 };
 
 /* One node sends @messages small writes to @peers others in turn. */

@@ -91,7 +91,6 @@ struct node {
 	uint32_t region_size;
 	uint32_t receives; /* posted and not yet taken */
 	struct list deferred;
-	uint64_t landed, placed_bytes;
 };
 
 /* What a test may watch. Any may be NULL. */
@@ -170,6 +169,8 @@ struct frame *frame_wrap(struct node *from, struct node *to, struct marks marks,
 			 const void *datagram, size_t length);
 /* Finds the datagram in @frame. Returns false where a real link would discard the frame. */
 bool frame_unwrap(const struct frame *frame, struct datagram *datagram);
+/* Acknowledges all up to @request as the reference provider does. Returns the end of it. */
+uint8_t *encode_plain_ack(uint8_t *out, const struct uet_packet *request, uint16_t pdcid);
 struct frame *frame_copy(const struct frame *frame);
 void frames_free(struct list *frames);
 void frame_trace(struct sim *sim, const char *what, const struct frame *frame);

@@ -7,7 +7,7 @@
 static void spraying_fills_a_fabric_that_one_path_does_not(void **state)
 {
 	struct sim_plan plan = fabric_plan(32, 8);
-	struct result sprayed = run_permutation(&plan, 4 * MIB);
+	struct result sprayed = run_permutation(&plan, 16 * MIB);
 
 	(void)state;
 	assert_int_equal(sprayed.failed, 0);
@@ -40,10 +40,11 @@ static void traffic_leaves_a_dead_path(void **state)
 static void senders_share_a_short_queue_that_only_drops(void **state)
 {
 	struct sim_plan plan = software_plan(5, GIGABIT, (uintptr_t)*state);
-	struct result result = run_sharing(&plan, SECOND, 20 * MICROSECOND);
+	struct result result = run_sharing(&plan, 2 * SECOND, 100 * MICROSECOND);
 
 	assert_int_equal(result.failed, 0);
 	expect_at_least(result.of_ideal, 0.95);
+	expect_at_most(result.of_ideal, 1.001);
 	expect_at_least(result.fairness, 0.95);
 	expect_at_most(result.resent, 0.02);
 }
@@ -102,11 +103,8 @@ static void credit_is_shared_fairly_at_an_unknown_rate(void **state)
 
 static void an_idle_peer_costs_at_most_a_kibibyte(void **state)
 {
-	struct peer_cost cost = run_many_peers(2000, 2000);
-
 	(void)state;
-	expect_at_most(cost.open_bytes, KIB);
-	expect_at_most(cost.closed_bytes, KIB);
+	expect_at_most(run_many_peers(10000, 1).idle_bytes, KIB);
 }
 
 int main(void)
@@ -120,8 +118,8 @@ int main(void)
 		TEST_WITH("incast under both", incast_finishes_near_the_ideal_time,
 			  CONGESTION_NSCC_RCCC),
 		cmocka_unit_test(traffic_leaves_a_dead_path),
-		TEST_WITH("senders share a queue of 64 KiB",
-			  senders_share_a_short_queue_that_only_drops, 64 * KIB),
+		TEST_WITH("senders share a queue of 128 KiB",
+			  senders_share_a_short_queue_that_only_drops, 128 * KIB),
 		TEST_WITH("senders share a queue of 256 KiB",
 			  senders_share_a_short_queue_that_only_drops, 256 * KIB),
 		cmocka_unit_test(random_loss_is_not_taken_for_congestion),

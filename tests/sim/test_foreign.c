@@ -356,21 +356,11 @@ static void a_syn_flood_leaves_memory_flat_and_traffic_flowing(void **state)
 	expect_at_most(transport_memory(engine), memory + 64 * KIB);
 }
 
-/* Acknowledges as the reference provider does: plainly, with a default response. */
 static void acknowledge(const struct uet_packet *request)
 {
 	uint8_t bytes[ENCODED_HEADERS_MAX];
-	uint8_t *ses = encode_pds(bytes, &(struct pds_header){.type = UET_PDS_ACK,
-							      .next = UET_HDR_RESPONSE,
-							      .psn = request->pds.psn,
-							      .spdcid = OUR_PDCID,
-							      .dpdcid = request->pds.spdcid});
 
-	say(bytes, encode_response(ses, &(struct ses_response){
-						.return_code = UET_RC_OK,
-						.message_id = request->request.message_id,
-						.job = request->request.job,
-					}));
+	say(bytes, encode_plain_ack(bytes, request, OUR_PDCID));
 }
 
 static struct entry *engine_writes(struct uet_packet *request)

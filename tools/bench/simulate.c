@@ -8,7 +8,8 @@
 
 #include "sim/scenarios.h"
 
-#define PERMUTATION_BYTES (4 * MIB)
+#define LONG_FLOW_BYTES (16 * MIB)
+#define SHORT_FLOW_BYTES (2 * MIB)
 #define INCAST_BYTES (512 * KIB)
 #define TOUR_MESSAGES 100000
 #define WINDOW_SENDERS 4
@@ -25,8 +26,7 @@ static void print_cost(struct peer_cost cost)
 {
 	if (isinf(cost.nanoseconds))
 		errx(1, "a request failed");
-	printf("{\"open_bytes\":%f,\"closed_bytes\":%f,\"ns\":%f}\n", cost.open_bytes,
-	       cost.closed_bytes, cost.nanoseconds);
+	printf("{\"idle_bytes\":%f,\"ns\":%f}\n", cost.idle_bytes, cost.nanoseconds);
 }
 
 /* Senders join one by one and then leave. Prints rows of sender, milliseconds and window in KiB. */
@@ -77,9 +77,10 @@ int main(int argc, char **argv)
 
 	if (argc == 3 && !strcmp(argv[1], "peers")) {
 		print_cost(run_many_peers(max_u32(strtoul(argv[2], NULL, 0), 1), TOUR_MESSAGES));
-	} else if (argc == 4 && !strcmp(argv[1], "permutation")) {
+	} else if (argc == 4 && (!strcmp(argv[1], "long") || !strcmp(argv[1], "short"))) {
 		plan = plan_for(128, 16, argv);
-		print_result(run_permutation(&plan, PERMUTATION_BYTES));
+		print_result(run_permutation(&plan,
+					     *argv[1] == 'l' ? LONG_FLOW_BYTES : SHORT_FLOW_BYTES));
 	} else if (argc == 4 && !strcmp(argv[1], "incast")) {
 		plan = plan_for(257, 16, argv);
 		print_result(run_incast(&plan, INCAST_BYTES));
@@ -91,7 +92,7 @@ int main(int argc, char **argv)
 		print_windows(&plan);
 	} else {
 		errx(2,
-		     "usage: simulate peers COUNT, or simulate permutation|incast|dead-path|windows "
+		     "usage: simulate peers COUNT, or simulate long|short|incast|dead-path|windows "
 		     "nscc|rccc|both|one-path|no-trimming SEED");
 	}
 	return 0;

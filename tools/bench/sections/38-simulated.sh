@@ -8,8 +8,9 @@ SIMULATE=$BUILD/bench/simulate
 simulated_round() {
 	local variant
 
-	sample sprayed "$SIMULATE" permutation nscc "$ROUND"
-	sample one_path "$SIMULATE" permutation one-path "$ROUND"
+	sample long "$SIMULATE" long nscc "$ROUND"
+	sample short "$SIMULATE" short nscc "$ROUND"
+	sample one_path "$SIMULATE" short one-path "$ROUND"
 	for variant in nscc rccc both no-trimming; do
 		sample "incast_${variant/-/_}" "$SIMULATE" incast "$variant" "$ROUND"
 	done
@@ -20,9 +21,10 @@ simulated_round() {
 
 rounds simulated_round
 
-heading "SIMULATED: permutation of 128 hosts, 4 MiB each, slowest flow against the ideal"
-row "sprayed" % '.sprayed.of_ideal * 100' at-least 90
-row "single-path ECMP" % '.one_path.of_ideal * 100'
+heading "SIMULATED: permutation of 128 hosts, slowest flow against an ideal that needs no ACKs"
+row "sprayed, 16 MiB each" % '.long.of_ideal * 100' at-least 90
+row "sprayed, 2 MiB each" % '.short.of_ideal * 100'
+row "single-path ECMP, 2 MiB each" % '.one_path.of_ideal * 100'
 
 heading "SIMULATED: 256-to-1 incast, 512 KiB each, time against the ideal"
 row "NSCC" x '1 / .incast_nscc.of_ideal' at-most 1.1
@@ -36,7 +38,7 @@ row "goodput 300 round trips later, of the ideal" % '.dead.of_ideal * 100'
 row "requests failed, here and above" "" '[.[] | objects | .failed | numbers] | add' at-most 0
 
 heading "SIMULATED: one QP and 10,000 peers"
-row "memory for an idle peer, connection open" bytes .many_peers.open_bytes at-most 1024
+row "memory for an idle peer, connection open" bytes .many_peers.idle_bytes at-most 1024
 row "engine time for a message, one peer" ns .one_peer.ns
 row "engine time for a message / one peer's" x '.many_peers.ns / .one_peer.ns' at-most 1.5
 

@@ -66,6 +66,8 @@ void congestion_acked(struct congestion *congestion, const struct congestion_ack
 
 	if (ack->sent && (ack->marked || delay > 2 * usual + window_target(congestion)))
 		spray_avoid(congestion, ack->entropy, false, now);
+	else if (ack->sent)
+		spray_recycle(congestion, ack->entropy);
 	if (is_fixed(congestion))
 		return;
 	if (congestion_uses_credit(congestion))
@@ -98,11 +100,11 @@ void congestion_lost(struct congestion *congestion, enum congestion_loss kind, u
 		break;
 	case LOSS_TRIMMED:
 		if (control != CONGESTION_RCCC)
-			nscc_trimmed(congestion, bytes, now);
+			nscc_overflowed(congestion, bytes, now);
 		break;
 	case LOSS_TRIMMED_LAST_HOP:
 		if (control == CONGESTION_NSCC)
-			nscc_trimmed(congestion, bytes, now);
+			nscc_overflowed(congestion, bytes, now);
 		break;
 	case LOSS_RECEIVER_BUSY:
 		window_set(congestion,

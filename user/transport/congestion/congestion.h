@@ -12,15 +12,17 @@
 
 #define SPRAY_SLOTS 64
 
-/* Which entropy values are in use. Values are kept as indexes into the peer's pool. */
+/* Which entropy values are in use. The peer's pool of them is taken a page at a time. */
 struct spray {
-	uint16_t slots[SPRAY_SLOTS];
+	uint8_t slots[SPRAY_SLOTS]; /* offsets in the page, used in turn */
 	instant_t steady_since;
 	uint16_t pool;	 /* where the pool starts in the port range; 0 until the first packet */
+	uint16_t page;	 /* an offset in the pool, as is the next */
 	uint16_t steady; /* for traffic that must keep its order */
-	uint16_t walk;	 /* the next value to try */
 	uint16_t wary;	 /* packets until the last bad news is forgotten */
+	uint8_t walk;	 /* the value last tried */
 	uint8_t turn;
+	uint8_t recycled; /* slots from the turn on whose paths have just been heard from */
 };
 
 /* Delays are in nanoseconds above base_rtt. */
@@ -36,6 +38,7 @@ struct nscc {
 	uint32_t stale;	   /* bytes whose signals predate the last quick adapt */
 	uint32_t clear;	   /* bytes acknowledged in a row without any delay */
 	uint8_t standing;  /* rounds in a row with a long queue throughout */
+	uint8_t announced; /* rounds for which switches are known to mark or trim */
 	bool starting;	   /* nothing has yet shown where the limit is */
 	bool adapt;	   /* quick adapt is armed */
 };

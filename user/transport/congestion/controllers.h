@@ -17,6 +17,8 @@ static inline int32_t credit_distance(uint32_t from, uint32_t to)
 
 /* The queueing delay to aim for. Anything below it may be the hosts' own. */
 float window_target(const struct congestion *congestion);
+/* The delay that software hosts add to a round trip by themselves. */
+float window_host_delay(const struct congestion *congestion);
 /* The present round trip, queues included. */
 float window_rtt(const struct congestion *congestion);
 uint32_t window_initial(const struct congestion *congestion);
@@ -31,7 +33,8 @@ float nscc_measure(struct congestion *congestion, const struct congestion_ack *a
 /* @signals says whether to heed marks and delay; under RCCC alone, only drops shrink the window. */
 void nscc_acked(struct congestion *congestion, const struct congestion_ack *ack, float delay,
 		bool signals, instant_t now);
-void nscc_trimmed(struct congestion *congestion, uint32_t bytes, instant_t now);
+/* A packet was trimmed, or dropped by a queue that also marks. */
+void nscc_overflowed(struct congestion *congestion, uint32_t bytes, instant_t now);
 
 void drops_acked(struct congestion *congestion, uint32_t bytes);
 void drops_end_round(struct congestion *congestion);
@@ -44,6 +47,8 @@ instant_t credit_next_send(const struct congestion *congestion, instant_t now);
 void credit_spend(struct congestion *congestion, uint32_t bytes);
 void credit_acked(struct congestion *congestion, const struct congestion_ack *ack, instant_t now);
 
+/* The packet that had @entropy has left its path, so the next may take its place. */
+void spray_recycle(struct congestion *congestion, uint16_t entropy);
 /* Steers away from @entropy: altogether if its packet was @lost, else a little. */
 void spray_avoid(struct congestion *congestion, uint16_t entropy, bool lost, instant_t now);
 

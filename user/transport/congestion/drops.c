@@ -12,17 +12,40 @@
 
 #define RATE_PACKETS 128.0F
 #define HEAVY_LOSS 0.25F
-#define MOST_BACKGROUND 0.12F
+#define BACKGROUND_MARGIN 3
 #define CUT 0.8F
-/* After n calm rounds the window may grow by n of these parts of a packet in a round. */
-#define CREEP_DIVISOR 2048.0F
+/* A sender that joins a busy queue takes most of it for the base round trip. */
+#define BASE_RTT_DIVISOR 8
+/*
+ * What the window creeps up by in a round. Most of it goes by the square of the round trip, which
+ * all who share a queue have in common, so they tend to equal shares. A long calm speeds it up.
+ */
+#define CREEP_PER_SQUARE_MS 128.0F
+#define LEAST_CREEP_DIVISOR 1024.0F
+#define MOST_CREEP_DIVISOR 32.0F
+#define CREEP_ROUNDS 384.0F
 #define CALM_ROUNDS 4096
 #define UNDELAYED_GROWTH_DIVISOR 16.0F
 #define FUTILE_LOSSES 4
+/* A round trip of this many host delays may be the scheduler's doing, and no queue's. */
+#define TIME_SLICE_DELAYS 10
 
 static bool queue_is_long(const struct congestion *congestion)
 {
-	return congestion->nscc.delay >= window_target(congestion);
+	const struct nscc *nscc = &congestion->nscc;
+
+	if (nscc->announced || !congestion->config->jitter)
+		return nscc->delay >= window_target(congestion);
+	return nscc->delay >= window_host_delay(congestion) &&
+	       nscc->delay >= nscc->base_rtt / BASE_RTT_DIVISOR;
+}
+
+static bool hosts_may_be_overloaded(const struct congestion *congestion)
+{
+	float slice = TIME_SLICE_DELAYS * window_host_delay(congestion);
+
+	return slice &&
+	       window_rtt(congestion) >= (congestion->drops.background ? slice / 2 : slice);
 }
 
 void drops_acked(struct congestion *congestion, uint32_t bytes)
@@ -49,13 +72,18 @@ void drops_end_round(struct congestion *congestion)
 
 float drops_growth_limit(const struct congestion *congestion)
 {
-	float creep = (float)congestion->mtu * (float)congestion->drops.calm / CREEP_DIVISOR;
+	float window = (float)congestion->window, mtu = (float)congestion->mtu;
+	float calm = (float)congestion->drops.calm / CREEP_ROUNDS;
+	float rtt_ms = window_rtt(congestion) / MILLISECOND;
+	float creep = CREEP_PER_SQUARE_MS * rtt_ms * rtt_ms;
 
 	if (!congestion->drops.calm)
 		return FLT_MAX;
-	if (queue_is_long(congestion))
-		return creep;
-	return creep + (float)congestion->window / UNDELAYED_GROWTH_DIVISOR;
+	if (!queue_is_long(congestion))
+		return window / UNDELAYED_GROWTH_DIVISOR;
+	if (creep > window / MOST_CREEP_DIVISOR)
+		creep = window / MOST_CREEP_DIVISOR;
+	return creep + window / LEAST_CREEP_DIVISOR + mtu * calm * calm * calm;
 }
 
 /* Loss that goes on with one packet in flight is not ours to cure, so start again and bear it. */
@@ -63,11 +91,21 @@ static void note_futile_cut(struct congestion *congestion)
 {
 	struct drops *drops = &congestion->drops;
 
-	if (++drops->futile < FUTILE_LOSSES || drops->rate > HEAVY_LOSS)
+	if (drops->rate > HEAVY_LOSS || ++drops->futile < FUTILE_LOSSES)
 		return;
 	drops->futile = 0;
-	drops->background = drops->rate < MOST_BACKGROUND ? drops->rate : MOST_BACKGROUND;
+	drops->background = drops->rate;
 	drops->calm = 0;
+}
+
+static bool is_random(const struct congestion *congestion)
+{
+	const struct drops *drops = &congestion->drops;
+
+	if (drops->rate >= HEAVY_LOSS)
+		return false;
+	return !queue_is_long(congestion) || (hosts_may_be_overloaded(congestion) &&
+					      drops->rate < BACKGROUND_MARGIN * drops->background);
 }
 
 void drops_lost(struct congestion *congestion, uint32_t bytes, instant_t sent, instant_t now)
@@ -76,21 +114,24 @@ void drops_lost(struct congestion *congestion, uint32_t bytes, instant_t sent, i
 	uint32_t window = congestion->window;
 
 	drops->rate += (1 - drops->rate) / RATE_PACKETS;
-	if (drops->rate < HEAVY_LOSS &&
-	    (!queue_is_long(congestion) || drops->rate < 2 * drops->background))
+	if (is_random(congestion))
 		return;
+	/* Where switches announce congestion, the announcements govern the window. */
+	if (congestion->nscc.announced) {
+		nscc_overflowed(congestion, bytes, now);
+		return;
+	}
 
 	congestion->nscc.starting = false;
 	drops->calm = 1;
-	if (window <= congestion->mtu) {
+	if (sent < congestion->nscc.last_cut) {
+		window -= min_u32(bytes, window / 8);
+	} else if (window <= congestion->mtu && hosts_may_be_overloaded(congestion)) {
 		note_futile_cut(congestion);
-		return;
-	}
-	if (sent >= congestion->nscc.last_cut) {
+	} else {
 		congestion->nscc.last_cut = now;
 		window = (uint32_t)(CUT * (float)window);
-	} else {
-		window -= min_u32(bytes, window / 8);
 	}
-	window_set(congestion, (float)max_u32(window, congestion->mtu));
+	window_set(congestion,
+		   (float)max_u32(window, min_u32(congestion->window, congestion->mtu) / 2));
 }

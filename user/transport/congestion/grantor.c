@@ -10,7 +10,6 @@
 /* With no rate to go by, credit trickles at this one, and each arrival earns more than it took. */
 #define BLIND_RATE (100 * 1000 * 1000)
 #define BLIND_EARNING(bytes) ((bytes) + (bytes) / 4)
-#define BLIND_BURST_GRANTS 4
 /* Ethernet's header, trailer, preamble and gap come on top of nominal sizes. */
 #define USABLE_RATE(rate) ((rate) - (rate) / 128)
 #define BULK_BYTES (16 * 1024)
@@ -107,6 +106,11 @@ struct congestion_feedback grantor_feedback(struct grantor *grantor, struct gran
 	return feedback;
 }
 
+static uint32_t blind_burst(const struct transport_config *config)
+{
+	return min_u32(config->max_window, config->ring_bytes / 4 ?: UINT32_MAX);
+}
+
 struct grant *grantor_next(struct grantor *grantor, uint32_t *credit, instant_t now)
 {
 	struct grant *grant = list_first(&grantor->active, struct grant, active);
@@ -124,7 +128,7 @@ struct grant *grantor_next(struct grantor *grantor, uint32_t *credit, instant_t 
 		list_append(&grantor->active, &grant->active);
 
 	/* A late poll makes up for lost time, but an idle spell is not saved up. */
-	saved = blind ? time_to_receive(grantor, (uint64_t)BLIND_BURST_GRANTS * most)
+	saved = blind ? time_to_receive(grantor, blind_burst(grantor->config))
 		      : time_to_receive(grantor, most) + grantor->config->jitter;
 	grantor->next_grant = max_u64(grantor->next_grant, now - min_u64(now, saved)) +
 			      time_to_receive(grantor, (uint64_t)units * CREDIT_UNIT);

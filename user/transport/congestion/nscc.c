@@ -104,6 +104,7 @@ static void end_round_if_due(struct congestion *congestion, bool signals, instan
 	}
 	if (nscc->round_end)
 		nscc->adapt = false;
+	nscc->announced -= !!nscc->announced;
 	drops_end_round(congestion);
 	nscc->achieved = 0;
 	nscc->least = FLT_MAX;
@@ -158,6 +159,14 @@ static void increase(struct congestion *congestion, uint32_t bytes, float delay,
 	window_set(congestion, (float)congestion->window + (float)whole);
 }
 
+static void note_announcement(struct congestion *congestion)
+{
+	congestion->nscc.starting = false;
+	congestion->nscc.clear = 0;
+	congestion->nscc.announced = UINT8_MAX;
+	congestion->drops.calm = 0;
+}
+
 void nscc_acked(struct congestion *congestion, const struct congestion_ack *ack, float delay,
 		bool signals, instant_t now)
 {
@@ -173,8 +182,7 @@ void nscc_acked(struct congestion *congestion, const struct congestion_ack *ack,
 			increase(congestion, ack->bytes, delay, target);
 		return;
 	}
-	nscc->starting = false;
-	nscc->clear = 0;
+	note_announcement(congestion);
 	/* A mark with little delay is one busy path, which spraying steers around. */
 	if (stale || delay < target)
 		return;
@@ -183,12 +191,11 @@ void nscc_acked(struct congestion *congestion, const struct congestion_ack *ack,
 	decrease(congestion, target, now);
 }
 
-void nscc_trimmed(struct congestion *congestion, uint32_t bytes, instant_t now)
+void nscc_overflowed(struct congestion *congestion, uint32_t bytes, instant_t now)
 {
 	struct nscc *nscc = &congestion->nscc;
 
-	nscc->starting = false;
-	nscc->clear = 0;
+	note_announcement(congestion);
 	if (nscc->stale) {
 		nscc->stale -= min_u32(nscc->stale, bytes);
 		return;

@@ -11,10 +11,14 @@
 #define LEAST_WINDOW_DIVISOR 16
 #define PENALTY_SCALE 128
 
+float window_host_delay(const struct congestion *congestion)
+{
+	return (float)(JITTERS_PER_TRIP * congestion->config->jitter);
+}
+
 float window_target(const struct congestion *congestion)
 {
-	float target = 0.75F * congestion->nscc.base_rtt +
-		       (float)(JITTERS_PER_TRIP * congestion->config->jitter);
+	float target = 0.75F * congestion->nscc.base_rtt + window_host_delay(congestion);
 
 	return target > LEAST_TARGET ? target : LEAST_TARGET;
 }
@@ -37,7 +41,7 @@ uint32_t window_max(const struct congestion *congestion)
 	float most = (float)config->max_window;
 
 	if (path_is_known(congestion)) {
-		float trip = congestion->nscc.base_rtt + (float)(JITTERS_PER_TRIP * config->jitter);
+		float trip = congestion->nscc.base_rtt + window_host_delay(congestion);
 		float bdp = (float)config->link_rate / (8 * SECOND) * trip;
 
 		if (1.5F * bdp < most)
