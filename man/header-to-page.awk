@@ -54,7 +54,7 @@ FNR == 1 { next }
 commenting { add_comment($0); commenting = $0 !~ /\*\/$/; next }
 /^(#include|#if|#endif|#define SUET_[A-Z]+_H$|extern "C"|}$|$)/ { end_group(); next }
 /^struct [a-z_0-9]+;$/ { next }
-/^[a-z]/ && !/^typedef/ && match($0, /suet_[a-z_0-9]+\(/) {
+/^[a-z_]/ && !/^typedef/ && match($0, /suet_[a-z_0-9]+\(/) {
 	functions[++count] = substr($0, RSTART, RLENGTH - 1)
 }
 { code = code escape(expand_tabs($0)) "\n" }
