@@ -15,7 +15,7 @@
 /* Which entropy values are in use. The peer's pool of them is taken a page at a time. */
 struct spray {
 	uint8_t slots[SPRAY_SLOTS]; /* offsets in the page, used in turn */
-	instant_t steady_since;
+	uint32_t steady_since;	    /* in microseconds, which wrap */
 	uint16_t pool;	 /* where the pool starts in the port range; 0 until the first packet */
 	uint16_t page;	 /* an offset in the pool, as is the next */
 	uint16_t steady; /* for traffic that must keep its order */
@@ -53,10 +53,10 @@ struct drops {
 
 /* The sender's half of RCCC. */
 struct credit {
-	int32_t balance; /* bytes */
-	uint32_t total;	 /* the receiver's running total, as last heard */
-	uint32_t asked;	 /* the last credit_target sent */
-	bool adrift;	 /* the receiver may have begun counting afresh */
+	int32_t balance;     /* bytes */
+	uint32_t total;	     /* the receiver's running total, as last heard */
+	uint32_t asked : 24; /* the last credit_target sent */
+	uint32_t adrift : 1; /* the receiver may have begun counting afresh */
 };
 
 /* The sender's state for one peer, shared by all connections to it. Keep it small. */
@@ -65,12 +65,12 @@ struct congestion {
 	uint32_t mtu;	    /* the nominal size of a full packet; the caller keeps it current */
 	uint32_t window;    /* what the controller allows in flight */
 	uint32_t in_flight; /* kept by the caller, and already changed when an event is reported */
+	uint8_t dither;	    /* in 256ths of a packet; makes a fraction of a window count */
 	uint64_t backlog;   /* bytes waiting to be sent or resent; kept by the caller */
 
 	instant_t last_sent;
 	uint32_t ceiling;     /* set by the receiver's penalty; 0 for none */
 	uint32_t unpenalised; /* the window before that */
-	uint8_t dither;	      /* in 256ths of a packet; makes a fraction of a window count */
 	struct nscc nscc;
 	struct drops drops;
 	struct credit credit;
@@ -126,13 +126,13 @@ void congestion_credited(struct congestion *congestion, uint32_t total, instant_
 
 /* The receiver's state for one sender. */
 struct grant {
-	struct list active; /* while it wants credit */
-	uint32_t total;	    /* granted so far, in the wire's units */
+	struct list active;    /* while it wants credit */
+	uint32_t total : 24;   /* granted so far, in the wire's units */
+	uint32_t credited : 1; /* the sender uses RCCC */
+	uint32_t penalised : 1;
 	uint32_t target;
 	uint32_t epoch;
 	uint32_t arrived; /* bytes in that epoch */
-	bool credited;	  /* the sender uses RCCC */
-	bool penalised;
 };
 
 /* The receiver's state for all senders: it shares out its link and its ring. */

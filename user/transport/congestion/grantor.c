@@ -102,7 +102,7 @@ struct congestion_feedback grantor_feedback(struct grantor *grantor, struct gran
 		return (struct congestion_feedback){.type = UET_CC_CREDIT, .credit = grant->total};
 	feedback.penalty = ring_penalty(grantor);
 	feedback.restore = grant->penalised && !feedback.penalty;
-	grant->penalised = feedback.penalty;
+	grant->penalised = feedback.penalty > 0;
 	return feedback;
 }
 

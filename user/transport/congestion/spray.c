@@ -66,7 +66,7 @@ uint16_t congestion_entropy(struct congestion *congestion, bool spray, uint64_t 
 
 	if (unlikely(!state->pool)) {
 		state->pool = PORT_BASE | (random_next(random) & PORT_MASK);
-		state->steady_since = now;
+		state->steady_since = now / MICROSECOND;
 		open_page(congestion, 0);
 	}
 	return PORT_BASE | (state->pool + (spray ? next_sprayed(congestion) : state->steady));
@@ -105,13 +105,14 @@ void spray_recycle(struct congestion *congestion, uint16_t entropy)
 void spray_avoid(struct congestion *congestion, uint16_t entropy, bool lost, instant_t now)
 {
 	struct spray *spray = &congestion->spray;
+	uint32_t steady_for = now / MICROSECOND - spray->steady_since;
 	uint8_t *slot = spray->slots;
 
 	/* A new path reorders what is in flight, so ordered traffic moves seldom. */
 	if (offset_in_pool(spray, entropy) == spray->steady &&
-	    (float)(now - spray->steady_since) > STEADY_ROUNDS * window_rtt(congestion)) {
+	    (float)steady_for * MICROSECOND > STEADY_ROUNDS * window_rtt(congestion)) {
 		spray->steady = (spray->steady + 1) % pool_size(congestion);
-		spray->steady_since = now;
+		spray->steady_since = now / MICROSECOND;
 	}
 	/* In whole steps, or constant bad news would put exploring off for ever. */
 	spray->wary += (WARY_PACKETS - spray->wary) / EXPLORE_EVERY * EXPLORE_EVERY;
