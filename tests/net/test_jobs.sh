@@ -105,7 +105,10 @@ quota_is_enforced() {
 small_memory_limit_is_named() {
 	prepare
 	ulimit -l 64
-	expect_failure 'locked.*65536|locked.*64 KiB' run a -- "$SUET" serve region
+	expect_failure 'locked.*65536|locked.*64 KiB' \
+		on a setpriv --bounding-set=-ipc_lock "$SUET" put original "$PEER" "${TARGET[@]}"
+	# Whoever prepares a job pays for its sockets.
+	start serve b "$SUET" run -- "$SUET" serve region
 }
 
 peers_file_is_read_as_typed() {

@@ -26,6 +26,9 @@ TAP_CASES=0
 TAP_FAILURES=0
 TAP_SKIPPED=77
 
+# A test that is stopped still shows which case was running, and what it had said.
+trap 'TAP_STOPPED=1' INT TERM
+
 # check NAME COMMAND... runs one case in a session of its own, in $SCRATCH, under `set -e`. The
 # first command that fails ends the case; beware that `! COMMAND` and `A && B` never do.
 check() {
@@ -54,6 +57,7 @@ check() {
 		TAP_FAILURES=$((TAP_FAILURES + 1))
 	fi
 	rm -f "$output"
+	[[ -z ${TAP_STOPPED-} ]] || exit 1
 }
 
 check_as_root() {

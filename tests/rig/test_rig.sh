@@ -47,7 +47,7 @@ check "a case ends at its first failing command" \
 	runner_counts 'f() { false; true; }; check a f; plan' '0 passed, 1 failed' 1
 check "a crash is a failure" runner_counts 'check a true; kill -SEGV $$' '1 passed, 1 failed' 1
 check "a test that ends early fails" runner_counts 'echo 1..2; echo ok 1' '1 passed, 1 failed' 1
-check "a test that hangs fails" runner_counts 'check a sleep 600; plan' '0 passed, 1 failed' 1 0.3
+check "a test that hangs fails" runner_counts 'exec sleep 600' '0 passed, 1 failed' 1 0.3
 check_as_root "a path loses what it is told to" path_loses_what_it_is_told_to
 check_as_root "a session that is killed leaves nothing" session_leaves_nothing
 plan
