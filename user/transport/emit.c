@@ -339,13 +339,15 @@ static bool send_fragments(struct packet *packet, struct marks marks, uint32_t l
 	return true;
 }
 
-/* Of an ordered tagged send only the first packet has to keep its place. */
+/* Of an ordered send only the first packet has to keep its place. */
 static bool may_spray(const struct packet *packet)
 {
 	const struct message *message = packet->message;
 
 	return packet->connection->delivery != DELIVERY_ROD || !packet->connection->initiator ||
-	       (message && message->operation == OPERATION_TAGGED_SEND && packet->offset);
+	       (message && packet->offset &&
+		(message->operation == OPERATION_TAGGED_SEND ||
+		 (message->operation == OPERATION_SEND && message->sprayed)));
 }
 
 static bool send_on_network(struct packet *packet, bool ack_now)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "transport/flight.h"
 
+#include "transport/outbound.h"
 #include "transport/peer.h"
 
 /* Unpredictable, since nothing else shows that a response is to our request. */
@@ -73,8 +74,8 @@ void flight_set_state(struct packet *packet, enum packet_state state)
 	} else if (state == PACKET_WAITING) {
 		packet->charge = packet_nominal_size(packet);
 		congestion->backlog += packet->charge;
-		/* The oldest holds up every completion, so it goes first. */
-		if (packet->psn == connection->tx.base_psn)
+		/* The oldest holds up every completion, and may itself be waiting for the hello. */
+		if (packet->psn == connection->tx.base_psn || is_hello(packet->message))
 			list_prepend(&connection->tx.waiting, &packet->in_state);
 		else
 			list_append(&connection->tx.waiting, &packet->in_state);

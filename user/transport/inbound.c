@@ -251,8 +251,11 @@ void inbound_send(struct task *task)
 
 bool inbound_is_matched(const struct connection *connection, const struct ses_request *ses)
 {
-	return (ses->opcode == UET_OP_DEFERRABLE_TSEND || ses->opcode == UET_OP_TAGGED_SEND) &&
-	       ses->message_offset && find(connection, ses->message_id);
+	const struct inbound *inbound =
+		ses->message_offset ? find(connection, ses->message_id) : NULL;
+
+	return inbound && inbound->request.operation <= OPERATION_TAGGED_SEND &&
+	       ses->opcode >= UET_OP_SEND && ses->opcode <= UET_OP_DEFERRABLE_TSEND;
 }
 
 bool inbound_blocker_precedes(const struct task *task)

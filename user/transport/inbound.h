@@ -31,7 +31,7 @@ void inbound_send(struct task *task);
 /* Counts @length checked bytes of a write, which @place copies. That fails only for a loan. */
 void inbound_write(struct task *task, uint32_t length, bool (*place)(struct task *, void *),
 		   void *context);
-/* Whether @ses continues a tagged send that has been matched, and so need not wait its turn. */
+/* Whether @ses continues a send that has been matched, and so need not wait its turn. */
 bool inbound_is_matched(const struct connection *connection, const struct ses_request *ses);
 bool inbound_blocker_precedes(const struct task *task);
 /* Forgets the message with @id, and stops sending data for it if it is a read. */

@@ -120,6 +120,7 @@ struct message {
 	uint8_t delivery;  /* enum delivery */
 	bool has_immediate;
 	bool awaited; /* somebody waits for the completion, so ask for an ACK at once */
+	bool sprayed; /* of an untagged send on ROD: only its first packet need keep to one path */
 	uint32_t iov_count;
 	const struct iovec *iov;
 	/* In place of iov and offset, if transport_can_chain(). Offsets must be under 2^48. */

@@ -24,6 +24,11 @@ static inline bool message_is_send(const struct message *message)
 	return message->operation <= OPERATION_TAGGED_SEND;
 }
 
+static inline bool is_hello(const struct message *message)
+{
+	return message && message->operation == OPERATION_HELLO;
+}
+
 static inline bool message_is_chained(const struct message *message)
 {
 	return message->chain && message->length && !message_is_own(message);

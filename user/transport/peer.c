@@ -6,7 +6,6 @@
 /* Before any sample, and on a path that loses nothing. */
 #define FIRST_PROBE_JITTERS 20
 #define LOCAL_PROBE_TIMEOUT (10 * MILLISECOND)
-#define MAX_PROBE_TIMEOUT (100 * MILLISECOND)
 #define MAX_MTU_RETRY_SHIFT 6
 
 static uint32_t nominal_mtu(const struct peer *peer)

@@ -6,6 +6,8 @@
 
 #include "transport/engine.h"
 
+#define MAX_PROBE_TIMEOUT (100 * MILLISECOND)
+
 static inline uint64_t route_hash(const struct transport *transport, const struct route *route)
 {
 	uint64_t halves[2];

@@ -156,13 +156,18 @@ static bool needs_ack(struct connection *connection, const struct packet *packet
 		congestion->in_flight + 2 * size > congestion->window);
 }
 
-static bool window_allows(struct connection *connection)
+/* @waiting is the packet in hand, if it has been made already. */
+static bool window_allows(struct connection *connection, const struct packet *waiting)
 {
 	instant_t now = connection->transport->now, when;
 
 	if (connection_is_local(connection) || connection->delivery == DELIVERY_UUD)
 		return true;
 	when = congestion_next_send(&connection->peer->congestion, now);
+	/* However far losses have shrunk the window, the oldest packet must get its tries in time.
+	 */
+	if (unlikely(waiting) && waiting->transmissions && waiting->psn == connection->tx.base_psn)
+		when = min_u64(when, waiting->sent + MAX_PROBE_TIMEOUT);
 	if (likely(when <= now))
 		return true;
 	connection_arm(connection, when);
@@ -203,8 +208,7 @@ static enum stop take_turn(struct connection *connection, int *budget)
 		}
 		if (*budget <= 0)
 			break;
-		if (!(message && message->operation == OPERATION_HELLO) &&
-		    !window_allows(connection))
+		if (!is_hello(message ?: packet->message) && !window_allows(connection, packet))
 			return STOP_WINDOW;
 		if (message) {
 			if (!pool_ready(&transport->packet_pool))
