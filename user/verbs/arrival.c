@@ -226,6 +226,7 @@ void arrival_bind(struct context *context, struct arrival *arrival, uint64_t wr_
 void arrival_proceed(struct context *context, struct arrival *arrival)
 {
 	if (arrival->landed) {
+		context_tick(context);
 		arrival_complete(context, arrival);
 	} else if (arrival->deferred) {
 		arrival->deferred = false;

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "verbs/report.h"
+#include "verbs/draft.h"
+#include "verbs/error.h"
 
 /* A published report. Its draft's bytes are the entries. */
 struct report {

@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Fails each allocation and each system call of set-up in turn, and looks for what is left. */
+#include <dirent.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <sanitizer/lsan_interface.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "library/endpoint.h"
+#include "support/net.h"
+#include "support/peer.h"
+
+enum victim {
+	ALLOCATIONS,
+	SYSTEM_CALLS,
+};
+
+struct trial {
+	enum victim victim;
+	const char *device;
+	enum suet_attach attach;
+	bool shared; /* another context keeps the interface's program and the job */
+};
+
+/* Most of a step is spent waiting for the kernel, so several hosts share the steps out. */
+#define LANES 6
+
+struct lane {
+	const struct trial *trial;
+	int first, stride;
+	struct net net;
+	struct endpoint neighbour;
+	struct peer peer;
+};
+
+static enum victim victim;
+/* Counts the victims down to the one that fails. Below 0, none does. */
+static atomic_int countdown = -1;
+
+static bool must_fail(enum victim kind)
+{
+	return kind == victim && atomic_load(&countdown) >= 0 && !atomic_fetch_sub(&countdown, 1);
+}
+
+/* The linker sends the library's allocations here. */
+#define WRAP(name, parameters, ...)                                         \
+	void *__real_##name parameters;                                     \
+	void *__wrap_##name parameters;                                     \
+	void *__wrap_##name parameters                                      \
+	{                                                                   \
+		return must_fail(ALLOCATIONS) ? (errno = ENOMEM, NULL)      \
+					      : __real_##name(__VA_ARGS__); \
+	}
+WRAP(malloc, (size_t size), size)
+WRAP(calloc, (size_t count, size_t size), count, size)
+WRAP(realloc, (void *old, size_t size), old, size)
+WRAP(aligned_alloc, (size_t alignment, size_t size), alignment, size)
+
+/* Those that get something from the kernel. */
+static const int fallible_calls[] = {
+	SYS_socket,	SYS_socketpair,	  SYS_bind,	     SYS_listen,
+	SYS_setsockopt, SYS_eventfd2,	  SYS_epoll_create1, SYS_timerfd_create,
+	SYS_epoll_ctl,	SYS_memfd_create, SYS_ftruncate,     SYS_mmap,
+	SYS_bpf,	SYS_clone3,	  SYS_unshare,	     SYS_fsopen,
+	SYS_fsmount,	SYS_getrandom,
+};
+
+static atomic_int listener = -1;
+
+/* Sanitizers die without private memory, and they have no call for shared. */
+static bool is_spared(const struct seccomp_data *call)
+{
+	return call->nr == SYS_mmap && !(call->args[3] & MAP_SHARED);
+}
+
+static void *supervise(void *unused)
+{
+	while (atomic_load(&listener) < 0)
+		test_sleep(MILLISECOND);
+	for (;;) {
+		struct seccomp_notif call = {0};
+		struct seccomp_notif_resp verdict = {0};
+
+		if (ioctl(atomic_load(&listener), SECCOMP_IOCTL_NOTIF_RECV, &call))
+			continue;
+		verdict.id = call.id;
+		if (!is_spared(&call.data) && must_fail(SYSTEM_CALLS))
+			verdict.error = -ENOMEM;
+		else
+			verdict.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+		ioctl(atomic_load(&listener), SECCOMP_IOCTL_NOTIF_SEND, &verdict);
+	}
+	return unused;
+}
+
+/* From now on, the fallible calls of this thread and of those that it starts ask supervise(). */
+static void intercept_system_calls(void)
+{
+	const size_t count = ARRAY_SIZE(fallible_calls);
+	struct sock_filter code[ARRAY_SIZE(fallible_calls) + 3] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+	};
+	struct sock_fprog program = {ARRAY_SIZE(code), code};
+	pthread_t supervisor;
+
+	for (size_t i = 0; i < count; i++)
+		code[1 + i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
+							   fallible_calls[i], count - i, 0);
+	code[1 + count] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+	code[2 + count] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
+	assert_int_equal(pthread_create(&supervisor, NULL, supervise, NULL), 0);
+	assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+	atomic_store(&listener, (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+					     SECCOMP_FILTER_FLAG_NEW_LISTENER, &program));
+	assert_true(atomic_load(&listener) >= 0);
+}
+
+static unsigned int count_threads(void)
+{
+	DIR *tasks = opendir("/proc/self/task");
+	unsigned int count = 0;
+
+	assert_non_null(tasks);
+	while (readdir(tasks))
+		count++;
+	closedir(tasks);
+	return count;
+}
+
+static unsigned int count_shared_mappings(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	unsigned int count = 0;
+	char line[512], rights[5];
+
+	assert_non_null(maps);
+	while (fgets(line, sizeof(line), maps))
+		count += sscanf(line, "%*s %4s", rights) == 1 && rights[3] == 's';
+	fclose(maps);
+	return count;
+}
+
+/* The endpoints that XDP knows of, or -1 if it is not attached. */
+static int count_endpoints(const char *device)
+{
+	struct suet_report *report = suet_report_device(device, 0);
+	int count = -1;
+
+	assert_non_null(report);
+	if (report->count && report->entries[0]->kind == SUET_REPORT_DEVICE)
+		count = (int)report_value(report->entries[0], "endpoints");
+	suet_free_report(report);
+	return count;
+}
+
+/* Returns whether set-up reached the victim. One that it did without must not be missed. */
+static bool fail_step(const struct trial *trial, int step, unsigned int *refusals)
+{
+	static struct endpoint endpoint;
+	int error;
+	bool reached;
+
+	atomic_store(&countdown, step);
+	error = endpoint_open(&endpoint, trial->device, trial->attach);
+	reached = atomic_exchange(&countdown, -1) < 0;
+	if (error) {
+		if (!reached)
+			fail_msg("step %d failed by itself: %s", step, suet_last_error());
+		assert_true(*suet_last_error());
+		++*refusals;
+	} else {
+		assert_int_equal(endpoint_write(&endpoint, endpoint.derived->rkey64),
+				 SUET_CAUSE_NONE);
+	}
+	endpoint_close(&endpoint);
+	return reached;
+}
+
+static void run_lane(struct peer *parent, void *argument)
+{
+	const struct lane *lane = argument;
+	const struct trial *trial = lane->trial;
+	int endpoints = count_endpoints(trial->device), step = lane->first;
+	unsigned int descriptors, threads, mappings, refusals = 0;
+
+	(void)parent;
+	victim = trial->victim;
+	if (victim == SYSTEM_CALLS)
+		intercept_system_calls();
+	descriptors = test_count_descriptors();
+	threads = count_threads();
+	mappings = count_shared_mappings();
+	while (fail_step(trial, step, &refusals)) {
+		if (test_count_descriptors() != descriptors || count_shared_mappings() != mappings)
+			fail_msg("step %d left something behind: %s", step, suet_last_error());
+		eventually(count_threads() == threads);
+		eventually(count_endpoints(trial->device) == endpoints);
+		step += lane->stride;
+	}
+	/* The endpoint alone has more objects than this. */
+	assert_true(refusals * lane->stride > 10);
+#ifdef __SANITIZE_ADDRESS__
+	__lsan_do_leak_check();
+#endif
+}
+
+static struct lane lanes[LANES];
+
+static void start_lane(struct lane *lane)
+{
+	const struct trial *trial = lane->trial;
+
+	if (strcmp(trial->device, SUET_LOCAL_DEVICE)) {
+		net_pair(&lane->net, (struct net_shape){0});
+		net_enter(&lane->net.hosts[0]);
+	}
+	if (trial->shared)
+		assert_int_equal(
+			endpoint_open(&lane->neighbour, trial->device, SUET_ATTACH_FUNCTION), 0);
+	peer_start(&lane->peer, run_lane, lane);
+}
+
+static void try_each_step(void **state)
+{
+	const struct trial *trial = *state;
+	int count = strcmp(trial->device, SUET_LOCAL_DEVICE) ? LANES : 1;
+
+	for (int i = 0; i < count; i++) {
+		lanes[i] = (struct lane){.trial = trial, .first = i, .stride = count};
+		start_lane(&lanes[i]);
+	}
+	for (struct lane *lane = lanes; lane < lanes + count; lane++) {
+		peer_finish(&lane->peer);
+		if (trial->shared)
+			assert_int_equal(
+				endpoint_write(&lane->neighbour, lane->neighbour.mr->rkey64),
+				SUET_CAUSE_NONE);
+	}
+}
+
+static int clean_up(void **state)
+{
+	(void)state;
+	if (lanes[0].net.count)
+		net_leave();
+	for (struct lane *lane = lanes; lane < lanes + LANES; lane++) {
+		peer_kill(&lane->peer);
+		endpoint_close(&lane->neighbour);
+		net_close(&lane->net);
+	}
+	return 0;
+}
+
+#define TRIAL(title, ...)                                                               \
+	{                                                                               \
+		.name = (title), .test_func = try_each_step, .teardown_func = clean_up, \
+		.initial_state = &(struct trial){__VA_ARGS__},                          \
+	}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TRIAL("allocations on the local device", ALLOCATIONS, SUET_LOCAL_DEVICE, 0, false),
+		TRIAL("system calls on the local device", SYSTEM_CALLS, SUET_LOCAL_DEVICE, 0,
+		      false),
+		TRIAL("allocations of a first, direct user", ALLOCATIONS, NET_DEVICE,
+		      SUET_ATTACH_DIRECT, false),
+		TRIAL("system calls of a first, direct user", SYSTEM_CALLS, NET_DEVICE,
+		      SUET_ATTACH_DIRECT, false),
+		TRIAL("allocations of a function", ALLOCATIONS, NET_DEVICE, SUET_ATTACH_FUNCTION,
+		      true),
+		TRIAL("system calls of a function", SYSTEM_CALLS, NET_DEVICE, SUET_ATTACH_FUNCTION,
+		      true),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
