@@ -307,7 +307,8 @@ static void describe(struct context *context, struct qp *qp, struct work *work,
 	message->delivery = choose_delivery(context, qp, wqe);
 	message->has_immediate = wqe->flags & WQE_IMMEDIATE;
 	message->awaited = work->signaled || queue->active_count >= queue->window / 2;
-	message->chain = NULL;
+	message->sprayed = !qp->rdma_ordered;
+message->chain = NULL;
 	message->key = wqe->key;
 	if (wqe->operation == OPERATION_SEND && wqe->flags & WQE_SOLICITED)
 		message->key |= SEND_KEY_SOLICITED;
