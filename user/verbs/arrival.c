@@ -147,12 +147,14 @@ void arrival_complete(struct context *context, struct arrival *arrival)
 	if (unlikely(arrival->multi))
 		leave_multi(context, arrival);
 	if (unlikely(completion->entry.wc.status)) {
+		uint8_t code = arrival->landing.return_code;
+
 		qp->counters.receives_failed++;
 		if (qp->type == SUET_QPT_RC)
 			qp_break(context, qp,
-				 completion->entry.wc.vendor_err == SUET_CAUSE_TRUNCATED
-					 ? SUET_EVENT_QP_REQ_ERR
-					 : SUET_EVENT_QP_FATAL);
+				 code == UET_RC_TOO_LONG ? SUET_EVENT_QP_REQ_ERR
+							 : SUET_EVENT_QP_FATAL,
+				 code == UET_RC_OK ? 0 : code);
 	}
 	cq_add(context, receive_cq(qp), completion, arrival->solicited);
 }

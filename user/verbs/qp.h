@@ -31,8 +31,13 @@ struct qp {
 	uint8_t after_read; /* 1 << operation, for each that must not start before reads end */
 	bool immediate_takes_receive;
 	bool keeps_unexpected;
-	bool heard;	 /* RC: a request has come from the peer */
-	bool answered;	 /* RC: the peer has answered one of ours */
+	bool heard;    /* RC: a request has come from the peer */
+	bool answered; /* RC: the peer has answered one of ours */
+		       /*
+			* RC: 0, or the uet_return_code of the request that broke the QP. Its other packets get the
+			* same answer, since the peer may hear of any of them first.
+			*/
+	uint8_t refusal;
 	bool discarding; /* on its way to RESET, so that nothing completes */
 	struct qp_counters counters;
 
@@ -102,7 +107,7 @@ void qp_forget_attributes(const struct context *context, struct qp *qp);
 /* Needs the send queue's lock too, if it may reset a QP that has been used. */
 int qp_modify(struct context *context, struct qp *qp, const struct suet_qp_attr *attr, int mask);
 /* Puts an RC QP in the error state for @reason. Safe in a callback: the flush comes afterwards. */
-void qp_break(struct context *context, struct qp *qp, enum suet_event_type reason);
+void qp_break(struct context *context, struct qp *qp, enum suet_event_type reason, uint8_t refusal);
 /* Shuts peers out of a QP in the error state, and completes all that it holds. */
 void qp_flush(struct context *context, struct qp *qp);
 /* Shuts peers out, and leaves the QP in RESET with no work and no completion. */

@@ -193,11 +193,12 @@ static void set_state(struct qp *qp, enum suet_qp_state state)
 	atomic_store_explicit(&qp->state, state, memory_order_relaxed);
 }
 
-void qp_break(struct context *context, struct qp *qp, enum suet_event_type reason)
+void qp_break(struct context *context, struct qp *qp, enum suet_event_type reason, uint8_t refusal)
 {
 	if (qp_state(qp) == SUET_QPS_ERR)
 		return;
 	set_state(qp, SUET_QPS_ERR);
+	qp->refusal = refusal;
 	list_append(&context->failing_qps, &qp->failing);
 	qp->failure.what.event_type = reason;
 	event_raise(context, &context->events, &qp->failure);
@@ -207,7 +208,7 @@ static void shut(struct context *context, struct qp *qp)
 {
 	set_state(qp, SUET_QPS_ERR);
 	list_remove(&qp->failing);
-	if (qp->exposed) {
+	if (qp->exposed && !qp->refusal) {
 		qp->exposed = false;
 		links_set_qp(context, &qp->name, NULL);
 	}
@@ -236,6 +237,7 @@ void qp_reset(struct context *context, struct qp *qp)
 	cq_purge(context, to_cq(qp->public.qp_base.send_cq), qp);
 	cq_purge(context, to_cq(qp->public.qp_base.recv_cq), qp);
 	qp->discarding = true;
+	qp->refusal = 0;
 	shut(context, qp);
 	receive_queue_flush(context, qp);
 	qp->discarding = false;

@@ -34,7 +34,7 @@ static void retire(struct context *context, struct qp *qp, struct work *work)
 	if (unlikely(completion->entry.wc.status)) {
 		qp->counters.requests_failed++;
 		if (qp->type == SUET_QPT_RC)
-			qp_break(context, qp, SUET_EVENT_QP_FATAL);
+			qp_break(context, qp, SUET_EVENT_QP_FATAL, 0);
 	} else if (!work->signaled) {
 		work_release(context, work);
 		return;
@@ -308,7 +308,7 @@ static void describe(struct context *context, struct qp *qp, struct work *work,
 	message->has_immediate = wqe->flags & WQE_IMMEDIATE;
 	message->awaited = work->signaled || queue->active_count >= queue->window / 2;
 	message->sprayed = !qp->rdma_ordered;
-message->chain = NULL;
+	message->chain = NULL;
 	message->key = wqe->key;
 	if (wqe->operation == OPERATION_SEND && wqe->flags & WQE_SOLICITED)
 		message->key |= SEND_KEY_SOLICITED;

@@ -36,8 +36,13 @@ struct qp *target_admit(struct context *context, const struct request *request, 
 			*code = UET_RC_BAD_JOB_ID;
 		return NULL;
 	}
-	if (unlikely(!qp->exposed || qp_state(qp) == SUET_QPS_ERR))
+	if (unlikely(!qp->exposed))
 		return NULL;
+	if (unlikely(qp_state(qp) == SUET_QPS_ERR)) {
+		if (qp->refusal && is_from_peer(qp, request))
+			*code = qp->refusal;
+		return NULL;
+	}
 	if (unlikely((request->delivery == DELIVERY_UUD) != (qp->type == SUET_QPT_UD))) {
 		*code = UET_RC_UNSUPPORTED_OP;
 		return NULL;
@@ -52,11 +57,11 @@ struct qp *target_admit(struct context *context, const struct request *request, 
 	return qp;
 }
 
-static void deny(struct context *context, struct qp *qp)
+static void deny(struct context *context, struct qp *qp, uint8_t code)
 {
 	qp->counters.accesses_denied++;
 	if (qp->type == SUET_QPT_RC)
-		qp_break(context, qp, SUET_EVENT_QP_ACCESS_ERR);
+		qp_break(context, qp, SUET_EVENT_QP_ACCESS_ERR, code);
 }
 
 static uint32_t rights_needed(const struct request *request)
@@ -87,7 +92,7 @@ static uint8_t access_region(struct transport_host *host, const struct request *
 	code = guard_check(&qp->guard, region ? &region->guard : NULL, request->job,
 			   rights_needed(request), offset, length);
 	if (unlikely(!region || code != UET_RC_OK)) {
-		deny(context, qp);
+		deny(context, qp, code);
 		return code;
 	}
 	*memory = region_at(region, guard_offset(&qp->guard, &region->guard, offset));
@@ -99,13 +104,14 @@ static uint8_t access_region(struct transport_host *host, const struct request *
 
 static void denied(struct transport_host *host, const struct request *request, uint8_t code)
 {
+	uint8_t unused;
 	struct qp *qp;
 
 	if (code == UET_RC_BAD_INDEX || code == UET_RC_BAD_PID)
 		return;
-	qp = target_admit(host_context(host), request, &code);
+	qp = target_admit(host_context(host), request, &unused);
 	if (qp)
-		deny(host_context(host), qp);
+		deny(host_context(host), qp, code);
 }
 
 const struct transport_host context_host = {
