@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* The table, the pool and the timer heap, each against a plain array. */
+/* The table, the pool and the timers, each against a plain array. */
 #include "base/pool.h"
 #include "base/table.h"
 #include "support/test.h"
@@ -60,11 +60,12 @@ static void a_pool_stops_at_its_limit_and_reuses_what_comes_back(void **state)
 	pool_destroy(&pool);
 }
 
-static void the_heap_always_offers_the_earliest_timer(void **state)
+static void the_earliest_timer_falls_due_first(void **state)
 {
 	struct timer all[COUNT / 10];
 	struct timers timers = {0};
 	uint64_t random = 2;
+	instant_t now = 0;
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
@@ -74,14 +75,19 @@ static void the_heap_always_offers_the_earliest_timer(void **state)
 		instant_t earliest = NEVER;
 
 		if (step % 3) {
-			timers_set(&timers, timer, random_next(&random) % COUNT);
+			timers_set(&timers, timer, now + random_next(&random) % SECOND);
 		} else {
 			timers_remove(&timers, timer);
 			assert_true(timers_add(&timers, timer));
 		}
 		for (size_t i = 0; i < ARRAY_SIZE(all); i++)
 			earliest = min_u64(earliest, all[i].due);
-		assert_int_equal(timers_next(&timers), earliest);
+		assert_true(timers_next(&timers) <= earliest);
+		now += random_next(&random) % (20 * MILLISECOND);
+		timer = timers_due(&timers, now);
+		assert_int_equal(timer ? timer->due : NEVER, earliest <= now ? earliest : NEVER);
+		if (timer)
+			timers_set(&timers, timer, NEVER);
 	}
 	timers_destroy(&timers);
 }
@@ -91,7 +97,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_table_finds_every_node_of_a_key_as_it_grows),
 		cmocka_unit_test(a_pool_stops_at_its_limit_and_reuses_what_comes_back),
-		cmocka_unit_test(the_heap_always_offers_the_earliest_timer),
+		cmocka_unit_test(the_earliest_timer_falls_due_first),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

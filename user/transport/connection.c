@@ -46,9 +46,25 @@ struct connection *connection_by_id(const struct transport *transport, const str
 		    route_hash(transport, route) ^ id);
 }
 
+/* Among thousands of peers each one is cold, and its lines come faster together than one by one. */
+static void prefetch(const void *object, size_t size)
+{
+	for (size_t offset = 0; offset < size; offset += 64)
+		__builtin_prefetch((const char *)object + offset, 1);
+}
+
 static struct connection *by_name(const struct transport *transport, const struct route *route,
 				  uint64_t name)
 {
+	struct table_node *first = *table_bucket(&transport->by_name, name);
+
+	if (first) {
+		const struct connection *likeliest =
+			container_of(first, struct connection, by_name);
+
+		prefetch(likeliest, sizeof(*likeliest));
+		prefetch(likeliest->peer, sizeof(*likeliest->peer));
+	}
 	return find(&transport->by_name, offsetof(struct connection, by_name), route, name);
 }
 

@@ -3,57 +3,106 @@
 
 #include <stdlib.h>
 
-static void place(struct timers *timers, struct timer *timer, uint32_t index)
+/* The far timers are searched no more often than this. */
+#define NEAR_SPAN (200 * MILLISECOND)
+
+static void place(struct timers *timers, struct timer_slot slot, uint32_t index)
 {
-	timers->heap[index] = timer;
-	timer->index = index;
+	timers->slots[index] = slot;
+	slot.timer->index = index;
+}
+
+/* Puts @slot into the heap, whose place @index is vacant. */
+static void sift(struct timers *timers, struct timer_slot slot, uint32_t index)
+{
+	const struct timer_slot *heap = timers->slots;
+
+	for (; index && heap[(index - 1) / 2].due > slot.due; index = (index - 1) / 2)
+		place(timers, heap[(index - 1) / 2], index);
+	for (uint32_t child; (child = 2 * index + 1) < timers->near; index = child) {
+		if (child + 1 < timers->near && heap[child + 1].due < heap[child].due)
+			child++;
+		if (heap[child].due >= slot.due)
+			break;
+		place(timers, heap[child], index);
+	}
+	place(timers, slot, index);
+}
+
+/* These two move the vacancy at @index across the heap's end, and return where it then is. */
+static uint32_t vacate_near(struct timers *timers, uint32_t index)
+{
+	if (index >= timers->near) {
+		place(timers, timers->slots[timers->near], index);
+		index = timers->near++;
+	}
+	return index;
+}
+
+static uint32_t vacate_far(struct timers *timers, uint32_t index)
+{
+	if (index >= timers->near)
+		return index;
+	if (index != --timers->near)
+		sift(timers, timers->slots[timers->near], index);
+	return timers->near;
 }
 
 void timers_set(struct timers *timers, struct timer *timer, instant_t due)
 {
-	struct timer **heap = timers->heap;
-	uint32_t index = timer->index;
+	struct timer_slot slot = {due, timer};
 
 	timer->due = due;
-	for (; index && heap[(index - 1) / 2]->due > due; index = (index - 1) / 2)
-		place(timers, heap[(index - 1) / 2], index);
-	for (uint32_t child; (child = 2 * index + 1) < timers->count; index = child) {
-		if (child + 1 < timers->count && heap[child + 1]->due < heap[child]->due)
-			child++;
-		if (heap[child]->due >= due)
-			break;
-		place(timers, heap[child], index);
+	if (due < timers->horizon) {
+		sift(timers, slot, vacate_near(timers, timer->index));
+	} else {
+		place(timers, slot, vacate_far(timers, timer->index));
+		timers->far_due = min_u64(timers->far_due, due);
 	}
-	place(timers, timer, index);
+}
+
+struct timer *timers_due(struct timers *timers, instant_t now)
+{
+	if (unlikely(!timers->near && timers->far_due <= now)) {
+		timers->horizon = now + NEAR_SPAN;
+		timers->far_due = NEVER;
+		for (uint32_t i = 0; i < timers->count; i++) {
+			struct timer_slot slot = timers->slots[i];
+
+			if (slot.due < timers->horizon)
+				sift(timers, slot, vacate_near(timers, i));
+			else
+				timers->far_due = min_u64(timers->far_due, slot.due);
+		}
+	}
+	return timers->near && timers->slots[0].due <= now ? timers->slots[0].timer : NULL;
 }
 
 bool timers_add(struct timers *timers, struct timer *timer)
 {
 	if (timers->count == timers->capacity) {
-		uint32_t capacity = max_u32(2 * timers->capacity, 16);
-		struct timer **heap = reallocarray(timers->heap, capacity, sizeof(struct timer *));
+		uint32_t capacity = timers->capacity + timers->capacity / 4 + 16;
+		struct timer_slot *slots = reallocarray(timers->slots, capacity, sizeof(*slots));
 
-		if (!heap)
+		if (!slots)
 			return false;
-		timers->heap = heap;
+		timers->slots = slots;
 		timers->capacity = capacity;
 	}
 	timer->due = NEVER;
-	place(timers, timer, timers->count++);
+	place(timers, (struct timer_slot){NEVER, timer}, timers->count++);
 	return true;
 }
 
 void timers_remove(struct timers *timers, struct timer *timer)
 {
-	struct timer *last = timers->heap[--timers->count];
+	uint32_t index = vacate_far(timers, timer->index);
 
-	if (last == timer)
-		return;
-	place(timers, last, timer->index);
-	timers_set(timers, last, last->due);
+	if (index != --timers->count)
+		place(timers, timers->slots[timers->count], index);
 }
 
 void timers_destroy(struct timers *timers)
 {
-	free(timers->heap);
+	free(timers->slots);
 }

@@ -80,17 +80,13 @@ struct transport *transport_create(const struct transport_config *config,
 	return transport;
 }
 
-static struct connection *connection_at(const struct transport *transport, uint32_t index)
-{
-	return container_of(transport->timers.heap[index], struct connection, timer);
-}
-
 void transport_destroy(struct transport *transport)
 {
 	if (!transport)
 		return;
 	while (transport->timers.count)
-		connection_free(connection_at(transport, transport->timers.count - 1));
+		connection_free(
+			container_of(transport->timers.slots[0].timer, struct connection, timer));
 	peer_close_reply_paths(transport);
 	timers_destroy(&transport->timers);
 	for (size_t i = 0; i < ARRAY_SIZE(transport->tables); i++)
@@ -169,8 +165,8 @@ static void send_credit(struct peer *peer, uint32_t credit)
 void transport_expire(struct transport *transport, instant_t now)
 {
 	transport->now = now;
-	while (unlikely(timers_next(&transport->timers) <= now))
-		expiry_run(connection_at(transport, 0));
+	for (struct timer *timer; (timer = timers_due(&transport->timers, now));)
+		expiry_run(container_of(timer, struct connection, timer));
 	if (unlikely(grantor_deadline(&transport->grantor) <= now)) {
 		struct grant *grant;
 		uint32_t credit;
@@ -255,7 +251,7 @@ const struct transport_counters *transport_counters(const struct transport *tran
 
 size_t transport_memory(const struct transport *transport)
 {
-	size_t bytes = sizeof(*transport) + transport->timers.capacity * sizeof(struct timer *);
+	size_t bytes = sizeof(*transport) + transport->timers.capacity * sizeof(struct timer_slot);
 
 	for (size_t i = 0; i < ARRAY_SIZE(transport->tables); i++)
 		bytes += sizeof(struct table_node *) << transport->tables[i].bits;
