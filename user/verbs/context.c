@@ -123,6 +123,7 @@ static int make_tables(struct context *context)
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		if (table_init(tables[i], random_next(&context->random)))
 			return fail_no_memory();
+	context->next_process = (uint16_t)random_next(&context->random);
 	/* Far from the small numbers that a program may pass by mistake. */
 	context->last_key = 1U << 20;
 	return 0;

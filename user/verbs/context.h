@@ -93,6 +93,7 @@ struct context {
 	uint64_t last_claim;
 	struct roster pds, regions, qps, srqs, cqs, channels, ahs, jobs, keys;
 	struct list processes;
+	uint32_t next_process;
 
 	struct event_queue events;
 	struct event port_events[LINK_GONE + 1]; /* by the state that each announces */

@@ -45,16 +45,24 @@ static int claim_given(struct context *context, uint32_t job, uint32_t number)
 	return links_claim(context, job, number);
 }
 
+/* Counts down from the top. It moves on each time, since peers may remember a value's last owner.
+ */
+static uint32_t picked(struct context *context, uint32_t tries, uint32_t count)
+{
+	uint32_t spread = min_u32(count, PICK_SPREAD);
+
+	return tries < spread ? context->next_process++ % spread : tries;
+}
+
 static int claim_any(struct context *context, uint32_t job, uint32_t *number)
 {
 	const struct link *link = links_main(context);
 	uint32_t count = link->process_count;
-	uint32_t start = random_next(&context->random) % PICK_SPREAD;
 
 	for (uint32_t i = 0; i < count; i++) {
 		int error;
 
-		*number = link->first_process + count - 1 - (start + i) % count;
+		*number = link->first_process + count - 1 - picked(context, i, count);
 		if (job == GUARD_ANY_JOB)
 			*number |= UET_QPN_ABSOLUTE;
 		error = claim_given(context, job, *number);
