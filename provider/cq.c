@@ -68,10 +68,11 @@ static void describe_error(const struct cq *cq, const struct operation *operatio
 		entry->err_data = NULL;
 	if (version >= FI_VERSION(1, 5))
 		entry->err_data_size = 0;
-#if FI_MAJOR_VERSION >= 2
+	/* Then comes src_addr, which the headers of this build may lack. */
 	if (version >= FI_VERSION(1, 20))
-		entry->src_addr = operation->source;
-#endif
+		memcpy((char *)entry + offsetof(struct fi_cq_err_entry, err_data_size) +
+			       sizeof(size_t),
+		       &operation->source, sizeof(fi_addr_t));
 }
 
 static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *entry, uint64_t flags)

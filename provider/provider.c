@@ -2,6 +2,12 @@
 /* The entry point that libfabric looks for. */
 #include "provider.h"
 
+/*
+ * libfabric skips a provider that is older than the version a program asks for. Up to this one its
+ * structures have only grown, and nothing that was added needs an answer, so one build serves all.
+ */
+#define NEWEST_KNOWN FI_VERSION(2, 6)
+
 const char *copy_text(const char *text, char *buffer, size_t length)
 {
 	if (!buffer || !length)
@@ -38,7 +44,6 @@ static void cleanup(void)
 }
 
 struct fi_provider provider = {
-	.fi_version = FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION),
 	.name = PROVIDER_NAME,
 	.getinfo = get_info,
 	.fabric = fabric_open,
@@ -53,6 +58,8 @@ FI_EXT_INI
 	uint32_t major = strtoul(SUET_VERSION, &rest, 10);
 
 	provider.version = FI_VERSION(major, strtoul(rest + 1, NULL, 10));
+	provider.fi_version = max_u32(FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION),
+				      min_u32(fi_version(), NEWEST_KNOWN));
 	settings_load();
 	if (is_logging(FI_LOG_WARN))
 		suet_set_log(forward_log,

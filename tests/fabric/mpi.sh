@@ -65,9 +65,11 @@ count_traffic() {
 		table bridge traffic {
 			counter uet {}
 			counter tcp_ {}
+			set ports { type inet_service; flags dynamic; }
 			chain crossing {
 				type filter hook forward priority 0
 				udp dport 4793 counter name uet
+				udp dport 4793 udp length > 1000 add @ports { udp sport }
 				meta l4proto tcp counter name tcp_
 			}
 		}
@@ -77,4 +79,9 @@ count_traffic() {
 # bytes_of uet|tcp
 bytes_of() {
 	on m nft list counter bridge traffic "${1/tcp/tcp_}" | awk '$1 == "packets" { print $4 }'
+}
+
+# Prints how many source ports, and so paths, full packets have used.
+paths_used() {
+	on m nft -j list set bridge traffic ports | jq '[.nftables[].set.elem[]?] | length'
 }

@@ -55,6 +55,7 @@ pingpong() {
 	finish server
 	expect_match "$(output_of client)" '^6m +1 +=1'
 	(($(bytes_of uet) > 24 << 20 && $(bytes_of tcp) < 1 << 20)) || fail "the data did not go by UET"
+	(($(paths_used) > 8)) || fail "large messages kept to $(paths_used) paths"
 }
 
 # across_hosts PERCENT_LOST TEST...

@@ -35,11 +35,12 @@ clean_round() {
 	sample mpi_tcp_1m untouched netpipe tcp "$MIB" 40
 }
 
+# NetPIPE keeps its best trial, so each must be long enough to meet the loss of a last packet.
 lossy_round() {
 	sample lossy_suet_8 netpipe suet 8 5000
 	sample lossy_tcp_8 netpipe tcp 8 200
-	sample lossy_suet_1m netpipe suet "$MIB" 20
-	sample lossy_tcp_1m netpipe tcp "$MIB" 10
+	sample lossy_suet_1m netpipe suet "$MIB" 100
+	sample lossy_tcp_1m netpipe tcp "$MIB" 100
 }
 
 bench_pairs 9000
