@@ -99,8 +99,8 @@ void report(struct endpoint *endpoint, struct side *side, struct operation *oper
  */
 void watch_start(struct endpoint *endpoint);
 void watch_peers(struct domain *domain);
-/* If @cause means that @peer is gone, fails the receives that wait for it. */
-void watch_failure(struct endpoint *endpoint, fi_addr_t peer, uint32_t cause);
+/* If @cause means that @peer is gone, fails its receives. Returns whether there are any. */
+bool watch_failure(struct endpoint *endpoint, fi_addr_t peer, uint32_t cause);
 /* The positive FI_ error for a completion's vendor_err. */
 int error_of(uint32_t cause);
 

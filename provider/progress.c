@@ -172,7 +172,9 @@ static void transmitted(struct endpoint *endpoint, const struct suet_wc_ex *wc)
 
 	if (unlikely(wc->wc.status != SUET_WC_SUCCESS)) {
 		log_failure(wc, av_peer(endpoint->av, index));
-		watch_failure(endpoint, index, wc->wc.vendor_err);
+		/* Receives tell the news better: Open MPI crashes on an error with no context. */
+		if (watch_failure(endpoint, index, wc->wc.vendor_err) && !operation)
+			return;
 	}
 	if (id & WR_PROBE)
 		return;

@@ -53,16 +53,21 @@ void watch_peers(struct domain *domain)
 			watch_endpoint(endpoint);
 }
 
-void watch_failure(struct endpoint *endpoint, fi_addr_t peer, uint32_t cause)
+bool watch_failure(struct endpoint *endpoint, fi_addr_t peer, uint32_t cause)
 {
+	bool any = false;
+
 	if (cause != SUET_CAUSE_NO_SUCH_QP && cause != SUET_CAUSE_PEER_UNREACHABLE &&
 	    cause != SUET_CAUSE_NO_ROUTE && cause != SUET_CAUSE_WRONG_JOB)
-		return;
+		return false;
 	list_for_each (operation, &endpoint->rx.operations, struct operation, link) {
-		if (operation->source != peer ||
-		    suet_cancel_recv(&endpoint->qp->qp_base, (uintptr_t)operation))
+		if (operation->source != peer)
 			continue;
-		operation->cause = cause;
-		operation->error = error_of(cause);
+		if (!suet_cancel_recv(&endpoint->qp->qp_base, (uintptr_t)operation)) {
+			operation->cause = cause;
+			operation->error = error_of(cause);
+		}
+		any |= operation->error != 0;
 	}
+	return any;
 }

@@ -98,6 +98,15 @@ killed_rank() {
 	eventually test ! -e "/proc/$(cat root/rank-0)/exe"
 }
 
+blocked_port() {
+	two_hosts
+	on m nft add rule bridge traffic crossing udp dport 4793 drop
+	mpi_login root b
+	mpi_spawn mpi root a b 1 "${OVER_SUET[@]}" -x FI_LOG_LEVEL=warn -x FI_SUET_TIMEOUT=500 NPopenmpi
+	eventually has_printed mpi 'An error occurred in MPI_'
+	expect_match "$(output_of mpi)" 'a request to .* failed: peer unreachable'
+}
+
 one_host_without_privilege() {
 	plain_build_only
 	spawn mpi - env "TMPDIR=$SCRATCH" "HOME=$SCRATCH" mpirun --allow-run-as-root --oversubscribe -n 2 \
@@ -112,5 +121,6 @@ check_as_root "hpcc passes on four ranks over two hosts" hpcc_passes 0
 check_as_root "hpcc passes at 1% loss" hpcc_passes 1
 check_as_root "two users with no capabilities run a job each at once" two_users_at_once
 check_as_root "a killed rank gives its peer an error" killed_rank
+check_as_root "a blocked port is an MPI error with a cause" blocked_port
 check "MPI runs on the local device" one_host_without_privilege
 plan
