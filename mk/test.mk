@@ -14,6 +14,8 @@ THREAD_TESTS += $(wildcard tests/*/test_*thread*.c)
 JOBS ?= $(shell nproc)
 # Make again, in parallel, seeing any package that has been installed since this make started.
 REMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+# Instrumented builds compile faster this way, and their reports still name lines.
+QUICK_BUILD := CFLAGS='-O1 -g1'
 
 .PHONY: test check lint thread-test-programs compile-flags
 
@@ -43,8 +45,8 @@ check: test-programs
 test:
 	@scripts/install-packages build test
 	+@$(REMAKE) test-programs
-	+@$(REMAKE) SANITIZE=address test-programs
-	+@$(REMAKE) SANITIZE=thread thread-test-programs
+	+@$(REMAKE) SANITIZE=address $(QUICK_BUILD) test-programs
+	+@$(REMAKE) SANITIZE=thread $(QUICK_BUILD) thread-test-programs
 	@scripts/test-every-build $(THREAD_TESTS)
 
 lint:
