@@ -199,13 +199,18 @@ static void forbid_single_copies(void)
 static void run_forbidden(struct peer *parent, void *argument)
 {
 	char why[LOCAL_WHY_SIZE];
+	struct datagram datagram;
 	struct link *link;
 	struct ends ends;
 
 	(void)parent;
 	(void)argument;
-	ends_open(&ends, LOCAL_CMA, LOCAL_AUTO);
+	borrow(&ends, source, &datagram);
 	forbid_single_copies();
+	assert_false(fetch_all(&datagram));
+	assert_int_equal(end_error(ends.caller, ends.path), EPERM);
+	ends.owner->ops->release(ends.owner);
+	ends.path = end_call(ends.caller, JOB, PROCESS);
 	expect_failure(&ends, EPERM, "auto or shm");
 	assert_int_equal(local_link_open(&(struct local_options){.backend = LOCAL_CMA}, &link, why),
 			 -EPERM);

@@ -213,7 +213,7 @@ static bool is_let_in(struct note note, size_t size, int rings)
 	int socket = call_by_hand(owner);
 	struct local_report report;
 
-	assert_int_equal(meeting_send(socket, &note, size, &parcel), 0);
+	assert_int_equal(parcel_send(socket, &note, size, &parcel), 0);
 	parcel_close(&parcel);
 	end_serve(owner);
 	end_serve(owner);

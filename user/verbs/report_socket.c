@@ -32,7 +32,7 @@ static int receive_within(int fd, int timeout_ms, void *message, size_t size, st
 	struct pollfd readable = {.fd = fd, .events = POLLIN};
 
 	poll(&readable, 1, timeout_ms);
-	return meeting_receive(fd, message, size, parcel, 0);
+	return parcel_receive(fd, message, size, parcel, 0);
 }
 
 int report_listen(struct context *context)
@@ -64,7 +64,7 @@ static void answer(struct context *context, int caller, uint32_t flags)
 	report_describe(context, flags, &draft);
 	if (!draft.failed &&
 	    write(parcel.fds[0], draft.bytes, draft.length) == (ssize_t)draft.length)
-		meeting_send(caller, &version, sizeof(version), &parcel);
+		parcel_send(caller, &version, sizeof(version), &parcel);
 	free(draft.bytes);
 	parcel_close(&parcel);
 }
@@ -81,7 +81,7 @@ void report_serve(struct context *context)
 		poll(NULL, 0, errno == EAGAIN ? 0 : 1);
 		return;
 	}
-	if (!meeting_peer(caller, &peer) && (!peer.uid || peer.uid == geteuid()) &&
+	if (!socket_peer(caller, &peer) && (!peer.uid || peer.uid == geteuid()) &&
 	    receive_within(caller, QUESTION_PATIENCE_MS, &question, sizeof(question), &unasked) ==
 		    sizeof(question) &&
 	    question.version == PROTOCOL_VERSION)
@@ -119,8 +119,8 @@ static bool ask(const struct venue *venue, const char *name, uint32_t flags, str
 
 	if (fd < 0)
 		return fd == -ECONNREFUSED;
-	described = !meeting_peer(fd, &peer) &&
-		    !meeting_send(fd, &question, sizeof(question), NULL) &&
+	described = !socket_peer(fd, &peer) &&
+		    !parcel_send(fd, &question, sizeof(question), NULL) &&
 		    receive_within(fd, ANSWER_PATIENCE_MS, &version, sizeof(version), &parcel) ==
 			    sizeof(version) &&
 		    version == PROTOCOL_VERSION && parcel.count == 1 &&

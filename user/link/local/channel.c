@@ -47,7 +47,7 @@ struct channel *channel_find(const struct local_link *link, uint64_t via)
 int channel_attach_socket(struct channel *channel, int socket)
 {
 	const struct link *base = &channel->link->base;
-	int error = meeting_peer(socket, &channel->peer);
+	int error = socket_peer(socket, &channel->peer);
 
 	channel->socket = socket;
 	channel->stage = STAGE_CONNECTED;

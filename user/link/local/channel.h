@@ -109,6 +109,8 @@ void handshake_answer(struct local_link *link, int socket, uint32_t job, uint32_
 /* Reads what the channel's socket has. */
 void handshake_listen(struct local_link *link, struct watcher *watcher);
 void handshake_wake(struct channel *channel);
+/* Ends the channel with @error, a positive errno, and tells the peer why. */
+void handshake_refuse(struct channel *channel, int error);
 
 /* send.c */
 

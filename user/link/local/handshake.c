@@ -17,7 +17,7 @@ static int send_note(const struct channel *channel, struct note note, const stru
 	int error;
 
 	note.version = HANDSHAKE_VERSION;
-	error = meeting_send(channel->socket, &note, sizeof(note), parcel);
+	error = parcel_send(channel->socket, &note, sizeof(note), parcel);
 	return error == -EPIPE || error == -ECONNRESET ? 0 : error;
 }
 
@@ -73,7 +73,7 @@ static void give_up(struct channel *channel, int error)
 	channel_fail(channel, error, cause ? cause : "unknown error");
 }
 
-static void refuse(struct channel *channel, int error)
+void handshake_refuse(struct channel *channel, int error)
 {
 	send_note(channel, (struct note){.kind = NOTE_REFUSAL, .error = error}, NULL);
 	channel->link->report.peers_refused++;
@@ -123,7 +123,8 @@ void handshake_answer(struct local_link *link, int socket, uint32_t job, uint32_
 		return;
 	}
 	if (link->stranger_count == MAX_STRANGERS)
-		refuse(container_of(link->strangers.next, struct channel, waiting), EUSERS);
+		handshake_refuse(container_of(link->strangers.next, struct channel, waiting),
+				 EUSERS);
 	list_append(&link->strangers, &channel->waiting);
 	link->stranger_count++;
 	channel->job = job;
@@ -132,7 +133,7 @@ void handshake_answer(struct local_link *link, int socket, uint32_t job, uint32_
 	if (!error)
 		error = link->channel_count > MAX_CHANNELS ? -EUSERS : introduce(channel);
 	if (error)
-		refuse(channel, -error);
+		handshake_refuse(channel, -error);
 }
 
 /* The owner of an absolute name may be in any job, and then speaks for that one only. */
@@ -257,7 +258,7 @@ void handshake_listen(struct local_link *link, struct watcher *watcher)
 	for (unsigned int i = 0; i < NOTES_AT_ONCE && channel->socket >= 0; i++) {
 		struct parcel parcel;
 		struct note note;
-		int result = meeting_receive(channel->socket, &note, sizeof(note), &parcel, 0);
+		int result = parcel_receive(channel->socket, &note, sizeof(note), &parcel, 0);
 
 		if (result == -EAGAIN)
 			break;
@@ -268,7 +269,7 @@ void handshake_listen(struct local_link *link, struct watcher *watcher)
 		parcel_close(&parcel);
 		/* A reset is reported ahead of the notes that are still queued. */
 		if (result < 0 && result != -ECONNRESET)
-			refuse(channel, -result);
+			handshake_refuse(channel, -result);
 	}
 	/* This may have swallowed the note that was to wake a sleeper. */
 	link_kick(link);

@@ -57,14 +57,14 @@ static int send_deed(const struct job *job, int socket, bool exported)
 		.exported = exported,
 	};
 
-	return meeting_send(socket, &deed, sizeof(deed), &parcel);
+	return parcel_send(socket, &deed, sizeof(deed), &parcel);
 }
 
 static void enter_job(struct local_link *link, struct door *door, int socket)
 {
 	struct ucred peer;
 
-	if (!meeting_peer(socket, &peer) && trust_user(link, peer.uid))
+	if (!socket_peer(socket, &peer) && trust_user(link, peer.uid))
 		send_deed(container_of(door, struct job, door), socket, false);
 	close(socket);
 }
@@ -187,7 +187,7 @@ free_end:
 static int read_deed(int fd, struct deed *deed, struct parcel *parcel, char *why)
 {
 	struct pollfd state = {.fd = fd};
-	int length = meeting_receive(fd, deed, sizeof(*deed), parcel, MSG_PEEK);
+	int length = parcel_receive(fd, deed, sizeof(*deed), parcel, MSG_PEEK);
 
 	if (length == -EBADF || length == -EMFILE)
 		return link_explain(why, length, "cannot read descriptor %d: %m", fd);
@@ -241,7 +241,7 @@ static int await_deed(const struct local_link *link, int fd)
 	char byte;
 	int ready;
 
-	if (meeting_peer(fd, &peer) || peer.uid != link->uid)
+	if (socket_peer(fd, &peer) || peer.uid != link->uid)
 		return -EACCES;
 	do
 		ready = poll(&state, 1, FIND_TIMEOUT_MS);

@@ -83,10 +83,11 @@ static bool copy(const struct datagram *datagram, size_t offset, const struct io
 {
 	struct iovec local[PATH_MAX_LENT_PIECES + 1], remote[PATH_MAX_LENT_PIECES + 1];
 	const struct loan *loan = datagram->lender;
-	const struct channel *channel = loan->channel;
+	struct channel *channel = loan->channel;
 	unsigned int remote_count;
 	size_t length = 0;
 	uint64_t seal = 0;
+	ssize_t copied;
 
 	if (!channel->may_fetch || count > PATH_MAX_LENT_PIECES ||
 	    atomic_load(&channel->in.memory->seal) != loan->terms.seal)
@@ -100,9 +101,11 @@ static bool copy(const struct datagram *datagram, size_t offset, const struct io
 	remote_count = slice(loan, offset, length, remote);
 	local[count] = (struct iovec){.iov_base = &seal, .iov_len = sizeof(seal)};
 	remote[remote_count] = remote_bytes(channel->peer_seal_address, sizeof(seal));
-	return process_vm_readv(channel->peer.pid, local, count + 1, remote, remote_count + 1, 0) ==
-		       (ssize_t)(length + sizeof(seal)) &&
-	       seal == loan->terms.seal;
+	copied = process_vm_readv(channel->peer.pid, local, count + 1, remote, remote_count + 1, 0);
+	/* Leave to read has been withdrawn. The next channel will settle for rings if it may. */
+	if (copied < 0 && errno == EPERM && channel->socket >= 0)
+		handshake_refuse(channel, EPERM);
+	return copied == (ssize_t)(length + sizeof(seal)) && seal == loan->terms.seal;
 }
 
 static bool fetch(const struct datagram *datagram, size_t offset, const struct iovec *to,

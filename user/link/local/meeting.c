@@ -15,11 +15,6 @@
 
 #define OWN_NAMESPACE "/proc/thread-self/ns/net"
 
-union rights {
-	struct cmsghdr header;
-	char bytes[CMSG_SPACE(PARCEL_MAX_FDS * sizeof(int))];
-};
-
 static int close_with_errno(int fd)
 {
 	int error = -errno;
@@ -35,14 +30,6 @@ static int new_socket(void)
 	return fd < 0 ? -errno : fd;
 }
 
-static uint64_t namespace_cookie(int fd)
-{
-	uint64_t cookie = 0;
-	socklen_t size = sizeof(cookie);
-
-	return getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &size) ? 0 : cookie;
-}
-
 int venue_open(struct venue *venue, unsigned int ifindex)
 {
 	int fd = new_socket();
@@ -50,7 +37,7 @@ int venue_open(struct venue *venue, unsigned int ifindex)
 	venue->namespace_fd = -1;
 	if (fd < 0)
 		return fd;
-	venue->cookie = namespace_cookie(fd);
+	venue->cookie = socket_namespace(fd);
 	close(fd);
 	venue->namespace_fd = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
 	if (venue->namespace_fd < 0 && errno != ENOENT && errno != EACCES)
@@ -70,7 +57,7 @@ static int venue_socket(const struct venue *venue)
 {
 	int fd = new_socket(), here;
 
-	if (fd < 0 || namespace_cookie(fd) == venue->cookie)
+	if (fd < 0 || socket_namespace(fd) == venue->cookie)
 		return fd;
 	close(fd);
 	here = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
@@ -122,67 +109,9 @@ bool venue_owns(const struct venue *venue, int fd)
 	struct sockaddr_un stem, address = {0};
 	socklen_t stem_size = venue_address(venue, "", &stem), size = sizeof(address);
 
-	return namespace_cookie(fd) == venue->cookie &&
+	return socket_namespace(fd) == venue->cookie &&
 	       !getsockname(fd, (struct sockaddr *)&address, &size) &&
 	       !memcmp(&address, &stem, stem_size);
-}
-
-int meeting_peer(int fd, struct ucred *peer)
-{
-	socklen_t size = sizeof(*peer);
-
-	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &size) ? -errno : 0;
-}
-
-int meeting_send(int fd, const void *message, size_t size, const struct parcel *parcel)
-{
-	struct iovec bytes = {.iov_base = (void *)message, .iov_len = size};
-	struct msghdr header = {.msg_iov = &bytes, .msg_iovlen = 1};
-	union rights rights = {.bytes = {0}};
-
-	if (parcel) {
-		rights.header.cmsg_level = SOL_SOCKET;
-		rights.header.cmsg_type = SCM_RIGHTS;
-		rights.header.cmsg_len = CMSG_LEN(parcel->count * sizeof(int));
-		memcpy(CMSG_DATA(&rights.header), parcel->fds, parcel->count * sizeof(int));
-		header.msg_control = &rights;
-		header.msg_controllen = CMSG_SPACE(parcel->count * sizeof(int));
-	}
-	return sendmsg(fd, &header, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno : 0;
-}
-
-int meeting_receive(int fd, void *message, size_t size, struct parcel *parcel, int flags)
-{
-	struct iovec bytes = {.iov_base = message, .iov_len = size};
-	union rights rights;
-	struct msghdr header = {
-		.msg_iov = &bytes,
-		.msg_iovlen = 1,
-		.msg_control = &rights,
-		.msg_controllen = CMSG_LEN(sizeof(parcel->fds)),
-	};
-	ssize_t length = recvmsg(fd, &header, flags | MSG_DONTWAIT | MSG_TRUNC | MSG_CMSG_CLOEXEC);
-
-	parcel->count = 0;
-	if (length < 0)
-		return -errno;
-	if (CMSG_FIRSTHDR(&header) && rights.header.cmsg_type == SCM_RIGHTS) {
-		parcel->count = (rights.header.cmsg_len - CMSG_LEN(0)) / sizeof(int);
-		memcpy(parcel->fds, CMSG_DATA(&rights.header), parcel->count * sizeof(int));
-	}
-	if (header.msg_flags & MSG_CTRUNC) {
-		int error = parcel->count == PARCEL_MAX_FDS ? -EPROTO : -EMFILE;
-
-		parcel_close(parcel);
-		return error;
-	}
-	return (int)length;
-}
-
-void parcel_close(struct parcel *parcel)
-{
-	while (parcel->count)
-		close(parcel->fds[--parcel->count]);
 }
 
 int shared_create(const char *name, size_t size)
