@@ -52,6 +52,9 @@ struct result run_sharing(const struct sim_plan *plan, duration_t span, duration
 /* One leaf writes to another, and a spine dies. Recovery is to 80% of the goodput before. */
 struct result run_dead_path(const struct sim_plan *plan);
 
+/* Returns the mean half round trip of empty sends, in nanoseconds. */
+double run_ping_pong(const struct sim_plan *plan, uint32_t strokes);
+
 struct peer_cost {
 	double idle_bytes;  /* for a peer whose connection is open and unused */
 	double nanoseconds; /* of real time in the sender's engine, for one message */

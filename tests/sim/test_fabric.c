@@ -65,6 +65,16 @@ static void random_loss_is_not_taken_for_congestion(void **state)
 	expect_at_least(goodput_under_loss(0.1), 0.7);
 }
 
+static void loss_costs_a_ping_pong_little(void **state)
+{
+	struct sim_plan plan = software_plan(2, 10 * GIGABIT, 0);
+	double clean = run_ping_pong(&plan, 1000);
+
+	(void)state;
+	plan.link.loss = 0.01;
+	expect_at_most(run_ping_pong(&plan, 50000) / clean, 1.5);
+}
+
 static void a_long_path_is_filled(void **state)
 {
 	struct sim_plan plan = software_plan(2, GIGABIT, 0);
@@ -123,6 +133,7 @@ int main(void)
 		TEST_WITH("senders share a queue of 256 KiB",
 			  senders_share_a_short_queue_that_only_drops, 256 * KIB),
 		cmocka_unit_test(random_loss_is_not_taken_for_congestion),
+		cmocka_unit_test(loss_costs_a_ping_pong_little),
 		cmocka_unit_test(a_long_path_is_filled),
 		cmocka_unit_test(senders_spare_a_slow_receivers_ring),
 		cmocka_unit_test(credit_is_shared_fairly_at_an_unknown_rate),

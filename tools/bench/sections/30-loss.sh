@@ -11,6 +11,7 @@ loss_round() {
 	for loss in "${LOSSES[@]}"; do
 		net_loss "$loss"
 		sample "suet_$loss" suet_perf write-bw "$MIB"
+		((loss == 1 || loss == 10)) && sample "fixed_$loss" suet_perf write-bw "$MIB" --cc none
 		# Beyond this, one message can take TCP many seconds.
 		((loss <= 1)) || continue
 		sample "suet_lat_$loss" suet_perf send-lat 8
@@ -47,6 +48,9 @@ for loss in 0 1; do
 done
 row "SoftUET at 1% / clean" x '.suet_1.gbit_per_s / .suet_0.gbit_per_s' at-least 0.85
 row "SoftUET at 10% / clean" x '.suet_10.gbit_per_s / .suet_0.gbit_per_s' at-least 0.5
+for loss in 1 10; do
+	row "SoftUET / SoftUET with a fixed window, at $loss%" x ".suet_$loss.gbit_per_s / .fixed_$loss.gbit_per_s"
+done
 row "SoftUET / best peer, at 1%" x '.suet_1.gbit_per_s / most((.net_1, .ucx_1, .rxd_1).gbit_per_s)' at-least 2
 
 heading "8-byte ping-pong, mean half round trip, 1% loss each way"

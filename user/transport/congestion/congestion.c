@@ -30,16 +30,17 @@ void congestion_init(struct congestion *congestion, const struct transport_confi
 static instant_t window_next_send(const struct congestion *congestion, instant_t now)
 {
 	uint32_t mtu = congestion->mtu;
+	uint32_t next = min_u64(congestion->backlog, mtu);
 
 	if (congestion->in_flight)
 		return congestion->in_flight + mtu - mtu * congestion->dither / 256 <=
 				       congestion->window
 			       ? now
 			       : NEVER;
-	if (congestion->window >= mtu || is_fixed(congestion))
+	if (congestion->window >= next || is_fixed(congestion))
 		return now;
 	return congestion->last_sent +
-	       (duration_t)(window_rtt(congestion) * (float)mtu / (float)congestion->window);
+	       (duration_t)(window_rtt(congestion) * (float)next / (float)congestion->window);
 }
 
 instant_t congestion_next_send(struct congestion *congestion, instant_t now)
@@ -53,6 +54,7 @@ instant_t congestion_next_send(struct congestion *congestion, instant_t now)
 
 void congestion_sent(struct congestion *congestion, uint32_t bytes, instant_t now)
 {
+	drops_sent(congestion, bytes, now);
 	congestion->last_sent = now;
 	if (unlikely(congestion_uses_credit(congestion)))
 		credit_spend(congestion, bytes);

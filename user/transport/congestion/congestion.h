@@ -45,10 +45,11 @@ struct nscc {
 
 /* What is known of drops that no switch announced. */
 struct drops {
-	float rate;	  /* the share of recent packets that were lost */
+	float rate;	  /* the share of recent bytes that were lost */
 	float background; /* the share that is lost however little is sent */
 	uint16_t calm;	  /* rounds since a queue last overflowed, plus one; 0 for long ago */
-	uint16_t futile;  /* losses that found the window already at its least */
+	uint8_t futile;	  /* losses that found the window already at its least */
+	uint8_t batch;	  /* the cost of recent batches of packets to this host; see drops_sent() */
 };
 
 /* The sender's half of RCCC. */
@@ -65,6 +66,7 @@ struct congestion {
 	uint32_t mtu;	    /* the nominal size of a full packet; the caller keeps it current */
 	uint32_t window;    /* what the controller allows in flight */
 	uint32_t in_flight; /* kept by the caller, and already changed when an event is reported */
+	uint8_t sending;    /* the cost of the batch in hand */
 	uint8_t dither;	    /* in 256ths of a packet; makes a fraction of a window count */
 	uint64_t backlog;   /* bytes waiting to be sent or resent; kept by the caller */
 

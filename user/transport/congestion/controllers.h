@@ -36,6 +36,7 @@ void nscc_acked(struct congestion *congestion, const struct congestion_ack *ack,
 /* A packet was trimmed, or dropped by a queue that also marks. */
 void nscc_overflowed(struct congestion *congestion, uint32_t bytes, instant_t now);
 
+void drops_sent(struct congestion *congestion, uint32_t bytes, instant_t now);
 void drops_acked(struct congestion *congestion, uint32_t bytes);
 void drops_end_round(struct congestion *congestion);
 void drops_lost(struct congestion *congestion, uint32_t bytes, instant_t sent, instant_t now);

@@ -11,6 +11,7 @@
 #include "transport/congestion/controllers.h"
 
 #define RATE_PACKETS 128.0F
+#define NO_LOSS 1e-5F
 #define HEAVY_LOSS 0.25F
 #define BACKGROUND_MARGIN 3
 #define CUT 0.8F
@@ -30,13 +31,36 @@
 /* A round trip of this many host delays may be the scheduler's doing, and no queue's. */
 #define TIME_SLICE_DELAYS 10
 
+/* Sending in software takes about one part of the jitter for a packet, and one for so many bytes.
+ */
+#define JITTER_PARTS 16
+#define BYTES_PER_PART 1024
+
+/*
+ * The packets of a batch share one send time, and no ACK is read until it and the next are out. A
+ * sender that is limited by its CPU would take that wait for a queue.
+ */
+void drops_sent(struct congestion *congestion, uint32_t bytes, instant_t now)
+{
+	struct drops *drops = &congestion->drops;
+
+	if (now != congestion->last_sent) {
+		drops->batch -= (drops->batch + 7) / 8;
+		congestion->sending = 0;
+	}
+	congestion->sending = min_u32(congestion->sending + 1 + bytes / BYTES_PER_PART, UINT8_MAX);
+	drops->batch = max_u32(drops->batch, congestion->sending);
+}
+
 static bool queue_is_long(const struct congestion *congestion)
 {
 	const struct nscc *nscc = &congestion->nscc;
+	float jitter = (float)congestion->config->jitter;
 
-	if (nscc->announced || !congestion->config->jitter)
+	if (nscc->announced || !jitter)
 		return nscc->delay >= window_target(congestion);
 	return nscc->delay >= window_host_delay(congestion) &&
+	       nscc->delay >= jitter * (1 + (float)congestion->drops.batch / JITTER_PARTS) &&
 	       nscc->delay >= nscc->base_rtt / BASE_RTT_DIVISOR;
 }
 
@@ -56,7 +80,7 @@ void drops_acked(struct congestion *congestion, uint32_t bytes)
 	if (!drops->rate)
 		return;
 	drops->rate *= span / (span + (float)bytes);
-	if (drops->rate < 1e-4F)
+	if (drops->rate < NO_LOSS)
 		drops->rate = drops->background = 0;
 	if (congestion->window > 2 * congestion->mtu)
 		drops->futile = 0;
@@ -113,7 +137,8 @@ void drops_lost(struct congestion *congestion, uint32_t bytes, instant_t sent, i
 	struct drops *drops = &congestion->drops;
 	uint32_t window = congestion->window;
 
-	drops->rate += (1 - drops->rate) / RATE_PACKETS;
+	drops->rate += (1 - drops->rate) * (float)min_u32(bytes, congestion->mtu) /
+		       (RATE_PACKETS * (float)congestion->mtu);
 	if (is_random(congestion))
 		return;
 	/* Where switches announce congestion, the announcements govern the window. */
