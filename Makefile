@@ -18,11 +18,16 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZE_thread := -fsanitize=thread
 
+# On x86, gcc clears each structure with `rep stos`, which takes as long to start as a packet to parse.
+TUNING := -fno-semantic-interposition -fno-plt \
+	$(shell $(CC) -Werror -mstringop-strategy=libcall -fsyntax-only -xc /dev/null 2>/dev/null && \
+		echo -mstringop-strategy=libcall)
+
 LIB_PACKAGES := libbpf libxdp libnl-route-3.0 libisal
 INCLUDES := -Iinclude -Iuser -Ibpf -I$(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIB_PACKAGES)))
 ALL_CPPFLAGS = -D_GNU_SOURCE -DSUET_VERSION='"$(VERSION)"' $(INCLUDES) $(CPPFLAGS)
-ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fno-semantic-interposition $(WARNINGS) \
+ALL_CFLAGS = -std=gnu11 -pthread -fPIC $(TUNING) $(WARNINGS) \
 	$(SANITIZE_$(SANITIZE)) $(CFLAGS)
 ALL_LDFLAGS = -pthread $(SANITIZE_$(SANITIZE)) $(LDFLAGS)
 LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES)) -lm

@@ -23,7 +23,7 @@ struct iovec buffer_run(const struct buffer *buffer, uint32_t offset)
 		piece = piece_at(buffer, ++cursor->index);
 	}
 	offset -= cursor->start;
-	return (struct iovec){(uint8_t *)piece.iov_base + offset, piece.iov_len - offset};
+	return (struct iovec){(void *)((uintptr_t)piece.iov_base + offset), piece.iov_len - offset};
 }
 
 unsigned int buffer_slice(const struct buffer *buffer, uint32_t offset, uint32_t *length,

@@ -254,8 +254,10 @@ bool inbound_is_matched(const struct connection *connection, const struct ses_re
 	const struct inbound *inbound =
 		ses->message_offset ? find(connection, ses->message_id) : NULL;
 
-	return inbound && inbound->request.operation <= OPERATION_TAGGED_SEND &&
-	       ses->opcode >= UET_OP_SEND && ses->opcode <= UET_OP_DEFERRABLE_TSEND;
+	/* A resumed send unblocks its QP, so that must happen in its turn. */
+	return inbound && inbound->state == INBOUND_FILLING &&
+	       inbound->request.operation <= OPERATION_TAGGED_SEND && ses->opcode >= UET_OP_SEND &&
+	       ses->opcode <= UET_OP_DEFERRABLE_TSEND;
 }
 
 bool inbound_blocker_precedes(const struct task *task)

@@ -531,6 +531,16 @@ static void send_something_short(struct connection *connection)
 	outbound_greet(connection);
 }
 
+/* On a path known to lose packets, a short one is as cheap as a probe and a round trip sooner. */
+static bool resend_short_tail(struct connection *connection)
+{
+	struct packet *newest = container_of(connection->tx.flight.prev, struct packet, in_state);
+
+	return connection->tx.backoff == 1 && connection->peer->retransmits &&
+	       newest->transmissions == 1 && newest->longest_body <= SHORT_BODY &&
+	       emit_packet(newest, true);
+}
+
 static void probe(struct connection *connection)
 {
 	struct transport *transport = connection->transport;
@@ -557,7 +567,7 @@ static void probe(struct connection *connection)
 		else
 			flight_set_state(head, PACKET_ANSWERED);
 	}
-	if (tx->can_probe && oldest) {
+	if (tx->can_probe && oldest && !resend_short_tail(connection)) {
 		tx->probe_turn = ++tx->turn;
 		tx->probe_sent = transport->now;
 		control_send(connection, UET_CONTROL_PROBE, tx->probe_turn, oldest->psn);
