@@ -39,7 +39,7 @@ struct letter {
 };
 
 struct lane {
-	bool busy;
+	bool busy, may_be_stale;
 	enum step step;
 	instant_t started;
 	unsigned int target_life;
@@ -71,6 +71,7 @@ static struct suet_qp *qp;
 static struct suet_ah_ex *peers[RANKS];
 static uint32_t lkey;
 static struct lane lanes[LANES];
+static unsigned int lives_reached[RANKS][STEPS];
 static struct letter last_letters[LANES];
 static char doing[160];
 
@@ -248,6 +249,8 @@ static void start(struct suet_qp_ex *builder, unsigned int index)
 	else
 		choose(lane);
 	lane->busy = true;
+	lane->may_be_stale =
+		target_life > 1 && lives_reached[index / LANES_PER_PEER][lane->step] != target_life;
 	lane->started = test_now();
 	builder->wr_id = index;
 	build(builder, lane, index);
@@ -264,6 +267,16 @@ static void describe(unsigned int index, const char *outcome)
 		 (uintmax_t)((test_now() - lane->started) / MILLISECOND), outcome);
 }
 
+/*
+ * The first requests after a restart may go out on a connection to the dead process. If one is lost
+ * and sent again, nobody can tell whether that process executed it.
+ */
+static bool is_excused(const struct lane *lane, const struct suet_wc *wc)
+{
+	return records[wc->wr_id / LANES_PER_PEER].life != lane->target_life ||
+	       (wc->vendor_err == SUET_CAUSE_PEER_RESTARTED && lane->may_be_stale);
+}
+
 static void check_request(const struct suet_wc *wc)
 {
 	struct lane *lane = &lanes[wc->wr_id];
@@ -273,11 +286,13 @@ static void check_request(const struct suet_wc *wc)
 	require(lane->busy);
 	lane->busy = false;
 	describe(wc->wr_id, suet_wc_cause_str(wc->vendor_err));
-	if (records[wc->wr_id / LANES_PER_PEER].life != lane->target_life) {
+	if (is_excused(lane, wc)) {
+		lane->target_life = 0;
 		records[self.rank].excused_failures += !!wc->status;
 		return;
 	}
 	require(wc->status == SUET_WC_SUCCESS);
+	lives_reached[wc->wr_id / LANES_PER_PEER][lane->step] = lane->target_life;
 	if (lane->step == READ_BACK || lane->step == READ_CONSTANT)
 		require(pattern_match(staging, lane->length,
 				      lane->step == READ_BACK
