@@ -3,7 +3,7 @@
 # Programs that see what a user's would: the public headers, and the shared library.
 
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
-PORTED := $(BUILD)/tests/compat/ported
+PORTED := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/compat/*.c))
 
 .PHONY: examples
 

@@ -4,15 +4,12 @@
  * opens two contexts and plays ping-pong between them: over RC, and over UD with a shared receive
  * queue.
  */
-#include <stdio.h>
-#include <stdlib.h>
-
 #include <infiniband/verbs.h>
+
+#include "must.h"
 
 #define ROUNDS 100
 #define QKEY 0x11111111
-
-#define must(condition) ((condition) ? (void)0 : give_up(#condition))
 
 struct player {
 	struct ibv_context *context;
@@ -28,12 +25,6 @@ struct player {
 		int count;
 	} ball;
 };
-
-static void give_up(const char *what)
-{
-	fprintf(stderr, "%s: %s\n", what, strerror(errno));
-	exit(EXIT_FAILURE);
-}
 
 static void open_player(struct player *self, struct ibv_device *device)
 {

@@ -54,6 +54,44 @@ static inline int ibv_query_qp_data_in_order(struct ibv_qp *qp, enum ibv_wr_opco
 	return 0;
 }
 
+/*
+ * Programs for earlier drafts of the RU verbs give four calls a last argument of flags, which had
+ * to be 0, spell the QPN's fields without UET, and leave a job's table size out.
+ */
+
+#undef ibv_create_jkey
+#undef ibv_insert_addr
+#undef ibv_remove_addr
+#undef ibv_query_addr
+#define ibv_create_jkey(pd, job, ...) suet_create_jkey(pd, job)
+#define ibv_insert_addr(job, attr, index, ...) suet_insert_addr(job, attr, index)
+#define ibv_remove_addr(job, index, ...) suet_remove_addr(job, index)
+#define ibv_query_addr(job, index, attr, ...) suet_query_addr(job, index, attr)
+
+#define IBV_QPN_PID_ON_FEP_MASK SUET_QPN_UET_PID_ON_FEP_MASK
+#define IBV_QPN_PID_ON_FEP_SHIFT SUET_QPN_UET_PID_ON_FEP_SHIFT
+#define IBV_QPN_RI_MASK SUET_QPN_UET_RI_MASK
+#define IBV_QPN_RI_SHIFT SUET_QPN_UET_RI_SHIFT
+#define IBV_QPN_ABSOLUTE_ADDR_BIT SUET_QPN_UET_ABSOLUTE_ADDR_BIT
+
+#undef ibv_alloc_job
+
+/* Strict mode wants the size, as the latest draft does. */
+static inline struct ibv_job *ibv_alloc_job(struct ibv_context *context, struct ibv_job_attr *attr,
+					    void *user_context)
+{
+	struct ibv_job_attr sized;
+	struct suet_context_attr got;
+
+	if (!attr || attr->comp_mask & IBV_JOB_ATTR_MAX_ADDR_ENTRIES ||
+	    suet_query_context(context, &got, sizeof(got)) || got.settings.flags & SUET_OPEN_STRICT)
+		return suet_alloc_job(context, attr, user_context);
+	sized = *attr;
+	sized.comp_mask |= IBV_JOB_ATTR_MAX_ADDR_ENTRIES;
+	sized.max_addr_entries = 16;
+	return suet_alloc_job(context, &sized, user_context);
+}
+
 /* Multicast. */
 
 static inline int ibv_attach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
