@@ -151,6 +151,17 @@ static void a_send_that_never_finds_a_receive_fails_and_is_withdrawn(void)
 	}
 }
 
+static void rnr_retry_bounds_the_wait_for_a_receive(void)
+{
+	for (uint8_t rnr_retry = 0; rnr_retry < 7; rnr_retry += 6) {
+		join_with_retries(19, 7, rnr_retry);
+		post_receive(0, 0, 0);
+		perform(SEND);
+		post(SEND);
+		expect_failed(SUET_CAUSE_NO_RECEIVE);
+	}
+}
+
 static void datagrams_that_do_not_fit_are_lost(void)
 {
 	refuse(SUET_CAUSE_BAD_LENGTH, SEND, .length = payload_mtu() + 1);
@@ -276,6 +287,7 @@ const struct verbs_case error_cases[] = {
 	CASE(a_request_for_no_qp_is_refused, RU),
 	CASE(a_message_longer_than_its_receive_is_truncated, RU | RC | UD | TWO_QPS),
 	CASE(a_send_that_never_finds_a_receive_fails_and_is_withdrawn, RU | RC),
+	CASE(rnr_retry_bounds_the_wait_for_a_receive, RC | TWO_QPS),
 	CASE(datagrams_that_do_not_fit_are_lost, UD),
 	CASE(a_denied_request_in_a_batch_fails_alone, RU),
 	CASE(an_error_flushes_an_rc_qp_in_order, RC | TWO_QPS),

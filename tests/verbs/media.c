@@ -6,11 +6,25 @@ const struct medium over_veth = {.name = "veth", .layout = PAIR};
 const struct medium over_functions = {
 	.name = "functions, native IPv6, MTU 9000",
 	.layout = PAIR,
-	.mtu = 9000,
+	.shape.mtu = 9000,
 	.ipv6 = true,
 	.native = true,
 	.near.attach = SUET_ATTACH_FUNCTION,
 	.far.attach = SUET_ATTACH_FUNCTION,
+};
+
+#define OTHER_SETTINGS                                                    \
+	{                                                                 \
+		.flags = SUET_OPEN_NO_CRC, .xdp_mode = SUET_XDP_GENERIC,  \
+		.congestion = SUET_CC_RCCC, .delivery = SUET_DELIVERY_ROD \
+	}
+
+const struct medium over_other_settings = {
+	.name = "generic XDP, four queues, credits, ROD, no CRC",
+	.layout = PAIR,
+	.shape.queues = 4,
+	.near = OTHER_SETTINGS,
+	.far = OTHER_SETTINGS,
 };
 
 const struct medium over_bad_path = {

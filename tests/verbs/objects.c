@@ -4,6 +4,9 @@
 
 #define MAX_OWNED 512
 #define PLAIN_OPERATIONS (SUET_QP_EX_WITH_SEND | SUET_QP_EX_WITH_SEND_WITH_IMM)
+#define RC_READY_MASK                                                               \
+	(SUET_QP_TIMEOUT | SUET_QP_RETRY_CNT | SUET_QP_RNR_RETRY | SUET_QP_SQ_PSN | \
+	 SUET_QP_MAX_QP_RD_ATOMIC)
 
 struct owned {
 	enum object_kind kind;
@@ -201,8 +204,7 @@ void advance_qp(struct side *side, struct suet_qp *qp, enum suet_qp_state state,
 		[SUET_QPS_INIT] = SUET_QP_PKEY_INDEX | SUET_QP_PORT | SUET_QP_ACCESS_FLAGS,
 		[SUET_QPS_RTR] = SUET_QP_AV | SUET_QP_PATH_MTU | SUET_QP_DEST_QPN | SUET_QP_RQ_PSN |
 				 SUET_QP_MAX_DEST_RD_ATOMIC | SUET_QP_MIN_RNR_TIMER,
-		[SUET_QPS_RTS] = SUET_QP_TIMEOUT | SUET_QP_RETRY_CNT | SUET_QP_RNR_RETRY |
-				 SUET_QP_SQ_PSN | SUET_QP_MAX_QP_RD_ATOMIC,
+		[SUET_QPS_RTS] = RC_READY_MASK,
 	};
 	static const int ud_masks[] = {
 		[SUET_QPS_INIT] = SUET_QP_PKEY_INDEX | SUET_QP_PORT | SUET_QP_QKEY,
@@ -248,6 +250,20 @@ void join_sides(struct qp_options options)
 	far.qp = medium->layout == ONE_QP ? near.qp : make_qp(&far, options);
 	aim_at(&near, &far, far.qp->qp_num);
 	aim_at(&far, &near, near.qp->qp_num);
+}
+
+void join_with_retries(uint8_t timeout, uint8_t retry_cnt, uint8_t rnr_retry)
+{
+	struct suet_qp_attr attr = {.qp_state = SUET_QPS_RTS,
+				    .timeout = timeout,
+				    .retry_cnt = retry_cnt,
+				    .rnr_retry = rnr_retry};
+
+	near.qp = make_qp(&near, (struct qp_options){0});
+	far.qp = make_qp(&far, (struct qp_options){0});
+	aim_at(&far, &near, near.qp->qp_num);
+	advance_qp(&near, near.qp, SUET_QPS_RTR, &far, far.qp->qp_num);
+	assert_ok(suet_modify_qp(near.qp, &attr, SUET_QP_STATE | RC_READY_MASK));
 }
 
 int move_qp(struct suet_qp *qp, enum suet_qp_state state)

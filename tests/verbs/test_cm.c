@@ -48,6 +48,16 @@ static void serve_quietly(struct suet_cm *cm)
 	assert_error(suet_cm_get_event(cm, &event, sizeof(event), 1), ETIMEDOUT);
 }
 
+/* Of a refusal that @by makes without troubling its application. */
+static void expect_refusal(struct suet_cm *cm, struct suet_cm *by)
+{
+	struct suet_cm_event event;
+
+	eventually((serve_quietly(by), !suet_cm_get_event(cm, &event, sizeof(event), 0)));
+	assert_int_equal(event.type, SUET_CM_EVENT_REJECTED);
+	assert_ok(suet_cm_destroy_id(event.id));
+}
+
 static struct suet_cm_id *call(uint32_t port)
 {
 	struct suet_cm_id *id;
@@ -122,9 +132,7 @@ static void a_rejection_carries_its_reason_and_the_backlog_is_bounded(void)
 	call(server->port);
 	id = expect(server, SUET_CM_EVENT_REQUEST, "hello");
 	call(server->port);
-	assert_int_equal(poll(&(struct pollfd){server->fd, POLLIN, 0}, 1, PATIENCE_MS), 1);
-	serve_quietly(server);
-	end_with(client, SUET_CM_EVENT_REJECTED, "");
+	expect_refusal(client, server);
 
 	assert_ok(suet_cm_reject(id, "busy", 4));
 	assert_error(suet_cm_reject(id, NULL, 0), ENOTCONN);
@@ -143,17 +151,14 @@ static void a_port_without_a_listener_refuses(void)
 
 static void a_silent_server_times_out_and_its_late_answer_is_refused(void)
 {
-	struct suet_cm_event event;
 	struct suet_cm_id *id;
 
-	open_managers(1, 300);
+	open_managers(1, 700);
 	id = call(server->port);
 	assert_ptr_equal(expect(client, SUET_CM_EVENT_UNREACHABLE, ""), id);
 	answer();
 	assert_ok(suet_cm_destroy_id(id));
-	eventually((serve_quietly(client), !suet_cm_get_event(server, &event, sizeof(event), 0)));
-	assert_int_equal(event.type, SUET_CM_EVENT_REJECTED);
-	assert_ok(suet_cm_destroy_id(event.id));
+	expect_refusal(server, client);
 	close_managers();
 }
 

@@ -3,18 +3,21 @@
 # shellcheck source=tests/rig/rig.sh
 . "$(dirname "$0")/../rig/rig.sh"
 
+EXAMPLES=$BUILD/examples
+LAUNCHER=()
+
 # run_client EXAMPLE runs a client of the server, and leaves what it printed in $CLIENT.
 run_client() {
 	local address number
 
 	read -r _ address number < <(output_of server)
-	spawn client "$CLIENT_HOST" "$BUILD/examples/$1" "$DEVICE" "$address" "$number"
+	spawn client "$CLIENT_HOST" "${LAUNCHER[@]}" "$EXAMPLES/$1" "$DEVICE" "$address" "$number"
 	finish client
 	CLIENT=$(output_of client)
 }
 
 run_both() {
-	start server "$SERVER_HOST" "$BUILD/examples/$1" "$DEVICE"
+	start server "$SERVER_HOST" "${LAUNCHER[@]}" "$EXAMPLES/$1" "$DEVICE"
 	run_client "$1"
 }
 
@@ -71,10 +74,21 @@ across_veth() {
 	SERVER_HOST=b CLIENT_HOST=a DEVICE=$DEV "$@"
 }
 
+# The build may lie where other users cannot read it.
+without_privilege() {
+	mkdir examples
+	cp "$EXAMPLES/$1" examples
+	cp "$BUILD"/libsuet.so.* .
+	EXAMPLES=$SCRATCH/examples LAUNCHER=("$SUET" run --dev "$DEV" --job 7 --user nobody --)
+	across_veth "$1"
+}
+
 for example in ru_pingpong derived_key halo key_value rc_echo; do
 	check "$example runs on the local device" locally $example
 	check_as_root "$example runs across veth" across_veth $example
 done
+check_as_root "key_value runs without privilege" without_privilege key_value
+check_as_root "rc_echo runs without privilege" without_privilege rc_echo
 SUET_STRICT=1 check "derived_key keeps to what hardware offers" locally derived_key
 SUET_CHAOS=1 check "halo assumes no order" locally halo
 plan

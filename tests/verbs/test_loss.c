@@ -15,7 +15,8 @@ static const struct medium over_trimming_path = {
 	.far = {.dscp_mask = 1 << SUET_DSCP_TRIMMED, .dscp[SUET_DSCP_TRIMMED] = TRIMMED_DSCP},
 };
 
-static const struct medium over_jumbo_path = {.name = "jumbo path", .layout = PATH, .mtu = 9000};
+static const struct medium over_jumbo_path = {
+	.name = "jumbo path", .layout = PATH, .shape.mtu = 9000};
 
 static void mix_operations(void)
 {
@@ -109,6 +110,18 @@ static void a_black_hole_fails_requests_and_then_heals(void)
 	expect_usable();
 }
 
+static void timeout_and_retry_count_bound_an_rc_request(void)
+{
+	const duration_t limit = 3 * (UINT64_C(4096) << 14);
+	instant_t start = test_now();
+
+	join_with_retries(14, 2, 7);
+	forwarder_impair(&net.forwarder, (struct impairment){.loss = 100});
+	post(WRITE, .length = 8);
+	expect_failed(SUET_CAUSE_PEER_UNREACHABLE);
+	assert_true(test_now() - start >= limit - MILLISECOND);
+}
+
 static void closing_during_total_loss_returns(void)
 {
 	forwarder_impair(&net.forwarder, (struct impairment){.loss = 100});
@@ -162,6 +175,7 @@ static const struct verbs_case cases[] = {
 	CASE(trimmed_packets_are_sent_again, RU | RC),
 	CASE(a_lost_last_packet_is_resent_while_the_sender_sleeps, RU | RC),
 	CASE(a_black_hole_fails_requests_and_then_heals, RU | RC),
+	CASE(timeout_and_retry_count_bound_an_rc_request, RC | FRESH),
 	CASE(a_transfer_rides_out_a_link_flap, RU | FRESH),
 	CASE(closing_during_total_loss_returns, RU | FRESH),
 	{0},

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Peers in other processes, which pause, die and come back. */
-#include <signal.h>
-#include <unistd.h>
+#include <sched.h>
 
 #include "verbs/remote.h"
 
@@ -29,6 +28,24 @@ static void a_process_that_makes_no_call_is_written_and_read(void)
 	pattern_fill(near.buffer, BUFFER_SIZE, NEAR_ID);
 	perform(WRITE, .length = BUFFER_SIZE);
 	finish_target(&target, BUFFER_SIZE);
+}
+
+static void a_sender_that_spins_shares_one_processor_with_its_target(void)
+{
+	cpu_set_t all, one;
+	struct suet_wc wc;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	assert_int_equal(sched_getaffinity(0, sizeof(all), &all), 0);
+	assert_int_equal(sched_setaffinity(0, sizeof(one), &one), 0);
+	start_target(&target, NULL);
+	post(WRITE, .length = BUFFER_SIZE);
+	while (!suet_poll_cq(near.send_cq, 1, &wc))
+		;
+	assert_int_equal(wc.status, SUET_WC_SUCCESS);
+	finish_target(&target, BUFFER_SIZE);
+	assert_int_equal(sched_setaffinity(0, sizeof(all), &all), 0);
 }
 
 static void a_paused_peer_is_waited_for_without_a_storm(void)
@@ -144,6 +161,7 @@ static void fork_and_system_leave_a_transfer_alone(void)
 
 static const struct verbs_case cases[] = {
 	CASE(a_process_that_makes_no_call_is_written_and_read, RU | BARE),
+	CASE(a_sender_that_spins_shares_one_processor_with_its_target, RU | BARE),
 	CASE(a_paused_peer_is_waited_for_without_a_storm, RU | BARE),
 	CASE(every_request_to_a_killed_peer_ends_once, RU | RC | BARE),
 	CASE(a_stopped_peer_times_out, RU | BARE),

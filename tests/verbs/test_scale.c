@@ -55,6 +55,34 @@ static void tens_of_thousands_of_regions_are_each_reachable(void)
 		assert_ok(suet_dereg_mr(regions[i]));
 }
 
+static void unexpected_messages_beyond_the_budget_wait_at_their_sender(void)
+{
+	enum {
+		KEPT = 16,
+		COUNT = 200
+	};
+	struct suet_recv_wr_ex receive = {.num_sge = 1, .match.flags = SUET_RECV_TAGGED};
+
+	open_side(&near, &medium->near);
+	open_side(&far, &(struct suet_open_attr){.unexpected_bytes = KEPT * KIB});
+	join_sides((struct qp_options){0});
+	for (size_t i = 0; i < COUNT; i++)
+		post(TAGGED, .tag = i, .at = i * KIB, .length = KIB);
+	for (size_t i = 0; i < KEPT; i++)
+		expect_done();
+	eventually((run_engines(), counter(&near, "sends_held") == COUNT - KEPT));
+	expect_empty(near.send_cq);
+	for (size_t i = COUNT; i--;) {
+		struct suet_sge sge = sge_of(&far, i * KIB, KIB);
+
+		receive.sg_list = &sge;
+		receive.match.tag = i;
+		assert_ok(suet_post_recv_ex(far.qp, &receive));
+		expect_received();
+	}
+	expect_bytes(&far, 0, near.buffer, COUNT * KIB);
+}
+
 static void churn(unsigned int rounds)
 {
 	while (rounds--) {
@@ -85,6 +113,7 @@ static const struct verbs_case cases[] = {
 	CASE(churn_leaves_memory_and_descriptors_flat, RU | RC),
 	CASE(tens_of_thousands_of_regions_are_each_reachable, RU),
 	CASE(thousands_of_qps_each_carry_a_message, RU | RC | FRESH),
+	CASE(unexpected_messages_beyond_the_budget_wait_at_their_sender, RU | BARE),
 	{0},
 };
 

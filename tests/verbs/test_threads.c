@@ -27,6 +27,13 @@ static void in_threads(void *(*body)(void *))
 		assert_ok(pthread_join(threads[i], NULL));
 }
 
+/* A sanitizer cannot follow an acknowledgement through the kernel, but it can follow a lock. */
+static void expect_placed(const void *bytes, size_t length)
+{
+	assert_true(counter(&far, "rx_packets") > 0);
+	expect_bytes(&far, 0, bytes, length);
+}
+
 static void reap(void)
 {
 	struct suet_wc wc;
@@ -87,7 +94,7 @@ static void atomics_are_atomic_against_the_targets_processor(void)
 	}
 	finished = true;
 	assert_ok(pthread_join(thread, NULL));
-	expect_bytes(&far, 0, &added, 8);
+	expect_placed(&added, 8);
 }
 
 static void make_and_destroy_objects(void)
@@ -118,7 +125,7 @@ static void *churn_or_write(void *rank)
 static void objects_come_and_go_during_traffic(void)
 {
 	in_threads(churn_or_write);
-	expect_bytes(&far, 0, near.buffer, 64 * KIB);
+	expect_placed(near.buffer, 64 * KIB);
 }
 
 static void *sleep_or_send(void *rank)

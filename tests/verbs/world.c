@@ -110,10 +110,10 @@ static void open_network(void)
 	if (medium->unprivileged)
 		drop_privilege();
 	if (medium->layout == PATH) {
-		net_path(&net, (struct net_shape){.mtu = medium->mtu});
+		net_path(&net, medium->shape);
 		forwarder_impair(&net.forwarder, medium->impairment);
 	} else if (!on_local_device()) {
-		net_pair(&net, (struct net_shape){.mtu = medium->mtu});
+		net_pair(&net, medium->shape);
 	}
 }
 

@@ -40,7 +40,7 @@ enum layout {
 struct medium {
 	const char *name;
 	enum layout layout;
-	unsigned int mtu;
+	struct net_shape shape;
 	bool ipv6, native;
 	bool unprivileged; /* for the rest of the process */
 	bool lossy;	   /* so UD cannot be checked */
@@ -48,8 +48,8 @@ struct medium {
 	struct impairment impairment;
 };
 
-extern const struct medium over_veth, over_functions, over_bad_path, over_shm, over_cma,
-	within_context, over_local, to_itself, without_extensions, under_chaos, as_nobody;
+extern const struct medium over_veth, over_functions, over_other_settings, over_bad_path, over_shm,
+	over_cma, within_context, over_local, to_itself, without_extensions, under_chaos, as_nobody;
 
 struct side {
 	struct suet_context *context;
@@ -158,6 +158,8 @@ struct suet_qp *make_qp(struct side *side, struct qp_options options);
 /* Walks an RC or UD QP of @side from its present state to @state. */
 void advance_qp(struct side *side, struct suet_qp *qp, enum suet_qp_state state,
 		const struct side *peer, uint32_t peer_qp_num);
+/* Replaces the RC QPs with a pair whose near end has these attributes. */
+void join_with_retries(uint8_t timeout, uint8_t retry_cnt, uint8_t rnr_retry);
 /* Readies the QP of @side for traffic with another. */
 void aim_at(struct side *side, const struct side *peer, uint32_t peer_qp_num);
 /* Gives both sides a new QP, and joins them. */
