@@ -106,6 +106,7 @@ static int domain_close(struct fid *fid)
 
 	if (domain->users)
 		return -FI_EBUSY;
+	fabric_list_domain(domain, false);
 	log_totals(domain);
 	destroy(domain);
 	return 0;
@@ -155,9 +156,11 @@ int domain_open(struct fid_fabric *fabric, struct fi_info *info, struct fid_doma
 	pool_init(&domain->operations, sizeof(struct operation), UINT32_MAX);
 
 	error = attach(domain, info) ?: join_job(domain) ?: open_descriptors(domain);
-	if (error)
+	if (error) {
 		destroy(domain);
-	else
-		*result = &domain->fid;
-	return error;
+		return error;
+	}
+	fabric_list_domain(domain, true);
+	*result = &domain->fid;
+	return 0;
 }

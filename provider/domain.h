@@ -12,6 +12,7 @@
 struct domain {
 	struct fid_domain fid;
 	struct fabric *fabric;
+	struct list link; /* on its fabric */
 	pthread_mutex_t lock;
 	atomic_uint users;
 
@@ -52,6 +53,8 @@ struct operation {
 
 int domain_open(struct fid_fabric *fabric, struct fi_info *info, struct fid_domain **result,
 		void *context);
+/* Enters an open domain in its fabric's list, or takes it out. */
+void fabric_list_domain(struct domain *domain, bool listed);
 extern struct fi_ops_mr mr_ops;
 int query_atomic(struct fid_domain *domain, enum fi_datatype type, enum fi_op op,
 		 struct fi_atomic_attr *attr, uint64_t flags);

@@ -225,26 +225,51 @@ static int endpoint_close(struct fid *fid)
 	return 0;
 }
 
+/* Returns 0 unless @option is one of the limits that libfabric 1.20 added, and 1.17 cannot name. */
+static size_t limit_of(const struct endpoint *endpoint, int option)
+{
+	enum {
+		MAX_MSG = 12,
+		MAX_TAGGED,
+		MAX_RMA,
+		MAX_ATOMIC,
+		INJECT_MSG,
+		INJECT_ATOMIC = 19
+	};
+
+	if (option >= MAX_MSG && option <= MAX_RMA)
+		return endpoint->domain->max_message;
+	if (option == MAX_ATOMIC || option == INJECT_ATOMIC)
+		return MAX_ATOMIC_COUNT;
+	return option >= INJECT_MSG && option < INJECT_ATOMIC ? INJECT_SIZE : 0;
+}
+
 static int endpoint_getopt(struct fid *fid, int level, int option, void *value, size_t *length)
 {
-	size_t room = *length;
+	struct endpoint *endpoint = endpoint_of_fid(fid);
+	size_t room = *length, limit = limit_of(endpoint, option);
 
-	if (level != FI_OPT_ENDPOINT || option != FI_OPT_MIN_MULTI_RECV)
+	if (level != FI_OPT_ENDPOINT || (option != FI_OPT_MIN_MULTI_RECV && !limit))
 		return -FI_ENOPROTOOPT;
 	*length = sizeof(size_t);
 	if (room < sizeof(size_t))
 		return -FI_ETOOSMALL;
-	memcpy(value, &endpoint_of_fid(fid)->min_multi_recv, sizeof(size_t));
+	*(size_t *)value = limit ? limit : endpoint->min_multi_recv;
 	return 0;
 }
 
 static int endpoint_setopt(struct fid *fid, int level, int option, const void *value, size_t length)
 {
-	if (level != FI_OPT_ENDPOINT || option != FI_OPT_MIN_MULTI_RECV)
+	struct endpoint *endpoint = endpoint_of_fid(fid);
+	size_t limit = limit_of(endpoint, option);
+
+	if (level != FI_OPT_ENDPOINT || (option != FI_OPT_MIN_MULTI_RECV && !limit))
 		return -FI_ENOPROTOOPT;
-	if (length != sizeof(size_t))
+	if (length != sizeof(size_t) || (limit && *(const size_t *)value > limit))
 		return -FI_EINVAL;
-	memcpy(&endpoint_of_fid(fid)->min_multi_recv, value, length);
+	/* A lower limit is a promise of the application's, from which we have nothing to gain. */
+	if (!limit)
+		endpoint->min_multi_recv = *(const size_t *)value;
 	return 0;
 }
 

@@ -4,6 +4,41 @@
 #include "eq.h"
 #include "unsupported.h"
 
+static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct list fabrics = {&fabrics, &fabrics};
+
+static void enlist(struct list *list, struct list *node, bool listed)
+{
+	pthread_mutex_lock(&lists_lock);
+	if (listed)
+		list_append(list, node);
+	else
+		list_remove(node);
+	pthread_mutex_unlock(&lists_lock);
+}
+
+void fabric_list_domain(struct domain *domain, bool listed)
+{
+	enlist(&domain->fabric->domains, &domain->link, listed);
+}
+
+void fabric_find_open(struct fi_info *info)
+{
+	struct fi_domain_attr *attr = info->domain_attr;
+
+	pthread_mutex_lock(&lists_lock);
+	list_for_each (fabric, &fabrics, struct fabric, link) {
+		if (!info->fabric_attr->fabric)
+			info->fabric_attr->fabric = &fabric->fid;
+		if (info->fabric_attr->fabric != &fabric->fid)
+			continue;
+		list_for_each (domain, &fabric->domains, struct domain, link)
+			if (!attr->domain && !strcmp(attr->name, domain->context->device->name))
+				attr->domain = &domain->fid;
+	}
+	pthread_mutex_unlock(&lists_lock);
+}
+
 static int trywait_one(struct fid *fid)
 {
 	switch (fid->fclass) {
@@ -33,6 +68,7 @@ static int fabric_close(struct fid *fid)
 
 	if (fabric->users)
 		return -FI_EBUSY;
+	enlist(&fabrics, &fabric->link, false);
 	free(fabric);
 	return 0;
 }
@@ -60,6 +96,8 @@ int fabric_open(struct fi_fabric_attr *attr, struct fid_fabric **result, void *c
 	fabric->fid.fid = (struct fid){FI_CLASS_FABRIC, context, &fid_ops};
 	fabric->fid.ops = &fabric_ops;
 	fabric->fid.api_version = attr->api_version;
+	list_init(&fabric->domains);
+	enlist(&fabrics, &fabric->link, true);
 	*result = &fabric->fid;
 	return 0;
 }

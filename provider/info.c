@@ -104,6 +104,7 @@ static int describe(struct suet_context *context, const struct query *query, str
 		return -FI_ENODATA;
 	}
 	offer_narrow(info, query->hints, query->version);
+	fabric_find_open(info);
 	if (!copy_name(&info->src_addr, &info->src_addrlen,
 		       name_make(&source.gid, name_qpn(&query->source))) ||
 	    (name_has_address(&query->peer) &&

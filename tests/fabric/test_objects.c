@@ -155,6 +155,21 @@ static void an_endpoint_needs_its_parts_and_keeps_them(void **state)
 	assert_int_equal(fi_close(&a->fabric->fid), -FI_EBUSY);
 }
 
+static void getinfo_points_at_what_is_open(void **state)
+{
+	struct fi_info *hints = make_hints(FI_MSG), *info;
+
+	assert_ok(fi_getinfo(API_VERSION, NULL, NULL, 0, hints, &info));
+	assert_ptr_equal(info->fabric_attr->fabric, a->fabric);
+	assert_ptr_equal(info->domain_attr->domain, a->domain);
+	fi_freeinfo(info);
+	hints->fabric_attr->fabric = b->fabric;
+	assert_ok(fi_getinfo(API_VERSION, NULL, NULL, 0, hints, &info));
+	assert_ptr_equal(info->domain_attr->domain, b->domain);
+	fi_freeinfo(info);
+	fi_freeinfo(hints);
+}
+
 static void a_service_is_reached_by_its_number(void **state)
 {
 	struct fi_info *hints = make_hints(FI_MSG);
@@ -186,6 +201,7 @@ int main(void)
 		NODE_TEST(a_descriptor_wakes_for_a_message),
 		SHAPED_TEST(counters_can_be_set_and_added_to, .counters = true),
 		NODE_TEST(an_endpoint_needs_its_parts_and_keeps_them),
+		cmocka_unit_test(getinfo_points_at_what_is_open),
 		NODE_TEST(a_service_is_reached_by_its_number),
 	};
 
