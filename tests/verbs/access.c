@@ -177,7 +177,7 @@ static void start_stream(struct request *request)
 static void nothing_is_placed_once_deregistration_returns(void)
 {
 	struct suet_mr *region = make_region(&far, 0, BUFFER_SIZE, ALL_ACCESS);
-	struct request *write = REQUEST(WRITE, .key = region->rkey64, .length = BUFFER_SIZE);
+	struct request *write = REQUEST(WRITE, .key = region->rkey64, .length = STREAMED);
 
 	start_stream(write);
 	assert_ok(destroy(region));
@@ -189,7 +189,7 @@ static void nothing_is_placed_once_deregistration_returns(void)
 static void nothing_is_read_once_deregistration_returns(void)
 {
 	struct suet_mr *region = make_region(&far, 0, BUFFER_SIZE, ALL_ACCESS);
-	struct request *read = REQUEST(READ, .key = region->rkey64, .length = BUFFER_SIZE);
+	struct request *read = REQUEST(READ, .key = region->rkey64, .length = STREAMED);
 
 	start_stream(read);
 	assert_ok(destroy(region));
@@ -204,7 +204,7 @@ static void nothing_is_read_once_deregistration_returns(void)
 static void deregistering_a_local_buffer_fails_the_requests_that_use_it(void)
 {
 	struct suet_mr *region = make_region(&near, 0, BUFFER_SIZE, ALL_ACCESS);
-	struct suet_sge sge = {(uintptr_t)near.buffer, BUFFER_SIZE, region->lkey};
+	struct suet_sge sge = {(uintptr_t)near.buffer, STREAMED, region->lkey};
 
 	start_stream(REQUEST(READ, .sges = &sge, .sge_count = 1));
 	post(SEND, .sges = &sge, .sge_count = 1);

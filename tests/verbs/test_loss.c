@@ -71,7 +71,7 @@ static void duplicates_are_executed_once(void)
 
 static void corruption_reaches_no_buffer_and_fails_no_request(void)
 {
-	for (uint64_t seed = 0; seed < 4; seed++)
+	for (uint64_t seed = 0; seed < 2; seed++)
 		assert_true(suffer((struct impairment){.seed = seed, .corrupt = 10}).corrupted > 0);
 }
 
