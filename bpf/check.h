@@ -57,11 +57,9 @@ __noinline int check_access(struct packet *packet, __u32 rights, __u64 given, __
 }
 
 /* Checks one operation, whose atomic header, if it has one, lies at @payload_at. */
-__noinline int check_operation(struct packet *packet, __u32 opcode, __u64 given, __u32 length,
-			       __u32 payload_at)
+static __always_inline int check_operation(struct packet *packet, __u32 opcode, __u64 given,
+					   __u32 length, __u32 payload_at)
 {
-	if (!packet)
-		return CHECK_MALFORMED;
 	switch (opcode) {
 	case UET_OP_WRITE:
 	case UET_OP_READ:
@@ -102,7 +100,7 @@ static __always_inline __u64 take_word(struct packet *packet)
 	const struct word *word = packet_at(packet, packet->cursor);
 
 	packet->cursor += sizeof(*word);
-	return bpf_be64_to_cpu(word->value);
+	return bpf_be64_to_cpu(WHOLE(word->value));
 }
 
 static __always_inline __u32 chain_rights(const struct packet *packet)
@@ -213,6 +211,7 @@ static long check_next_record(__u32 turn __attribute__((unused)), struct check_l
 __noinline int check_packed(struct xdp_md *ctx, struct packet *packet)
 {
 	struct check_loop loop = {ctx, packet};
+	bool sound;
 
 	if (!packet)
 		return CHECK_MALFORMED;
@@ -225,14 +224,16 @@ __noinline int check_packed(struct xdp_md *ctx, struct packet *packet)
 	packet->loop_result = UET_RC_OK;
 	packet->blanked = 0;
 	bpf_loop(packet->offset, check_next_record, &loop, 0);
-	if (packet->loop_result != UET_RC_OK || packet->cursor != packet->end)
+	sound = packet->loop_result == UET_RC_OK && packet->cursor == packet->end;
+	if (packet->blanked) {
+		if (!copy_is_intact(packet))
+			return CHECK_CORRUPT;
+		packet->verdict.flags |= VERDICT_BLANKED;
+	}
+	if (!sound)
 		return CHECK_MALFORMED;
-	if (!packet->blanked)
-		return UET_RC_OK;
-	if (!copy_is_intact(packet))
-		return CHECK_CORRUPT;
-	packet->verdict.flags |= VERDICT_BLANKED;
-	count_many(packet->slot, COUNT_drop_record, packet->blanked);
+	if (packet->blanked)
+		count_many(packet->slot, COUNT_drop_record, packet->blanked);
 	return UET_RC_OK;
 }
 

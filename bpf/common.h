@@ -29,14 +29,6 @@ struct {
 	__type(value, struct counters);
 } suet_counters SEC(".maps");
 
-/* The interface's own. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 256);
-	__type(key, struct address);
-	__type(value, __u8);
-} suet_addresses SEC(".maps");
-
 struct {
 	__uint(type, BPF_MAP_TYPE_LPM_TRIE);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
@@ -70,6 +62,18 @@ static __always_inline void count(__u32 slot, enum counter counter)
 	count_many(slot, counter, 1);
 }
 
+static __always_inline bool is_own_address(const struct state *state, const struct address *address)
+{
+	for (__u32 i = 0; i < MAX_ADDRESSES && i < state->address_count; i++) {
+		const __be32 *own = state->addresses[i].words, *given = address->words;
+
+		if (!((own[0] ^ given[0]) | (own[1] ^ given[1]) | (own[2] ^ given[2]) |
+		      (own[3] ^ given[3])))
+			return true;
+	}
+	return false;
+}
+
 static __always_inline bool may_use_job(const struct endpoint *endpoint, __u32 job)
 {
 	if (!endpoint->confined)
@@ -88,16 +92,11 @@ static __always_inline bool job_allows(__u32 job, const struct address *peer)
 	return !allowed || *allowed;
 }
 
-/*
- * A request answers to the prefixes of its job. Most other packets name none, so a confined
- * endpoint exchanges them with the peers of any job of its own.
+/* Most packets name no job, so a confined endpoint exchanges them with the peers of any of its own.
  */
-__noinline int peer_is_allowed(const struct packet *packet, const struct endpoint *endpoint,
-			       const struct address *peer)
+__noinline int endpoint_allows(const struct endpoint *endpoint, const struct address *peer)
 {
-	if (!packet || !endpoint || !peer)
-		return false;
-	if (packet->has_request && !job_allows(packet->job, peer))
+	if (!endpoint || !peer)
 		return false;
 	if (!endpoint->confined)
 		return true;
@@ -105,6 +104,14 @@ __noinline int peer_is_allowed(const struct packet *packet, const struct endpoin
 		if (endpoint->jobs[i] != GUARD_ANY_JOB && job_allows(endpoint->jobs[i], peer))
 			return true;
 	return false;
+}
+
+static __always_inline bool peer_is_allowed(const struct packet *packet,
+					    const struct endpoint *endpoint,
+					    const struct address *peer)
+{
+	return (!packet->has_request || job_allows(packet->job, peer)) &&
+	       endpoint_allows(endpoint, peer);
 }
 
 #endif

@@ -13,6 +13,7 @@
 #define SLOT_DIRECT 1
 #define SLOT_FIRST_FUNCTION 2
 
+#define MAX_ADDRESSES 32
 #define MAX_QUEUES 256
 #define MAX_JOBS 4096
 #define ENDPOINT_MAX_JOBS 4
@@ -37,6 +38,10 @@ struct endpoint {
 	__u64 arenas;	   /* a bit for each number in use */
 };
 
+struct address {
+	__be32 words[4]; /* IPv4 as ::ffff:a.b.c.d */
+};
+
 struct fabric_settings {
 	__u16 udp_port;
 	__u8 ip_protocol;
@@ -50,6 +55,8 @@ struct state {
 	__u8 mac[6];
 	__u8 filtering; /* some job has had prefixes */
 	__u8 shared;	/* a function has been, or is about to be, attached */
+	__u32 address_count;
+	struct address addresses[MAX_ADDRESSES]; /* the interface's own */
 
 	/* For user space alone. */
 	__u8 embedded; /* attached by a BPF link, rather than by `ip link` */
@@ -58,10 +65,6 @@ struct state {
 
 	struct endpoint endpoints[UET_SLOT_COUNT];
 	__u32 crc_table[8][256];
-};
-
-struct address {
-	__be32 words[4]; /* IPv4 as ::ffff:a.b.c.d */
 };
 
 struct process_name {
@@ -115,6 +118,7 @@ enum verdict_flag {
 	VERDICT_BLANKED = 1 << 1, /* the CRC was good before denied records were blanked */
 	VERDICT_TRIMMED = 1 << 2,
 	VERDICT_LAST_HOP = 1 << 3,
+	VERDICT_RETURNED = 1 << 4, /* a function's own frame, for a peer outside all its jobs */
 };
 
 /* A packet that is lost or refused moves exactly one drop_ counter. */

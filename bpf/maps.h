@@ -37,14 +37,10 @@ struct {
 	__type(value, struct job_entry);
 } suet_jobs SEC(".maps");
 
-/*
- * An endpoint's own tables are inner maps, so that they can be handed to it alone. The outer maps
- * are hashes, since only those can be emptied in a batch.
- */
+/* An endpoint's own tables are inner maps, so that they can be handed to it alone. */
 #define MAP_OF_MAPS(entries, inner_type, inner_flags, inner_key, inner_value_size) \
 	struct {                                                                   \
-		__uint(type, BPF_MAP_TYPE_HASH_OF_MAPS);                           \
-		__uint(map_flags, BPF_F_NO_PREALLOC);                              \
+		__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);                          \
 		__uint(max_entries, entries);                                      \
 		__type(key, __u32);                                                \
 		__array(                                                           \

@@ -57,6 +57,9 @@ struct packet {
 	__u8 bytes[PACKET_MAX_SIZE + PACKET_SLACK] __attribute__((aligned(8)));
 };
 
+/* Reads a field of a packed header in one load, where the compiler would take a byte at a time. */
+#define WHOLE(field) (*(const __typeof__(field) *)(const void *)&(field))
+
 /* Points into the copy, in a way that the verifier can see is within it. */
 static __always_inline void *packet_at(struct packet *packet, __u64 offset)
 {
@@ -201,21 +204,21 @@ static __always_inline bool next_header_fits(const struct packet *packet)
 static __always_inline void parse_request(struct packet *packet)
 {
 	const struct uet_ses_standard *ses = packet_ses(packet);
-	__u32 index = bpf_ntohs(ses->common.resource_index) & UET_RI_MASK;
+	__u32 index = bpf_ntohs(WHOLE(ses->common.resource_index)) & UET_RI_MASK;
 
 	packet->opcode = ses->common.opcode & UET_OPCODE_MASK;
 	packet->ses_flags = ses->common.flags;
-	packet->job = bpf_ntohl(ses->common.job) & UET_JOB_MASK;
+	packet->job = bpf_ntohl(WHOLE(ses->common.job)) & UET_JOB_MASK;
 	packet->qpn = (ses->common.flags & UET_SES_RELATIVE ? 0 : UET_QPN_ABSOLUTE) |
 		      index << UET_QPN_RI_SHIFT |
-		      (bpf_ntohs(ses->common.pid_on_fep) & UET_PID_MASK);
-	packet->offset = bpf_be64_to_cpu(ses->common.buffer_offset);
-	packet->region_name.key = bpf_be64_to_cpu(ses->key);
-	packet->request_length = bpf_ntohl(ses->request_length);
+		      (bpf_ntohs(WHOLE(ses->common.pid_on_fep)) & UET_PID_MASK);
+	packet->offset = bpf_be64_to_cpu(WHOLE(ses->common.buffer_offset));
+	packet->region_name.key = bpf_be64_to_cpu(WHOLE(ses->key));
+	packet->request_length = bpf_ntohl(WHOLE(ses->request_length));
 	if (packet->next == UET_HDR_REQUEST_STD)
 		return;
 
-	packet->request_length = bpf_ntohs(ses->common.message_id) & UET_LENGTH_MASK;
+	packet->request_length = bpf_ntohs(WHOLE(ses->common.message_id)) & UET_LENGTH_MASK;
 	if (packet->next == UET_HDR_REQUEST_SMALL)
 		packet->region_name.key = UET_KEY_OPTIMIZED | index;
 	else if (ses->common.flags & UET_SES_HEADER_DATA)
@@ -236,12 +239,10 @@ static __always_inline bool lengths_agree(struct packet *packet)
  * Reads the PDS and SES headers, and says whether they are sound. A trimmed packet has lost its
  * trailer, and may have lost its SES header and kept stale lengths.
  */
-__noinline int parse_uet(struct packet *packet, int has_crc, int trimmed)
+static __always_inline bool parse_uet(struct packet *packet, bool has_crc, bool trimmed)
 {
 	__u16 prologue;
 
-	if (!packet)
-		return false;
 	if (trimmed)
 		packet->end = packet->ip_end < packet->frame_length ? packet->ip_end
 								    : packet->frame_length;

@@ -76,7 +76,7 @@ static __always_inline enum counter judge(struct __sk_buff *skb, struct packet *
 	    !parse_encapsulation(packet, &state->settings) ||
 	    !parse_uet(packet, state->settings.crc, false))
 		return COUNT_drop_out_not_uet;
-	if ((packet->bytes[0] & 1) || !bpf_map_lookup_elem(&suet_addresses, &packet->source))
+	if ((packet->bytes[0] & 1) || !is_own_address(state, &packet->source))
 		return COUNT_drop_out_address;
 	if (!job_is_own(packet, endpoint))
 		return COUNT_drop_out_job;
@@ -85,6 +85,16 @@ static __always_inline enum counter judge(struct __sk_buff *skb, struct packet *
 	if (state->filtering && !peer_is_allowed(packet, endpoint, &packet->destination))
 		return COUNT_drop_out_peer;
 	return COUNT_forwarded;
+}
+
+/* Sends the frame back down the veth, so that its sender can fail at once and say why. */
+static __always_inline int return_to_sender(struct __sk_buff *skb)
+{
+	const struct verdict verdict = {.magic = VERDICT_MAGIC, .flags = VERDICT_RETURNED};
+
+	if (bpf_skb_store_bytes(skb, 0, &verdict, sizeof(verdict), 0))
+		return TC_ACT_SHOT;
+	return (int)bpf_redirect(skb->ifindex, 0);
 }
 
 SEC("tc")
@@ -102,6 +112,9 @@ int suet_filter(struct __sk_buff *skb)
 	    bpf_skb_store_bytes(skb, ETH_ALEN, state->mac, ETH_ALEN, 0))
 		outcome = COUNT_drop_out_address;
 	count(outcome == COUNT_drop_out_revoked ? SLOT_NONE : function_slot, outcome);
+	if (outcome == COUNT_drop_out_peer &&
+	    !endpoint_allows(endpoint_in(state, function_slot), &packet->destination))
+		return return_to_sender(skb);
 	if (outcome != COUNT_forwarded)
 		return TC_ACT_SHOT;
 	/*

@@ -92,7 +92,7 @@ static __always_inline __u8 slot_by_id(struct packet *packet)
 	if (packet->type == UET_PDS_RUDI_RESP ||
 	    (is_nack(packet) && (packet->flags & UET_NACK_RUDI)))
 		return bpf_ntohl(pds->psn) >> UET_PKT_ID_SLOT_SHIFT;
-	return bpf_ntohs(pds->dpdcid) >> UET_PDCID_SLOT_SHIFT;
+	return bpf_ntohs(WHOLE(pds->dpdcid)) >> UET_PDCID_SLOT_SHIFT;
 }
 
 /* The error for a request whose process is not the one that it has reached. */
@@ -105,8 +105,11 @@ static __always_inline int why_unowned(const struct packet *packet)
 
 static __always_inline int hand_up(struct xdp_md *ctx, struct packet *packet, enum counter outcome)
 {
-	if (bpf_xdp_store_bytes(ctx, 0, &packet->verdict, sizeof(packet->verdict)))
+	struct verdict *verdict = (void *)(long)ctx->data;
+
+	if ((void *)(verdict + 1) > (void *)(long)ctx->data_end)
 		return drop(packet, COUNT_drop_helper_failed);
+	*verdict = packet->verdict;
 	count(packet->slot, outcome);
 	if (packet->slot == SLOT_DIRECT)
 		return (int)bpf_redirect_map(&suet_sockets, ctx->rx_queue_index, XDP_DROP);
@@ -151,7 +154,8 @@ __noinline int deny(struct xdp_md *ctx, struct packet *packet, int code, int for
 {
 	if (!packet)
 		return XDP_DROP;
-	if (code == CHECK_CORRUPT || !frame_is_intact(ctx, packet))
+	if (code == CHECK_CORRUPT ||
+	    (!(packet->verdict.flags & VERDICT_BLANKED) && !frame_is_intact(ctx, packet)))
 		return drop(packet, COUNT_drop_bad_crc);
 	if (code == CHECK_MALFORMED)
 		return drop(packet, COUNT_drop_malformed);
@@ -195,13 +199,11 @@ static __always_inline bool may_hear(const struct endpoint *endpoint, __u32 job)
 
 /* Takes a packet for the live endpoint in packet->slot. @owned: the slot is the one that it names.
  */
-__noinline int admit(struct xdp_md *ctx, struct packet *packet, const struct endpoint *endpoint,
-		     int owned)
+static __always_inline int admit(struct xdp_md *ctx, struct packet *packet,
+				 const struct endpoint *endpoint, bool owned)
 {
 	int code, action;
 
-	if (!packet || !endpoint)
-		return XDP_DROP;
 	if (is_trimmed(packet)) {
 		if (packet->has_request && !may_hear(endpoint, packet->job))
 			packet->payload_at = packet->ses_at;
@@ -253,6 +255,29 @@ static __always_inline int steer(struct xdp_md *ctx, struct packet *packet, stru
 	return live ? admit(ctx, packet, endpoint, owned) : refuse(ctx, packet);
 }
 
+/* A helper costs as much as all the parsing, so the usual frame is copied word by word. */
+static __always_inline bool load_head(struct xdp_md *ctx, struct packet *packet)
+{
+	const __u8 *data = (void *)(long)ctx->data, *data_end = (void *)(long)ctx->data_end;
+	__u64 length, last;
+
+	packet->frame_length = bpf_xdp_get_buff_len(ctx);
+	length = bounded_length(packet->frame_length, PACKET_HEAD_SIZE);
+	last = length - sizeof(__u64);
+	barrier_var(last);
+	if (last > PACKET_HEAD_SIZE - sizeof(__u64) || data + last + sizeof(__u64) > data_end)
+		return !bpf_xdp_load_bytes(ctx, 0, packet->bytes, length);
+
+	*(__u64 *)(packet->bytes + last) = *(const __u64 *)(data + last);
+#pragma unroll
+	for (__u32 at = 0; at < PACKET_HEAD_SIZE - sizeof(__u64); at += sizeof(__u64)) {
+		if (data + at + sizeof(__u64) > data_end)
+			break;
+		*(__u64 *)(packet->bytes + at) = *(const __u64 *)(data + at);
+	}
+	return true;
+}
+
 SEC("xdp.frags")
 int suet_xdp(struct xdp_md *ctx)
 {
@@ -262,11 +287,8 @@ int suet_xdp(struct xdp_md *ctx)
 	if (!packet || !state)
 		return XDP_PASS;
 	packet->slot = SLOT_NONE;
-	packet->frame_length = bpf_xdp_get_buff_len(ctx);
-	if (bpf_xdp_load_bytes(ctx, 0, packet->bytes,
-			       bounded_length(packet->frame_length, PACKET_HEAD_SIZE)) ||
-	    !parse_encapsulation(packet, &state->settings) ||
-	    !bpf_map_lookup_elem(&suet_addresses, &packet->destination)) {
+	if (!load_head(ctx, packet) || !parse_encapsulation(packet, &state->settings) ||
+	    !is_own_address(state, &packet->destination)) {
 		count(SLOT_NONE, COUNT_passed);
 		return XDP_PASS;
 	}

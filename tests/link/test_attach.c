@@ -341,7 +341,7 @@ static void the_tables_hold_as_many_entries_as_promised(void **state)
 
 	(void)state;
 	net_pair(&scene.net, (struct net_shape){});
-	scene_open(DIRECT);
+	scene_open(FUNCTION);
 	for (uint32_t index = 0; index <= UET_RI_MASK; index++)
 		station_add_qp(scene.far, OTHER_JOB, index << UET_QPN_RI_SHIFT);
 	for (uint64_t key = 1; key < XDP_MAX_REGION_KEYS; key++)

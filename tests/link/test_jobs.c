@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "link/badge.h"
@@ -195,7 +195,13 @@ static void offers_reach_their_user_alone(void **state)
 
 static void sixty_four_functions_each_get_their_own(void **state)
 {
+	struct rlimit files;
+
 	(void)state;
+	/* They are all in this one process. */
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &files), 0);
+	files.rlim_cur = files.rlim_max;
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &files), 0);
 	open_with_job(DIRECT);
 	for (uint32_t i = 0; i < 64; i++) {
 		scene.others[i] = station_open(FAR, (struct xdp_link_options){});

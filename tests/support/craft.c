@@ -30,6 +30,16 @@ uint16_t craft_pdcid(uint8_t slot)
 	return slot << UET_PDCID_SLOT_SHIFT | 5;
 }
 
+uint8_t *craft_record(uint8_t *out, uint8_t opcode, uint64_t key, uint64_t offset,
+		      const void *payload, uint16_t length)
+{
+	const struct uet_record record = {opcode, UET_RECORD_KEY | UET_RECORD_OFFSET,
+					  .length = htobe16(length)};
+
+	out = encode_number(mempcpy(out, &record, sizeof(record)), key, sizeof(key));
+	return mempcpy(encode_number(out, offset, sizeof(offset)), payload, length);
+}
+
 static uint8_t *encode_ses(const struct craft *craft, uint8_t *out)
 {
 	struct ses_request request = craft->request;

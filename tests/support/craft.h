@@ -24,6 +24,10 @@ struct craft craft_request(uint8_t opcode, uint32_t job, uint32_t qpn, const voi
 /* A PDCID that an endpoint in @slot might choose. */
 uint16_t craft_pdcid(uint8_t slot);
 
+/* Writes a record of a packed packet, with a key and an offset. Returns the address after it. */
+uint8_t *craft_record(uint8_t *out, uint8_t opcode, uint64_t key, uint64_t offset,
+		      const void *payload, uint16_t length);
+
 /* Both return the length of what they wrote. */
 size_t craft_datagram(const struct craft *craft, uint8_t *out);
 size_t craft_frame(const struct craft *craft, const struct frame_ends *ends,

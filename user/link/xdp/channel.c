@@ -7,11 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-union rights {
-	struct cmsghdr header;
-	char space[CMSG_SPACE(sizeof(union channel_files))];
-};
-
 void channel_files_close(union channel_files *files)
 {
 	for (int i = 0; i < CHANNEL_MAX_FILES; i++)
@@ -20,48 +15,26 @@ void channel_files_close(union channel_files *files)
 
 int channel_send(int socket, const void *message, size_t size, const union channel_files *files)
 {
-	struct iovec data = {(void *)message, size};
-	struct msghdr header = {.msg_iov = &data, .msg_iovlen = 1};
-	union rights rights = {.space = {0}};
-	size_t count = 0;
+	struct parcel parcel = {};
 
-	while (count < CHANNEL_MAX_FILES && files->all[count] >= 0)
-		count++;
-	if (count) {
-		rights.header.cmsg_len = CMSG_LEN(count * sizeof(int));
-		rights.header.cmsg_level = SOL_SOCKET;
-		rights.header.cmsg_type = SCM_RIGHTS;
-		memcpy(rights.space + CMSG_LEN(0), files->all, count * sizeof(int));
-		header.msg_control = &rights;
-		header.msg_controllen = CMSG_SPACE(count * sizeof(int));
-	}
-	return sendmsg(socket, &header, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? last_error() : 0;
+	for (; parcel.count < CHANNEL_MAX_FILES && files->all[parcel.count] >= 0; parcel.count++)
+		parcel.fds[parcel.count] = files->all[parcel.count];
+	return parcel_send(socket, message, size, &parcel);
 }
 
 int channel_receive(int socket, void *message, size_t size, union channel_files *files)
 {
-	struct iovec data = {message, size};
-	union rights rights;
-	struct msghdr header = {
-		.msg_iov = &data,
-		.msg_iovlen = 1,
-		.msg_control = &rights,
-		.msg_controllen = CMSG_LEN(sizeof(*files)),
-	};
-	ssize_t length = recvmsg(socket, &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC | MSG_TRUNC);
+	struct parcel parcel;
+	int length = parcel_receive(socket, message, size, &parcel, 0);
 
 	*files = NO_CHANNEL_FILES;
-	if (length < 0)
-		return last_error();
-	if (CMSG_FIRSTHDR(&header) && rights.header.cmsg_level == SOL_SOCKET &&
-	    rights.header.cmsg_type == SCM_RIGHTS)
-		memcpy(files->all, rights.space + CMSG_LEN(0),
-		       rights.header.cmsg_len - CMSG_LEN(0));
-	if (length == (ssize_t)size && !(header.msg_flags & MSG_CTRUNC))
+	if (length == (int)size) {
+		memcpy(files->all, parcel.fds, parcel.count * sizeof(*parcel.fds));
 		return 0;
-	channel_files_close(files);
-	if (header.msg_flags & MSG_CTRUNC)
-		return -EMFILE;
+	}
+	parcel_close(&parcel);
+	if (length < 0)
+		return length;
 	return length ? -EBADMSG : -EPIPE;
 }
 
@@ -94,18 +67,11 @@ bool is_packet_socket(int fd)
 	       socket_option(fd, SO_TYPE) == SOCK_SEQPACKET;
 }
 
-int channel_peer(int socket, struct ucred *peer)
-{
-	socklen_t size = sizeof(*peer);
-
-	return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, peer, &size) ? last_error() : 0;
-}
-
 bool channel_peer_is_trusted(int socket)
 {
 	struct ucred peer;
 
-	return !channel_peer(socket, &peer) && (peer.uid == 0 || peer.uid == geteuid());
+	return !socket_peer(socket, &peer) && (peer.uid == 0 || peer.uid == geteuid());
 }
 
 socklen_t abstract_address(struct sockaddr_un *address, const char *format, ...)

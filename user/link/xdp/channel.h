@@ -44,7 +44,7 @@ struct answer {
 	char why[XDP_WHY_SIZE];
 };
 
-#define CHANNEL_MAX_FILES 8
+#define CHANNEL_MAX_FILES PARCEL_MAX_FDS
 
 /* Files that are absent are -1, and come last. */
 union channel_files {
@@ -69,9 +69,7 @@ int channel_receive(int socket, void *message, size_t size, union channel_files 
 int channel_wait(int socket, short events, instant_t deadline);
 
 bool is_packet_socket(int fd);
-/* The process that made the other end of @socket. */
-int channel_peer(int socket, struct ucred *peer);
-/* Whether that process was root, or of our own user. */
+/* Whether the process that made the other end of @socket was root, or of our own user. */
 bool channel_peer_is_trusted(int socket);
 /* Fills in an abstract address, and returns its length. */
 socklen_t abstract_address(struct sockaddr_un *address, const char *format, ...)

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 #define DIRECT_RX_BYTES (16 << 20) /* for all queues together */
-#define QUEUE_RX_BYTES (8 << 20)
+/* The kernel goes through a queue's chunks in turn, so more of them only means colder ones. */
+#define QUEUE_RX_BYTES (4 << 20)
 #define DIRECT_TX_BYTES (3 << 20)
 
 static void take_settings(struct xdp_link *link, const struct fabric_settings *settings)
@@ -195,7 +196,9 @@ int endpoint_attach(struct xdp_link *link, char *why)
 			registry_endpoint(registry, &link->tenant)->zero_copy =
 				link->sockets[0].zero_copy;
 	}
-	return error ?: registry_describe(registry, &link->interface, why);
+	if (!error)
+		registry_describe(registry, &link->interface);
+	return error;
 }
 
 static int share_anchor(struct registry *registry, int *anchor, char *why)

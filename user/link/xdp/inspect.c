@@ -94,8 +94,8 @@ static int read_tables(const struct program *program, struct xdp_endpoint_report
 			   sizeof(*report->qps), XDP_MAX_QPS, &qps, &report->qp_count)
 			?: read_table(program->maps[MAP_regions], report->slot,
 				      offsetof(struct xdp_region_report, region),
-				      sizeof(*report->regions), XDP_MAX_REGION_KEYS, &regions,
-				      &report->region_count);
+				      sizeof(*report->regions), XDP_MAX_DIRECT_REGION_KEYS,
+				      &regions, &report->region_count);
 
 	report->qps = qps;
 	report->regions = regions;

@@ -5,6 +5,7 @@
 
 #include "base/list.h"
 #include "base/table.h"
+#include "link/parcel.h"
 #include "link/xdp/function.h"
 #include "link/xdp/netlink.h"
 #include "wire/frame.h"
@@ -172,6 +173,8 @@ void sender_review_waiting(struct xdp_link *link, const struct xdp_path *closing
 int router_open(struct xdp_link *link, const char *interface, char *why);
 void router_close(struct router *router);
 struct path *router_open_path(struct link *link, const struct route *route, int *error);
+/* Fails the paths to a peer that the filter lets nothing through to. */
+void router_forbid(struct xdp_link *link, const struct in6_addr *remote);
 instant_t router_service(struct link *link, instant_t now);
 
 /* job.c */

@@ -13,7 +13,6 @@
 	X(state)        \
 	X(packet)       \
 	X(counters)     \
-	X(addresses)    \
 	X(peers)        \
 	X(sockets)      \
 	X(functions)    \

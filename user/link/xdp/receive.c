@@ -5,6 +5,10 @@
 #include <string.h>
 #include <sys/epoll.h>
 
+#define CACHE_LINE 64
+/* While frames keep coming, chunks go back to the kernel in batches of this many. */
+#define REFILL_BATCH 32
+
 static int gid_index_of(const struct xdp_link *link, const struct frame_view *view)
 {
 	for (unsigned int i = 0; i < link->interface.address_count; i++)
@@ -49,6 +53,10 @@ static bool unwrap(struct xdp_link *link, struct datagram *datagram, size_t leng
 							       first->iov_len - ETH_HLEN, &view)))
 		goto unreadable;
 	memcpy(&verdict, frame, sizeof(verdict));
+	if (unlikely(verdict.flags & VERDICT_RETURNED)) {
+		router_forbid(link, &view.destination);
+		return false;
+	}
 	if (unlikely(__atomic_load_n(&link->board->tapped, __ATOMIC_RELAXED))) {
 		memcpy(frame, link->interface.mac, ETH_ALEN);
 		tap_copy(link, false, datagram->pieces, datagram->piece_count,
@@ -113,13 +121,30 @@ static unsigned int gather(struct xdp_socket *socket, struct datagram *datagram,
 	return count;
 }
 
+/* The kernel takes chunks in the order in which they were given. */
+static const uint8_t *next_chunk(struct xdp_socket *socket)
+{
+	return socket->frames + *xsk_ring_prod__fill_addr(&socket->fill, socket->rx.cached_cons);
+}
+
+/* The headers can be on their way from the other core while the descriptor is. */
+static bool has_frame(struct xdp_socket *socket)
+{
+	if (!xsk_cons_nb_avail(&socket->rx, 1))
+		return false;
+	__builtin_prefetch(next_chunk(socket) + CHUNK_HEADROOM);
+	__builtin_prefetch(next_chunk(socket) + CHUNK_HEADROOM + CACHE_LINE);
+	return true;
+}
+
 static unsigned int receive_from(struct xdp_link *link, struct xdp_socket *socket,
 				 struct datagram *datagrams, unsigned int max)
 {
 	unsigned int count = 0, parts;
 	size_t length;
 
-	while (count < max && (parts = gather(socket, &datagrams[count], &length))) {
+	while (count < max && has_frame(socket) &&
+	       (parts = gather(socket, &datagrams[count], &length))) {
 		if (unlikely(parts > DATAGRAM_MAX_PIECES))
 			link->board->drop_unreadable++;
 		else
@@ -140,6 +165,8 @@ static void refill(struct xdp_socket *socket)
 	xsk_ring_cons__release(&socket->rx, socket->held);
 	xsk_ring_prod__submit(&socket->fill, socket->held);
 	socket->held = 0;
+	/* Nobody writes the headroom, so this warms the TLB and takes no line from the producer. */
+	__builtin_prefetch(next_chunk(socket));
 	if (unlikely(socket->zero_copy) && xsk_ring_prod__needs_wakeup(&socket->fill))
 		recvfrom(socket->fd, NULL, 0, MSG_DONTWAIT, NULL, NULL);
 }
@@ -157,8 +184,8 @@ unsigned int receiver_receive(struct link *base, struct datagram *datagrams, uns
 			link->next_queue = 0;
 		count += receive_from(link, socket, datagrams + count, max - count);
 		link->lending |= count > 0;
-		/* If all were bad, no release will come for them. */
-		if (unlikely(socket->held && !link->lending))
+		/* With nothing to hand out, there is time to give chunks back. */
+		if (socket->held && !link->lending)
 			refill(socket);
 	}
 	return count;
@@ -169,7 +196,7 @@ void receiver_release(struct link *base)
 	struct xdp_link *link = to_xdp(base);
 
 	for (unsigned int i = 0; i < link->mode.queues; i++)
-		if (link->sockets[i].held)
+		if (link->sockets[i].held >= REFILL_BATCH)
 			refill(&link->sockets[i]);
 	link->lending = false;
 }
@@ -180,6 +207,10 @@ bool receiver_sleep(struct link *base, bool asleep)
 	struct xdp_link *link = to_xdp(base);
 	bool empty = true;
 
+	/* To poll(), a chunk that has not been given back looks like a frame. */
+	for (unsigned int i = 0; asleep && !link->lending && i < link->mode.queues; i++)
+		if (link->sockets[i].held)
+			refill(&link->sockets[i]);
 	for (unsigned int i = 0; i < link->mode.queues; i++)
 		empty &= !xsk_cons_nb_avail(&link->sockets[i].rx, 1);
 	if (asleep == link->asleep || (asleep && !empty))

@@ -86,31 +86,16 @@ void registry_unlock(struct registry *registry)
 	pthread_mutex_unlock(&registry->mutex);
 }
 
-static bool is_old_address(const void *key, const void *value, void *context)
+_Static_assert(XDP_MAX_ADDRESSES == MAX_ADDRESSES, "XDP knows every address of the GID table");
+
+void registry_describe(struct registry *registry, const struct xdp_interface *interface)
 {
-	const struct xdp_interface *interface = context;
+	struct state *state = registry->program.state;
 
-	(void)value;
-	for (unsigned int i = 0; i < interface->address_count; i++)
-		if (!memcmp(key, &interface->addresses[i], sizeof(struct address)))
-			return false;
-	return true;
-}
-
-int registry_describe(struct registry *registry, const struct xdp_interface *interface, char *why)
-{
-	int map = registry->program.maps[MAP_addresses];
-
-	memcpy(registry->program.state->mac, interface->mac, sizeof(interface->mac));
-	map_delete_where(map, is_old_address, (void *)interface);
-	for (unsigned int i = 0; i < interface->address_count; i++) {
-		int error = bpf_map_update_elem(map, &interface->addresses[i], &(uint8_t){1},
-						BPF_NOEXIST);
-
-		if (error && error != -EEXIST)
-			return explain_step(why, error, "give XDP the interface's addresses");
-	}
-	return 0;
+	memcpy(state->mac, interface->mac, sizeof(interface->mac));
+	memcpy(state->addresses, interface->addresses,
+	       interface->address_count * sizeof(*state->addresses));
+	__atomic_store_n(&state->address_count, interface->address_count, __ATOMIC_RELEASE);
 }
 
 static bool is_disowned(const void *key, const void *value, void *context)
@@ -122,25 +107,16 @@ static bool is_disowned(const void *key, const void *value, void *context)
 	return state->endpoints[owner->slot % UET_SLOT_COUNT].board != owner->board;
 }
 
-/* The kernel waits for running programs once a batch. A batch stops at a slot with no table. */
-static void delete_tables(int outer, const uint32_t *slots, uint32_t count)
-{
-	for (uint32_t at = 0, done; at < count; at += done + 1) {
-		done = count - at;
-		bpf_map_delete_batch(outer, slots + at, &done, NULL);
-	}
-}
-
 static void empty_slots(struct registry *registry, const uint32_t *slots, uint32_t count)
 {
 	const struct program *program = &registry->program;
 
-	delete_tables(program->maps[MAP_qps], slots, count);
-	delete_tables(program->maps[MAP_regions], slots, count);
 	map_delete_where(program->maps[MAP_processes], is_disowned, program->state);
 	for (uint32_t i = 0; i < count; i++) {
 		for (uint32_t id = 1; id < ENDPOINT_MAX_ARENAS; id++)
 			registry_remove_arena(registry, &(struct tenant){.slot = slots[i]}, id);
+		bpf_map_delete_elem(program->maps[MAP_qps], &slots[i]);
+		bpf_map_delete_elem(program->maps[MAP_regions], &slots[i]);
 		program_retire_counters(program, slots[i]);
 	}
 }
@@ -358,7 +334,9 @@ static int install_tables(const struct program *program, uint32_t slot, struct t
 			     &files->qps)
 		       ?: install_table(program->maps[MAP_regions], slot, "suet_own_keys",
 					sizeof(struct guard_region_name),
-					sizeof(struct guard_region), XDP_MAX_REGION_KEYS,
+					sizeof(struct guard_region),
+					slot == SLOT_DIRECT ? XDP_MAX_DIRECT_REGION_KEYS
+							    : XDP_MAX_REGION_KEYS,
 					&files->regions);
 }
 

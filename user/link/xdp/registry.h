@@ -67,7 +67,7 @@ void registry_sweep(struct registry *registry);
 void registry_tidy(struct registry *registry);
 
 /* Tells XDP the interface's MAC and addresses. */
-int registry_describe(struct registry *registry, const struct xdp_interface *interface, char *why);
+void registry_describe(struct registry *registry, const struct xdp_interface *interface);
 /* Sets the interface's settings if it is unused, else checks them. */
 int registry_settle(struct registry *registry, const struct fabric_settings *settings, char *why);
 

@@ -201,6 +201,13 @@ struct path *router_open_path(struct link *base, const struct route *route, int 
 	return &path->path;
 }
 
+void router_forbid(struct xdp_link *link, const struct in6_addr *remote)
+{
+	list_for_each (path, &link->router.paths, struct xdp_path, node)
+		if (IN6_ARE_ADDR_EQUAL(&path->remote, remote))
+			path->path.error = EPERM;
+}
+
 /* A peer that stays silent while we send may be behind a changed MAC. We ask ever less often. */
 static void review(struct xdp_path *path)
 {
@@ -319,7 +326,7 @@ static void follow_device(struct xdp_link *link)
 	list_for_each (path, &link->router.paths, struct xdp_path, node)
 		memcpy(path->headers.bytes + ETH_ALEN, now.mac, ETH_ALEN);
 	if (link->mode.privileged)
-		registry_describe(&link->registry, &now, NULL);
+		registry_describe(&link->registry, &now);
 }
 
 instant_t router_service(struct link *base, instant_t now)
@@ -437,7 +444,7 @@ int router_open(struct xdp_link *link, const char *interface, char *why)
 	if (error)
 		return error;
 	link->link.state = link->interface.up ? LINK_UP : LINK_DOWN;
-	link->namespace = namespace_cookie(nl_socket_get_fd(router->queries));
+	link->namespace = socket_namespace(nl_socket_get_fd(router->queries));
 	error = open_nudges(router, link->interface.index);
 	return error ? explain_step(why, error, "open a UDP socket") : 0;
 }

@@ -76,7 +76,7 @@ static int decide(struct server *server, const struct petition *petition,
 {
 	int board = shown->all[PETITION_FILE_BOARD];
 	struct ucred importer;
-	int error = channel_peer(shown->all[PETITION_FILE_ANSWER], &importer);
+	int error = socket_peer(shown->all[PETITION_FILE_ANSWER], &importer);
 
 	if (!error && (petition->kind == PETITION_LOOK || petition->kind == PETITION_IMPORT))
 		error = show_job(server, &importer, answer, files);
@@ -125,7 +125,7 @@ static void serve_caller(struct server *server)
 		return;
 	}
 	files.all[0] = server->descriptor;
-	if (!channel_peer(caller, &peer) && peer.uid == server->user)
+	if (!socket_peer(caller, &peer) && peer.uid == server->user)
 		channel_send(caller, &server->job, sizeof(server->job), &files);
 	close(caller);
 }

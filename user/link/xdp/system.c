@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -164,13 +163,4 @@ int run_in_namespace(int namespace, int (*run)(void *), void *argument)
 		return error;
 	pthread_join(thread, NULL);
 	return errand.result;
-}
-
-uint64_t namespace_cookie(int socket)
-{
-	uint64_t cookie = 0;
-	socklen_t size = sizeof(cookie);
-
-	getsockopt(socket, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &size);
-	return cookie;
 }

@@ -40,7 +40,5 @@ bool back_off(instant_t start, duration_t limit);
 int start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 /* Runs @run in the network namespace @namespace, on a thread that it is free to move further. */
 int run_in_namespace(int namespace, int (*run)(void *), void *argument);
-/* Tells the network namespace of @socket from all others. */
-uint64_t namespace_cookie(int socket);
 
 #endif

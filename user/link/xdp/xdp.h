@@ -20,6 +20,8 @@
 /* What an endpoint's tables hold. A region with two keys takes two entries. */
 #define XDP_MAX_QPS 8192
 #define XDP_MAX_REGION_KEYS 131072
+/* The direct endpoint, of which there is only one, can afford a larger table. */
+#define XDP_MAX_DIRECT_REGION_KEYS (2 * XDP_MAX_REGION_KEYS)
 
 /* Interfaces */
 

@@ -1,0 +1,522 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * An unprivileged process that ignores the library, and uses its descriptors and rings as it likes.
+ * It is in JOB. Beside it on the far host are the direct endpoint and a function of OTHER_JOB.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "link/xdp/channel.h"
+#include "scene.h"
+
+#define NEIGHBOUR (scene.others[0])
+#define PDS_AT 42
+
+static int descriptor;
+static uint8_t neighbour_slot;
+
+/* In the rogue process. */
+static struct xdp_link *rogue;
+static struct xdp_job *rogue_job;
+
+static void set_scene(uint32_t max_functions)
+{
+	struct xdp_job_options options = {.table_size = 4096, .max_functions = max_functions};
+
+	net_pair(&scene.net, (struct net_shape){.mtu = 9000});
+	scene.near = station_open(NEAR, DIRECT);
+	scene.far = station_open(FAR, DIRECT);
+	NEIGHBOUR = station_open(FAR, FUNCTION);
+	neighbour_slot = NEIGHBOUR->slot;
+	station_add_qp(NEIGHBOUR, OTHER_JOB, QPN);
+	station_add_qp(scene.near, JOB, QPN);
+	assert_int_equal(xdp_job_allocate(scene.far, JOB, &options, &scene.jobs[0], NULL), 0);
+	descriptor = scene_export(scene.jobs[0]);
+}
+
+static int clear(void **state)
+{
+	if (scene.jobs[0])
+		close(descriptor);
+	return scene_clear(state);
+}
+
+static void turn_rogue(void)
+{
+	rogue = to_xdp(scene_open_unprivileged());
+	rogue_job = scene_import(&rogue->link, descriptor);
+}
+
+/* Puts a frame on the ring with only its first @linear bytes in the first descriptor. */
+static void send_raw(const uint8_t *frame, uint32_t length, uint32_t linear)
+{
+	struct xdp_socket *socket = &rogue->sockets[0];
+	uint64_t address = rogue->sender.frames - socket->frames;
+	uint32_t parts = linear < length && socket->multi_buffer ? 2 : 1, index = 0;
+
+	memcpy(rogue->sender.frames, frame, length);
+	assert_int_equal(xsk_ring_prod__reserve(&socket->tx, parts, &index), parts);
+	*xsk_ring_prod__tx_desc(&socket->tx, index) =
+		parts == 1 ? (struct xdp_desc){address, length, 0}
+			   : (struct xdp_desc){address, linear, XDP_PKT_CONTD};
+	if (parts == 2)
+		*xsk_ring_prod__tx_desc(&socket->tx, index + 1) =
+			(struct xdp_desc){address + linear, length - linear, 0};
+	xsk_ring_prod__submit(&socket->tx, parts);
+	assert_int_equal(sendto(socket->fd, NULL, 0, MSG_DONTWAIT, NULL, 0), 0);
+	eventually(xsk_cons_nb_avail(&socket->completion, parts) == parts);
+	xsk_ring_cons__release(&socket->completion,
+			       xsk_ring_cons__peek(&socket->completion, parts, &index));
+}
+
+static struct frame_ends honest_ends(void)
+{
+	return (struct frame_ends){
+		{2, 0, 0, 0, 0, 2}, {2, 0, 0, 0, 0, 1}, FAR->ipv4, NEAR->ipv4, false};
+}
+
+static struct craft honest_request(void)
+{
+	struct craft craft = craft_request(UET_OP_SEND, JOB, QPN, "evil", 4);
+
+	craft.pds.spdcid = craft_pdcid(rogue->link.slot);
+	return craft;
+}
+
+/* Each frame goes twice: whole, and with nothing linear but its Ethernet header. */
+static void attempt_frame(struct peer *parent, const char *counter, const uint8_t *frame,
+			  size_t length)
+{
+	char name[32] = "";
+
+	send_raw(frame, length, length);
+	send_raw(frame, length, ETH_HLEN);
+	memcpy(name, counter, strlen(counter));
+	peer_tell(parent, name, sizeof(name));
+	peer_meet(parent);
+}
+
+static void attempt(struct peer *parent, const char *counter, struct craft craft,
+		    struct frame_ends ends)
+{
+	uint8_t frame[CRAFT_MAX_FRAME];
+
+	attempt_frame(parent, counter, frame, craft_frame(&craft, &ends, frame));
+}
+
+static void attempt_other_names(struct peer *parent)
+{
+	struct frame_ends ends = honest_ends();
+	struct craft craft = honest_request();
+
+	for (craft.request.job = 0; craft.request.job <= OTHER_JOB; craft.request.job += OTHER_JOB)
+		for (craft.pds.next = UET_HDR_REQUEST_SMALL; craft.pds.next <= UET_HDR_REQUEST_STD;
+		     craft.pds.next++)
+			attempt(parent, "drop_out_job", craft, ends);
+	craft = honest_request();
+	craft.request.job = OTHER_JOB;
+	craft.pds.type = UET_PDS_UUD_REQ;
+	attempt(parent, "drop_out_job", craft, ends);
+	craft = (struct craft){.pds = {UET_PDS_RUDI_RESP, UET_HDR_RESPONSE},
+			       .response.job = OTHER_JOB};
+	attempt(parent, "drop_out_job", craft, ends);
+
+	ends.source.s6_addr[15] = 99;
+	attempt(parent, "drop_out_address", honest_request(), ends);
+	ends = honest_ends();
+	ends.source = ends.destination = NEAR->ipv6;
+	attempt(parent, "drop_out_address", honest_request(), ends);
+	ends = honest_ends();
+	memset(ends.destination_mac, 0xff, ETH_ALEN);
+	attempt(parent, "drop_out_address", honest_request(), ends);
+}
+
+static void attempt_other_connections(struct peer *parent)
+{
+	const uint8_t types[] = {UET_PDS_ACK, UET_PDS_ACK_CC, UET_PDS_NACK, UET_PDS_CONTROL};
+	struct craft craft = honest_request();
+
+	craft.pds.spdcid = craft_pdcid(neighbour_slot);
+	attempt(parent, "drop_out_pdcid", craft, honest_ends());
+	craft.pds.type = UET_PDS_RUDI_REQ;
+	craft.pds.psn = neighbour_slot << UET_PKT_ID_SLOT_SHIFT;
+	attempt(parent, "drop_out_pdcid", craft, honest_ends());
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		craft = (struct craft){.pds = {.type = types[i], .nack_code = UET_NACK_INV_DPDCID}};
+		attempt(parent, "drop_out_pdcid", craft, honest_ends());
+		craft.pds.spdcid = craft_pdcid(neighbour_slot);
+		attempt(parent, "drop_out_pdcid", craft, honest_ends());
+	}
+}
+
+static void attempt_other_protocols(struct peer *parent)
+{
+	const struct {
+		size_t at;
+		uint8_t value;
+	} changes[] = {
+		{13, 0x06},		     /* ARP */
+		{12, 0x81},		     /* a VLAN tag */
+		{14, 0x46},		     /* IP options */
+		{16, 0x01},		     /* longer than the frame */
+		{20, 0x20},		     /* a fragment */
+		{23, IPPROTO_TCP}, {37, 53}, /* another port */
+		{PDS_AT, 0xf8},		     /* no PDS type */
+	};
+	const struct frame_ends ends = honest_ends();
+	const struct craft craft = honest_request();
+	uint8_t frame[CRAFT_MAX_FRAME];
+	size_t length;
+
+	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
+		length = craft_frame(&craft, &ends, frame);
+		frame[changes[i].at] = changes[i].value;
+		attempt_frame(parent, "drop_out_not_uet", frame, length);
+	}
+	/* The kernel takes this tag off before the filter looks, and would put it back after. */
+	length = craft_frame(&craft, &ends, frame);
+	memmove(frame + 16, frame + 12, length - 12);
+	memcpy(frame + 12, (uint8_t[]){0x81, 0, 0, 5}, 4);
+	attempt_frame(parent, "drop_out_not_uet", frame, length + 4);
+}
+
+static void send_everything(struct peer *parent, void *argument)
+{
+	(void)argument;
+	turn_rogue();
+	attempt_other_names(parent);
+	attempt_other_connections(parent);
+	attempt_other_protocols(parent);
+	attempt(parent, "forwarded", honest_request(), honest_ends());
+}
+
+static void nothing_but_its_own_uet_leaves(void **state)
+{
+	struct xdp_report *before;
+	char name[32];
+
+	(void)state;
+	set_scene(0);
+	before = host_report(FAR);
+	scene_start(0, send_everything, NULL);
+	do {
+		peer_hear(&scene.peers[0], name, sizeof(name));
+		eventually(host_counter(FAR, name) == counter_in(&before->counters, name) + 2);
+		xdp_report_free(before);
+		before = host_report(FAR);
+		peer_meet(&scene.peers[0]);
+	} while (strcmp(name, "forwarded") != 0);
+	assert_int_equal(counter_in(&before->counters, "forwarded"), 2);
+	xdp_report_free(before);
+	peer_finish(&scene.peers[0]);
+	station_receive(scene.near, &scene.arrival);
+	assert_int_equal(scene.arrival.packet.request.job, JOB);
+}
+
+static void listen_to_others(struct peer *parent, void *argument)
+{
+	const struct guard_qp qp = {.pd = STATION_PD, .rights = STATION_ALL_RIGHTS};
+	const struct xdp_socket *socket;
+	uint32_t absolute;
+
+	(void)argument;
+	turn_rogue();
+	socket = &rogue->sockets[0];
+	absolute = UET_QPN_ABSOLUTE | rogue->link.first_process;
+	station_add_qp(&rogue->link, JOB, absolute);
+	assert_int_equal(bpf_map_update_elem(rogue->files.qps,
+					     &(struct guard_qp_name){OTHER_JOB, QPN}, &qp, 0),
+			 0);
+	assert_int_equal(rogue->link.ops->claim_process(&rogue->link, OTHER_JOB, 9), -EACCES);
+	peer_tell(parent, (uint32_t[]){rogue->link.slot, absolute}, 2 * sizeof(uint32_t));
+	for (int i = 0; i < 2; i++) {
+		station_receive(&rogue->link, &scene.arrival);
+		assert_int_equal(scene.arrival.datagram.denied, UET_RC_BAD_JOB_ID);
+	}
+	station_receive(&rogue->link, &scene.arrival);
+	assert_int_equal(scene.arrival.packet.request.job, JOB);
+	assert_null(memmem(socket->frames, geometry_frame_bytes(&socket->geometry), "secret", 6));
+}
+
+static void it_receives_nothing_of_another_job(void **state)
+{
+	struct craft craft = craft_request(UET_OP_TAGGED_SEND, OTHER_JOB, QPN, "secret", 6);
+	uint32_t told[2];
+
+	(void)state;
+	set_scene(0);
+	scene_start(0, listen_to_others, NULL);
+	peer_hear(&scene.peers[0], told, sizeof(told));
+	craft.request.flags |= UET_SES_HEADER_DATA;
+	craft.request.key = craft.request.header_data =
+		decode_number((const uint8_t *)"secret!", 8);
+	station_send(scene.near, FAR, &craft);
+	station_receive(NEIGHBOUR, &scene.arrival);
+
+	/* To its absolute QP; on a connection of its own; and as read data for its slot's last
+	 * owner. */
+	craft.request.qpn = told[1];
+	station_send(scene.near, FAR, &craft);
+	craft.request.qpn = QPN;
+	craft.pds.flags = 0;
+	craft.pds.dpdcid = craft_pdcid(told[0]);
+	station_send(scene.near, FAR, &craft);
+	craft.pds.next = UET_HDR_RESPONSE_DATA;
+	craft.response.job = OTHER_JOB;
+	station_send(scene.near, FAR, &craft);
+	eventually(host_counter(FAR, "drop_bad_job") == 3);
+
+	craft = craft_request(UET_OP_SEND, JOB, told[1], "public", 6);
+	station_send(scene.near, FAR, &craft);
+	peer_finish(&scene.peers[0]);
+}
+
+/* Returns how many BPF objects the process holds, and fails if one is not a map of its own. */
+static unsigned int count_own_maps(void)
+{
+	const char *const own[] = {"suet_board", "suet_own_qps", "suet_own_keys", "suet_job"};
+	unsigned int count = 0;
+
+	for (int fd = 0; fd < 1024; fd++) {
+		struct bpf_map_info info = {};
+		uint32_t size = sizeof(info);
+		bool known = false;
+
+		if (bpf_obj_get_info_by_fd(fd, &info, &size))
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(own); i++)
+			known |= !strcmp(info.name, own[i]);
+		assert_true(known);
+		count++;
+	}
+	return count;
+}
+
+static void reach_for_tables(struct peer *parent, void *neighbours_board)
+{
+	const struct sockaddr_xdp nic = {.sxdp_family = AF_XDP, .sxdp_ifindex = FAR->ifindex};
+	uint8_t page[ARENA_PAGE_SIZE] = {1};
+	union channel_files files;
+	struct banner banner;
+	int table;
+
+	(void)parent;
+	turn_rogue();
+	assert_int_equal(count_own_maps(), 4);
+	assert_int_equal(bpf_map_get_fd_by_id(*(uint32_t *)neighbours_board), -EPERM);
+	assert_int_equal(openat(rogue->anchor, "link", O_PATH), -1);
+	assert_int_equal(errno, EACCES);
+	assert_int_equal(bind(rogue->sockets[0].fd, (const void *)&nic, sizeof(nic)), -1);
+
+	/* The descriptor's own message has the job's table in it. */
+	assert_int_equal(channel_receive(descriptor, &banner, sizeof(banner), &files), 0);
+	table = files.all[1];
+	assert_int_equal(bpf_map_update_elem(table, &(uint32_t){0}, page, BPF_ANY), -EPERM);
+	assert_null(map_shared(table, sizeof(page), true, 0));
+	assert_int_equal(mprotect(rogue_job->table, sizeof(page), PROT_READ | PROT_WRITE), -1);
+	assert_int_equal(xdp_job_write(rogue_job, 0, &(uint64_t){1}, 1, NULL), -EPERM);
+	assert_int_equal(xdp_job_allow(rogue_job, &(struct xdp_prefix){}, NULL), -EPERM);
+}
+
+static void it_holds_and_changes_only_its_own_tables(void **state)
+{
+	(void)state;
+	set_scene(0);
+	scene_start(0, reach_for_tables, &to_xdp(NEIGHBOUR)->tenant.board);
+	peer_finish(&scene.peers[0]);
+}
+
+static int claim_until_refused(uint32_t first)
+{
+	int error = 0;
+
+	for (uint32_t count = 0; !error && count <= MAX_RELATIVE_CLAIMS; count++)
+		error = rogue->link.ops->claim_process(&rogue->link, JOB, first + count);
+	return error;
+}
+
+static void send_junk(void)
+{
+	union channel_files files = NO_CHANNEL_FILES;
+	uint64_t random = 1;
+
+	for (int i = 0; i < 300; i++) {
+		uint32_t junk[3] = {random_next(&random) % 8, random_next(&random), 0};
+		int ends[2];
+
+		assert_int_equal(socketpair(AF_UNIX, i % 7 ? SOCK_SEQPACKET : SOCK_STREAM, 0, ends),
+				 0);
+		files.all[0] = i % 5 ? ends[0] : -1;
+		files.all[1] = (int[]){rogue->files.qps, rogue->anchor, ends[1], descriptor}[i % 4];
+		eventually(channel_send(descriptor, junk, (size_t[]){8, 8, 8, 0, 3, 12}[i % 6],
+					&files) != -EAGAIN);
+		close(ends[0]);
+		close(ends[1]);
+	}
+}
+
+static void take_all_there_is(struct peer *parent, void *argument)
+{
+	struct xdp_job *job;
+
+	(void)argument;
+	turn_rogue();
+	assert_int_equal(claim_until_refused(0), -EDQUOT);
+	assert_int_equal(claim_until_refused(UET_QPN_ABSOLUTE), -EDQUOT);
+	send_junk();
+	scene_import(station_open(NULL, FUNCTION), descriptor);
+	scene_expect_error(
+		xdp_job_import(station_open(NULL, FUNCTION), descriptor, &job, scene.why), EDQUOT,
+		"all the 2 processes");
+
+	/* Playing dead, while it keeps its socket, costs it its rights and frees none of its quota.
+	 */
+	unmap(rogue->board, sizeof(*rogue->board));
+	close(rogue->files.board);
+	assert_int_equal(xdp_job_import(station_open(NULL, FUNCTION), descriptor, &job, NULL),
+			 -EDQUOT);
+	attempt(parent, "drop_out_revoked", honest_request(), honest_ends());
+}
+
+static void it_cannot_use_up_the_interface(void **state)
+{
+	char name[32];
+
+	(void)state;
+	set_scene(2);
+	scene_start(0, take_all_there_is, NULL);
+	peer_hear(&scene.peers[0], name, sizeof(name));
+	eventually(host_counter(FAR, name) == 2);
+	scene.others[1] = station_open(FAR, FUNCTION);
+	station_add_qp(scene.others[1], OTHER_JOB, 1);
+	scene_expect_delivery(scene.others[1], OTHER_JOB, 1, 10);
+	peer_meet(&scene.peers[0]);
+	peer_finish(&scene.peers[0]);
+}
+
+static void outstay_the_job(struct peer *parent, void *argument)
+{
+	(void)argument;
+	turn_rogue();
+	station_add_qp(&rogue->link, JOB, QPN);
+	xdp_job_close(rogue_job);
+	close(descriptor);
+	peer_meet(parent);
+	peer_meet(parent);
+	attempt(parent, "drop_out_job", honest_request(), honest_ends());
+}
+
+static void it_keeps_no_right_to_a_jobid_that_has_changed_hands(void **state)
+{
+	char name[32];
+
+	(void)state;
+	set_scene(0);
+	scene_start(0, outstay_the_job, NULL);
+	peer_meet(&scene.peers[0]);
+	close(descriptor);
+	descriptor = -1;
+	xdp_job_close(scene.jobs[0]);
+	scene.jobs[0] = station_allocate_job(scene.far, JOB);
+	station_add_qp(scene.far, JOB, QPN);
+	scene_expect_delivery(scene.far, JOB, QPN, 10);
+	peer_meet(&scene.peers[0]);
+	peer_hear(&scene.peers[0], name, sizeof(name));
+	eventually(host_counter(FAR, name) == 2);
+	peer_meet(&scene.peers[0]);
+	peer_finish(&scene.peers[0]);
+}
+
+static void talk_to_both_families(struct peer *parent, void *argument)
+{
+	struct link *link;
+	struct craft craft;
+	struct path *path;
+
+	(void)argument;
+	turn_rogue();
+	link = &rogue->link;
+	craft = honest_request();
+	station_add_qp(link, JOB, QPN);
+	assert_int_equal(xdp_link_resolve(link, GID_IPV6_UDP, &NEAR->ipv6, PATIENCE, NULL), 0);
+	path = station_path(link, GID_IPV6_UDP, NEAR);
+	station_queue(path, &craft);
+	eventually(!station_poll(link, &scene.arrival) && path->error == EPERM);
+	station_send(link, NEAR, &craft);
+	station_receive(link, &scene.arrival);
+	assert_int_equal(scene.arrival.datagram.route.via, GID_IPV4_UDP);
+	peer_meet(parent);
+}
+
+static void prefixes_limit_its_peers_in_both_directions(void **state)
+{
+	struct craft craft = craft_request(UET_OP_SEND, JOB, QPN, "ping", 4);
+
+	(void)state;
+	set_scene(0);
+	assert_int_equal(
+		xdp_job_allow(scene.jobs[0], &(struct xdp_prefix){NEAR->ipv4, 96 + 24}, NULL), 0);
+	scene_start(0, talk_to_both_families, NULL);
+	station_receive(scene.near, &scene.arrival);
+	assert_int_equal(scene.arrival.datagram.route.via, GID_IPV4_UDP);
+	assert_int_equal(host_counter(FAR, "drop_out_peer"), 1);
+
+	scene.path = station_path(scene.near, GID_IPV6_UDP, FAR);
+	station_queue(scene.path, &craft);
+	eventually((scene.near->ops->service(scene.near, 0), host_counter(FAR, "drop_peer") == 1));
+	/* The other job has no prefixes. */
+	craft.request.job = OTHER_JOB;
+	station_queue(scene.path, &craft);
+	scene.near->ops->flush(scene.near);
+	station_receive(NEIGHBOUR, &scene.arrival);
+	craft.request.job = JOB;
+	station_send(scene.near, FAR, &craft);
+	peer_meet(&scene.peers[0]);
+	peer_finish(&scene.peers[0]);
+}
+
+static void the_hosts_own_stack_cannot_send_into_a_function(void **state)
+{
+	const struct sockaddr_in target = {AF_INET, htons(UET_UDP_PORT), {htonl(0xe0000001)}, {0}};
+	struct craft craft = craft_request(UET_OP_SEND, OTHER_JOB, QPN, "evil", 4);
+	uint8_t datagram[128];
+	uint32_t slot, ifindex;
+	int fd;
+
+	(void)state;
+	set_scene(0);
+	slot = neighbour_slot;
+	assert_int_equal(
+		bpf_map_lookup_elem(to_xdp(scene.far)->registry.program.maps[MAP_functions], &slot,
+				    &ifindex),
+		0);
+	net_enter(FAR);
+	fd = socket(AF_INET, SOCK_DGRAM, 0);
+	assert_int_equal(setsockopt(fd, SOL_SOCKET, SO_BINDTOIFINDEX, &ifindex, sizeof(ifindex)),
+			 0);
+	assert_true(sendto(fd, datagram, craft_datagram(&craft, datagram), 0, (const void *)&target,
+			   sizeof(target)) > 0);
+	close(fd);
+	scene_expect_delivery(NEIGHBOUR, OTHER_JOB, QPN, 10);
+	assert_int_equal(*to_xdp(NEIGHBOUR)->sockets[0].rx.producer, 1);
+}
+
+#define isolation_test(name) cmocka_unit_test_teardown(name, clear)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		isolation_test(nothing_but_its_own_uet_leaves),
+		isolation_test(it_receives_nothing_of_another_job),
+		isolation_test(it_holds_and_changes_only_its_own_tables),
+		isolation_test(it_cannot_use_up_the_interface),
+		isolation_test(it_keeps_no_right_to_a_jobid_that_has_changed_hands),
+		isolation_test(prefixes_limit_its_peers_in_both_directions),
+		isolation_test(the_hosts_own_stack_cannot_send_into_a_function),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
