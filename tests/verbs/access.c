@@ -2,6 +2,8 @@
 /* Access classes, derived regions, and revocation. */
 #include "verbs/conformance.h"
 
+#define STREAMED (256 * KIB)
+
 enum {
 	BOUND = 1,
 	ATTACHED = 2,

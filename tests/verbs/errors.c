@@ -218,8 +218,10 @@ static void an_error_flushes_an_rc_qp_in_order(void)
 
 static void entering_the_error_state_flushes_and_reset_recovers(void)
 {
+	uint64_t held = counter(&near, "sends_held");
+
 	post(SEND, .id = 1, .unsignalled = true);
-	settle();
+	eventually((run_engines(), counter(&near, "sends_held") > held));
 	assert_ok(move_qp(near.qp, SUET_QPS_ERR));
 	assert_int_equal(expect_failed(SUET_CAUSE_FLUSHED).wc.wr_id, 1);
 	assert_ok(move_qp(far.qp, SUET_QPS_ERR));
