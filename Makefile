@@ -25,7 +25,7 @@ TUNING := -fno-semantic-interposition -fno-plt \
 
 LIB_PACKAGES := libbpf libxdp libnl-route-3.0 libisal
 INCLUDES := -Iinclude -Iuser -Ibpf -I$(BUILD)/generated \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIB_PACKAGES)))
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIB_PACKAGES) 2>/dev/null))
 ALL_CPPFLAGS = -D_GNU_SOURCE -DSUET_VERSION='"$(VERSION)"' $(INCLUDES) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread -fPIC $(TUNING) $(WARNINGS) \
 	$(SANITIZE_$(SANITIZE)) $(CFLAGS)
