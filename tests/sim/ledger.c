@@ -290,6 +290,7 @@ static void describe(struct ledger *ledger, struct entry *entry)
 	*message = node_message(&ledger->sim->nodes[order->to], order->operation);
 	message->delivery = order->delivery;
 	message->length = order->length;
+	message->sprayed = order->sprayed;
 	message->awaited = !order->unawaited;
 	message->has_immediate = order->immediate;
 	message->immediate = order->immediate ? number : 0;

@@ -65,6 +65,17 @@ static void random_loss_is_not_taken_for_congestion(void **state)
 	expect_at_least(goodput_under_loss(0.1), 0.7);
 }
 
+static void busy_hosts_are_not_taken_for_a_queue(void **state)
+{
+	struct sim_plan plan = software_plan(2, 10 * GIGABIT, 0);
+	double clean = run_sharing(&plan, 200 * MILLISECOND, 400 * MICROSECOND).of_ideal;
+
+	(void)state;
+	plan.link.loss = 0.1;
+	expect_at_least(run_sharing(&plan, 200 * MILLISECOND, 400 * MICROSECOND).of_ideal / clean,
+			0.4);
+}
+
 static void loss_costs_a_ping_pong_little(void **state)
 {
 	struct sim_plan plan = software_plan(2, 10 * GIGABIT, 0);
@@ -133,6 +144,7 @@ int main(void)
 		TEST_WITH("senders share a queue of 256 KiB",
 			  senders_share_a_short_queue_that_only_drops, 256 * KIB),
 		cmocka_unit_test(random_loss_is_not_taken_for_congestion),
+		cmocka_unit_test(busy_hosts_are_not_taken_for_a_queue),
 		cmocka_unit_test(loss_costs_a_ping_pong_little),
 		cmocka_unit_test(a_long_path_is_filled),
 		cmocka_unit_test(senders_spare_a_slow_receivers_ring),

@@ -114,6 +114,7 @@ static struct order random_order(struct sim *sim)
 	order.length = order.operation == OPERATION_ATOMIC ? 0 : random_length(sim);
 	order.immediate = order.operation <= OPERATION_WRITE && sim_chance(sim, 0.4);
 	order.unawaited = sim_chance(sim, 0.3);
+	order.sprayed = sim_chance(sim, 0.5);
 	moves_memory = order.operation == OPERATION_WRITE || order.operation == OPERATION_READ;
 	if (moves_memory && order.length && sim_chance(sim, 0.3))
 		order.pieces = PICK(&sim->random, 1, 4, 8, 300);

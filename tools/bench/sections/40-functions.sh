@@ -22,6 +22,8 @@ start_neighbours() {
 	for ((job = 2; job < 2 + NEIGHBOURS; job++)); do
 		start "neighbour-$job" f "$SUET" serve "$SCRATCH/page" --dev "$DEV" --job "$job" --attach function
 	done
+	# They end with their namespace, and the shell need not report it.
+	disown -a
 }
 
 functions_round() {

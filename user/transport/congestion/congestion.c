@@ -6,8 +6,6 @@
 
 /* About 256 over the golden ratio: successive values spread evenly. */
 #define DITHER_STEP 159
-/* With no more in flight than this, nothing follows a lost packet to show that it is lost. */
-#define THIN_WINDOW_PACKETS 4
 
 static bool is_fixed(const struct congestion *congestion)
 {
@@ -93,9 +91,7 @@ void congestion_lost(struct congestion *congestion, enum congestion_loss kind, u
 		return;
 
 	switch (kind) {
-	case LOSS_TIMEOUT:
-		if (congestion->window <= THIN_WINDOW_PACKETS * congestion->mtu)
-			drops_lost(congestion, bytes, sent, now);
+	case LOSS_TIMEOUT: /* The probe will tell. */
 		break;
 	case LOSS_INFERRED:
 		drops_lost(congestion, bytes, sent, now);

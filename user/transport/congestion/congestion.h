@@ -38,6 +38,7 @@ struct nscc {
 	uint32_t stale;	   /* bytes whose signals predate the last quick adapt */
 	uint32_t clear;	   /* bytes acknowledged in a row without any delay */
 	uint8_t standing;  /* rounds in a row with a long queue throughout */
+	uint8_t delayed;   /* samples in a row that show much the same queue */
 	uint8_t announced; /* rounds for which switches are known to mark or trim */
 	bool starting;	   /* nothing has yet shown where the limit is */
 	bool adapt;	   /* quick adapt is armed */

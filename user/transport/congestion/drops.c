@@ -26,7 +26,10 @@
 #define MOST_CREEP_DIVISOR 32.0F
 #define CREEP_ROUNDS 384.0F
 #define CALM_ROUNDS 4096
-#define UNDELAYED_GROWTH_DIVISOR 16.0F
+#define UNDELAYED_GROWTH_DIVISOR 32.0F
+/* With less in flight, too little follows a lost packet to show that it is lost. */
+#define THIN_PACKETS 6
+#define STANDING_SAMPLES 12
 #define FUTILE_LOSSES 4
 /* A round trip of this many host delays may be the scheduler's doing, and no queue's. */
 #define TIME_SLICE_DELAYS 10
@@ -72,6 +75,14 @@ static bool hosts_may_be_overloaded(const struct congestion *congestion)
 	       window_rtt(congestion) >= (congestion->drops.background ? slice / 2 : slice);
 }
 
+/* A busy host delays some packets, and a full queue delays them all. */
+static uint32_t least_window(const struct congestion *congestion)
+{
+	if (congestion->drops.rate >= HEAVY_LOSS)
+		return 0;
+	return congestion->mtu * (congestion->nscc.delayed >= STANDING_SAMPLES ? 1 : THIN_PACKETS);
+}
+
 void drops_acked(struct congestion *congestion, uint32_t bytes)
 {
 	struct drops *drops = &congestion->drops;
@@ -82,7 +93,7 @@ void drops_acked(struct congestion *congestion, uint32_t bytes)
 	drops->rate *= span / (span + (float)bytes);
 	if (drops->rate < NO_LOSS)
 		drops->rate = drops->background = 0;
-	if (congestion->window > 2 * congestion->mtu)
+	if (congestion->window > 2 * least_window(congestion))
 		drops->futile = 0;
 }
 
@@ -103,14 +114,15 @@ float drops_growth_limit(const struct congestion *congestion)
 
 	if (!congestion->drops.calm)
 		return FLT_MAX;
-	if (!queue_is_long(congestion))
+	if (!queue_is_long(congestion) ||
+	    (hosts_may_be_overloaded(congestion) && congestion->window < least_window(congestion)))
 		return window / UNDELAYED_GROWTH_DIVISOR;
 	if (creep > window / MOST_CREEP_DIVISOR)
 		creep = window / MOST_CREEP_DIVISOR;
 	return creep + window / LEAST_CREEP_DIVISOR + mtu * calm * calm * calm;
 }
 
-/* Loss that goes on with one packet in flight is not ours to cure, so start again and bear it. */
+/* Loss that goes on at the least window is not ours to cure, so start again and bear it. */
 static void note_futile_cut(struct congestion *congestion)
 {
 	struct drops *drops = &congestion->drops;
@@ -151,12 +163,13 @@ void drops_lost(struct congestion *congestion, uint32_t bytes, instant_t sent, i
 	drops->calm = 1;
 	if (sent < congestion->nscc.last_cut) {
 		window -= min_u32(bytes, window / 8);
-	} else if (window <= congestion->mtu && hosts_may_be_overloaded(congestion)) {
+	} else if (window <= least_window(congestion) + congestion->mtu / 2 &&
+		   hosts_may_be_overloaded(congestion)) {
 		note_futile_cut(congestion);
 	} else {
 		congestion->nscc.last_cut = now;
 		window = (uint32_t)(CUT * (float)window);
 	}
 	window_set(congestion,
-		   (float)max_u32(window, min_u32(congestion->window, congestion->mtu) / 2));
+		   (float)max_u32(window, min_u32(congestion->window, least_window(congestion))));
 }

@@ -39,6 +39,10 @@ float nscc_measure(struct congestion *congestion, const struct congestion_ack *a
 	delay = rtt - nscc->base_rtt;
 	if (delay < nscc->least)
 		nscc->least = delay;
+	if (2 * delay < window_host_delay(congestion) || 2 * rtt < window_rtt(congestion))
+		nscc->delayed = 0;
+	else
+		nscc->delayed += nscc->delayed < UINT8_MAX;
 	nscc->delay += QUICK_WEIGHT * (delay - nscc->delay);
 
 	/* A long delay with no mark is one bad path or a busy host, not the state of the fabric. */
