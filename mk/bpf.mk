@@ -6,7 +6,7 @@ BPF_PROGRAMS := $(basename $(notdir $(wildcard bpf/*.c)))
 BPF_SKELETONS := $(BPF_PROGRAMS:%=$(BUILD)/generated/%.skel.h)
 # The BPF target has no asm/ headers of its own.
 BPF_CFLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) \
-	-ffile-prefix-map=$(CURDIR)=. -Iinclude -Ibpf -idirafter /usr/include/$(shell $(CC) -print-multiarch)
+	-ffile-prefix-map=$(CURDIR)=. -Iinclude -Ibpf -idirafter /usr/include/$(shell $(CC) -print-multiarch 2>/dev/null)
 
 all: $(BUILD)/suet_xdp.o
 
@@ -17,7 +17,8 @@ $(BUILD)/obj/bpf/%.o: bpf/%.c
 $(BPF_PROGRAMS:%=$(BUILD)/%.o): $(BUILD)/%.o: $(BUILD)/obj/bpf/%.o
 	$(call say,LINK) $(BPFTOOL) gen object $@ $<
 
+# clang-tidy cannot see that libbpf frees what a skeleton allocates.
 $(BUILD)/generated/%.skel.h: $(BUILD)/%.o
-	$(call say,SKEL) $(BPFTOOL) gen skeleton $< >$@
+	$(call say,SKEL) { echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $< && echo '// NOLINTEND'; } >$@
 
 $(call objects,user/link/xdp/program.c): $(BPF_SKELETONS)

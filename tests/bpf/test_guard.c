@@ -78,7 +78,7 @@ static void each_cell_of_the_access_class_table_holds(void **state)
 		region.qp = classes[class].qp;
 		station_set_region(probe_link(), KEY, region);
 		for (size_t way = 0; way < ARRAY_SIZE(ways); way++) {
-			for (uint8_t opcode = UET_OP_WRITE; opcode <= UET_OP_FETCHING_ATOMIC;
+			for (int opcode = UET_OP_WRITE; opcode <= UET_OP_FETCHING_ATOMIC;
 			     opcode++) {
 				struct craft craft = access_of(opcode, 0, 8);
 
@@ -105,7 +105,7 @@ static void each_operation_needs_its_right_of_region_and_qp(void **state)
 		station_set_region(probe_link(), KEY, region);
 		set_qp(QPN,
 		       (struct guard_qp){STATION_PD, QPN, rights / 8 | GUARD_IDEMPOTENT, false});
-		for (uint8_t opcode = UET_OP_WRITE; opcode <= UET_OP_FETCHING_ATOMIC; opcode++)
+		for (int opcode = UET_OP_WRITE; opcode <= UET_OP_FETCHING_ATOMIC; opcode++)
 			expect_access(opcode, 0, 8,
 				      needs[opcode] & rights & rights / 8 ? UET_RC_OK
 									  : UET_RC_PERM_VIOLATION);

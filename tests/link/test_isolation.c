@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -94,7 +95,7 @@ static void attempt_frame(struct peer *parent, const char *counter, const uint8_
 
 	send_raw(frame, length, length);
 	send_raw(frame, length, ETH_HLEN);
-	memcpy(name, counter, strlen(counter));
+	snprintf(name, sizeof(name), "%s", counter);
 	peer_tell(parent, name, sizeof(name));
 	peer_meet(parent);
 }

@@ -36,15 +36,15 @@ static void add_board(struct board *sum, const struct board *board)
 	LINK_COUNTERS(ADD_FIELD)
 }
 
-void xdp_link_counters(struct link *base, struct xdp_counters *counters)
+void xdp_link_counters(struct link *link, struct xdp_counters *counters)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 	struct counters kernel = {};
-	bool seen = link->mode.privileged &&
-		    !program_add_counters(&link->registry.program, base->slot, &kernel);
+	bool seen = self->mode.privileged &&
+		    !program_add_counters(&self->registry.program, link->slot, &kernel);
 
-	receiver_publish(link);
-	list_counters(counters, seen ? &kernel : NULL, link->board);
+	receiver_publish(self);
+	list_counters(counters, seen ? &kernel : NULL, self->board);
 }
 
 /* Reads up to @max entries, each a key and then its value, into a new array. */

@@ -80,7 +80,7 @@ static int make_handle(struct xdp_link *link, uint32_t id, struct job_hold *hold
 		int error = explain_step(why, last_error(), "map the job's table");
 
 		xdp_job_close(&handle->job);
-		return error < 0 ? error : -EIO;
+		return error;
 	}
 	*job = &handle->job;
 	return 0;
@@ -94,21 +94,21 @@ static int check_privilege(const struct xdp_link *link, char *why)
 	return require_privilege(why);
 }
 
-int xdp_job_allocate(struct link *base, uint32_t id, const struct xdp_job_options *options,
+int xdp_job_allocate(struct link *link, uint32_t id, const struct xdp_job_options *options,
 		     struct xdp_job **job, char *why)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 	struct job_hold hold;
 
-	return check_privilege(link, why) ?: registry_add_job(&link->registry, id, options, &hold, why) ?: make_handle(link, id, &hold, job, why);
+	return check_privilege(self, why) ?: registry_add_job(&self->registry, id, options, &hold, why) ?: make_handle(self, id, &hold, job, why);
 }
 
-int xdp_job_join(struct link *base, uint32_t id, struct xdp_job **job, char *why)
+int xdp_job_join(struct link *link, uint32_t id, struct xdp_job **job, char *why)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 	struct job_hold hold;
 
-	return check_privilege(link, why) ?: registry_open_job(&link->registry, id, &hold, why) ?: make_handle(link, id, &hold, job, why);
+	return check_privilege(self, why) ?: registry_open_job(&self->registry, id, &hold, why) ?: make_handle(self, id, &hold, job, why);
 }
 
 int xdp_job_write(struct xdp_job *job, size_t offset, const uint64_t *words, unsigned int count,
@@ -314,9 +314,9 @@ static int import_unprivileged(struct xdp_link *link, int fd, uint32_t id, struc
 	return error;
 }
 
-int xdp_job_import(struct link *base, int fd, struct xdp_job **job, char *why)
+int xdp_job_import(struct link *link, int fd, struct xdp_job **job, char *why)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 	union channel_files files;
 	struct banner banner;
 	struct answer answer;
@@ -324,15 +324,15 @@ int xdp_job_import(struct link *base, int fd, struct xdp_job **job, char *why)
 
 	if (error)
 		return error;
-	if (banner.ifindex != link->interface.index || banner.namespace != link->namespace)
+	if (banner.ifindex != self->interface.index || banner.namespace != self->namespace)
 		return explain(why, -EINVAL,
 			       "job %u belongs to another interface than %s; open the job's own",
-			       banner.job, link->interface.name);
-	if (!link->mode.privileged)
-		return import_unprivileged(link, fd, banner.job, job, why);
+			       banner.job, self->interface.name);
+	if (!self->mode.privileged)
+		return import_unprivileged(self, fd, banner.job, job, why);
 	/* While the descriptor is open, the JobID cannot change hands. */
 	error = ask(fd, (struct petition){.kind = PETITION_LOOK}, -1, &answer, &files, why)
-			?: xdp_job_join(base, banner.job, job, why);
+			?: xdp_job_join(link, banner.job, job, why);
 	channel_files_close(&files);
 	return error;
 }

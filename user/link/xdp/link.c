@@ -24,32 +24,32 @@ static void close_descriptors(struct xdp_link *link)
 	close_fd(&link->link.control_fd);
 }
 
-static void abandon_link(struct link *base)
+static void abandon_link(struct link *link)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 
-	list_for_each (server, &link->servers, struct server, node)
+	list_for_each (server, &self->servers, struct server, node)
 		server_abandon(server);
-	jobs_abandon(link);
-	endpoint_abandon(link);
-	close_descriptors(link);
+	jobs_abandon(self);
+	endpoint_abandon(self);
+	close_descriptors(self);
 }
 
-static void close_link(struct link *base)
+static void close_link(struct link *link)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 
-	list_for_each (server, &link->servers, struct server, node)
+	list_for_each (server, &self->servers, struct server, node)
 		server_stop(server);
-	endpoint_detach(link);
-	if (link->mode.privileged) {
-		registry_tidy(&link->registry);
-		registry_close(&link->registry);
+	endpoint_detach(self);
+	if (self->mode.privileged) {
+		registry_tidy(&self->registry);
+		registry_close(&self->registry);
 	}
-	tables_forget_early_regions(link);
-	close_descriptors(link);
-	table_destroy(&link->router.by_next_hop);
-	free(link);
+	tables_forget_early_regions(self);
+	close_descriptors(self);
+	table_destroy(&self->router.by_next_hop);
+	free(self);
 }
 
 static const struct link_ops link_ops = {

@@ -24,8 +24,22 @@ static const char *const map_names[] = {PROGRAM_MAPS(MAP_NAME)};
 static pthread_mutex_t hush_lock = PTHREAD_MUTEX_INITIALIZER;
 static libbpf_print_fn_t usual_printer;
 
+/* The thread that held the lock does not exist in a forked child. */
+static void reset_hush_lock(void)
+{
+	pthread_mutex_init(&hush_lock, NULL);
+}
+
+static void prepare_for_forks(void)
+{
+	pthread_atfork(NULL, NULL, reset_hush_lock);
+}
+
 void libbpf_hush(void)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, prepare_for_forks);
 	pthread_mutex_lock(&hush_lock);
 	usual_printer = libbpf_set_print(NULL);
 }

@@ -171,54 +171,54 @@ static void refill(struct xdp_socket *socket)
 		recvfrom(socket->fd, NULL, 0, MSG_DONTWAIT, NULL, NULL);
 }
 
-unsigned int receiver_receive(struct link *base, struct datagram *datagrams, unsigned int max)
+unsigned int receiver_receive(struct link *link, struct datagram *datagrams, unsigned int max)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 	unsigned int count = 0;
 
 	/* Each call goes on from the queue after the last, so that a busy one starves no other. */
-	for (unsigned int turn = 0; turn < link->mode.queues && count < max; turn++) {
-		struct xdp_socket *socket = &link->sockets[link->next_queue];
+	for (unsigned int turn = 0; turn < self->mode.queues && count < max; turn++) {
+		struct xdp_socket *socket = &self->sockets[self->next_queue];
 
-		if (++link->next_queue == link->mode.queues)
-			link->next_queue = 0;
-		count += receive_from(link, socket, datagrams + count, max - count);
-		link->lending |= count > 0;
+		if (++self->next_queue == self->mode.queues)
+			self->next_queue = 0;
+		count += receive_from(self, socket, datagrams + count, max - count);
+		self->lending |= count > 0;
 		/* With nothing to hand out, there is time to give chunks back. */
-		if (socket->held && !link->lending)
+		if (socket->held && !self->lending)
 			refill(socket);
 	}
 	return count;
 }
 
-void receiver_release(struct link *base)
+void receiver_release(struct link *link)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 
-	for (unsigned int i = 0; i < link->mode.queues; i++)
-		if (link->sockets[i].held >= REFILL_BATCH)
-			refill(&link->sockets[i]);
-	link->lending = false;
+	for (unsigned int i = 0; i < self->mode.queues; i++)
+		if (self->sockets[i].held >= REFILL_BATCH)
+			refill(&self->sockets[i]);
+	self->lending = false;
 }
 
 /* A socket is watched only during sleep: otherwise every frame would pay for a wake-up. */
-bool receiver_sleep(struct link *base, bool asleep)
+bool receiver_sleep(struct link *link, bool asleep)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 	bool empty = true;
 
 	/* To poll(), a chunk that has not been given back looks like a frame. */
-	for (unsigned int i = 0; asleep && !link->lending && i < link->mode.queues; i++)
-		if (link->sockets[i].held)
-			refill(&link->sockets[i]);
-	for (unsigned int i = 0; i < link->mode.queues; i++)
-		empty &= !xsk_cons_nb_avail(&link->sockets[i].rx, 1);
-	if (asleep == link->asleep || (asleep && !empty))
+	for (unsigned int i = 0; asleep && !self->lending && i < self->mode.queues; i++)
+		if (self->sockets[i].held)
+			refill(&self->sockets[i]);
+	for (unsigned int i = 0; i < self->mode.queues; i++)
+		empty &= !xsk_cons_nb_avail(&self->sockets[i].rx, 1);
+	if (asleep == self->asleep || (asleep && !empty))
 		return empty;
-	link->asleep = asleep;
-	for (unsigned int i = 0; i < link->mode.queues; i++)
-		epoll_ctl(base->data_fd, asleep ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
-			  link->sockets[i].fd, &(struct epoll_event){.events = EPOLLIN});
+	self->asleep = asleep;
+	for (unsigned int i = 0; i < self->mode.queues; i++)
+		epoll_ctl(link->data_fd, asleep ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
+			  self->sockets[i].fd, &(struct epoll_event){.events = EPOLLIN});
 	return empty;
 }
 

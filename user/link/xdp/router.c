@@ -101,15 +101,15 @@ static void set_ticking(struct router *router, bool ticking)
 	router->ticking = ticking;
 }
 
-static void close_path(struct path *base)
+static void close_path(struct path *path)
 {
-	struct xdp_path *path = container_of(base, struct xdp_path, path);
+	struct xdp_path *self = container_of(path, struct xdp_path, path);
 
-	sender_review_waiting(path->link, path, 0);
-	if (path->routed)
-		table_remove(&path->link->router.by_next_hop, &path->by_next_hop);
-	list_remove(&path->node);
-	free(path);
+	sender_review_waiting(self->link, self, 0);
+	if (self->routed)
+		table_remove(&self->link->router.by_next_hop, &self->by_next_hop);
+	list_remove(&self->node);
+	free(self);
 }
 
 static const struct path_ops path_ops = {
@@ -159,20 +159,20 @@ static bool leads_nowhere(struct xdp_path *path)
 	return up && path->link->link.state == LINK_UP && !has_route(router, &path->remote, &way);
 }
 
-struct path *router_open_path(struct link *base, const struct route *route, int *error)
+struct path *router_open_path(struct link *link, const struct route *route, int *error)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 	struct frame_ends ends = {.destination = route->remote,
 				  .native = XDP_GID_IS_NATIVE(route->via)};
 	struct xdp_path *path = NULL;
 	struct way way;
 
-	if (!is_attached(link))
+	if (!is_attached(self))
 		*error = EPERM;
-	else if (base->state == LINK_GONE)
+	else if (link->state == LINK_GONE)
 		*error = ENODEV;
 	else
-		*error = -start_way(link, route->via, &route->remote, &way);
+		*error = -start_way(self, route->via, &route->remote, &way);
 	if (*error)
 		return NULL;
 	path = malloc(sizeof(*path));
@@ -180,24 +180,24 @@ struct path *router_open_path(struct link *base, const struct route *route, int 
 		*error = ENOMEM;
 		return NULL;
 	}
-	*path = (struct xdp_path){.link = link, .remote = route->remote, .way = way};
+	*path = (struct xdp_path){.link = self, .remote = route->remote, .way = way};
 	ends.source = way.source;
-	memcpy(ends.source_mac, link->interface.mac, ETH_ALEN);
-	frame_template_init(&path->headers, &link->format, &ends);
+	memcpy(ends.source_mac, self->interface.mac, ETH_ALEN);
+	frame_template_init(&path->headers, &self->format, &ends);
 	path->path = (struct path){
 		.ops = &path_ops,
-		.payload_mtu = base->payload_mtu,
-		.room = min_u32(ETH_HLEN + link->mtu - path->headers.length - UET_CRC_SIZE,
+		.payload_mtu = link->payload_mtu,
+		.room = min_u32(ETH_HLEN + self->mtu - path->headers.length - UET_CRC_SIZE,
 				DATAGRAM_MAX_SIZE),
 	};
-	list_append(&link->router.paths, &path->node);
+	list_append(&self->router.paths, &path->node);
 	find_way(path, false);
 	if (leads_nowhere(path)) {
 		close_path(&path->path);
 		*error = ENETUNREACH;
 		return NULL;
 	}
-	set_ticking(&link->router, true);
+	set_ticking(&self->router, true);
 	return &path->path;
 }
 
@@ -329,55 +329,55 @@ static void follow_device(struct xdp_link *link)
 		registry_describe(&link->registry, &now);
 }
 
-instant_t router_service(struct link *base, instant_t now)
+instant_t router_service(struct link *link, instant_t now)
 {
-	struct xdp_link *link = to_xdp(base);
-	struct news news = {.link = link};
+	struct xdp_link *self = to_xdp(link);
+	struct news news = {.link = self};
 	uint64_t ticks;
 
-	read_news(&link->router, &news);
+	read_news(&self->router, &news);
 	if (news.device || news.addresses)
-		follow_device(link);
-	if ((news.device || news.routes) && base->state == LINK_UP)
-		list_for_each (path, &link->router.paths, struct xdp_path, node)
+		follow_device(self);
+	if ((news.device || news.routes) && link->state == LINK_UP)
+		list_for_each (path, &self->router.paths, struct xdp_path, node)
 			find_way(path, false);
-	if (read(link->router.timer, &ticks, sizeof(ticks)) > 0)
-		tick(link);
-	if (link->sender.waiting_count) {
+	if (read(self->router.timer, &ticks, sizeof(ticks)) > 0)
+		tick(self);
+	if (self->sender.waiting_count) {
 		now = monotonic_now();
-		sender_review_waiting(link, NULL, now - min_u64(now, MAX_WAIT_FOR_NEIGHBOUR));
+		sender_review_waiting(self, NULL, now - min_u64(now, MAX_WAIT_FOR_NEIGHBOUR));
 	}
-	sender_flush(base);
+	sender_flush(link);
 	return NEVER;
 }
 
-int xdp_link_resolve(struct link *base, uint8_t gid_index, const struct in6_addr *remote,
+int xdp_link_resolve(struct link *link, uint8_t gid_index, const struct in6_addr *remote,
 		     duration_t timeout, char *why)
 {
-	struct xdp_link *link = to_xdp(base);
-	const char *name = link->interface.name;
+	struct xdp_link *self = to_xdp(link);
+	const char *name = self->interface.name;
 	instant_t start = monotonic_now(), asked = 0;
 	struct neighbour hop = {};
 	struct way way;
-	int error = start_way(link, gid_index, remote, &way);
+	int error = start_way(self, gid_index, remote, &way);
 
 	if (error)
 		return explain(why, error,
 			       "GID %u of %s cannot reach %s; choose a GID of the same IP family",
 			       gid_index, name, address_text(remote).text);
-	if (!has_route(&link->router, remote, &way))
+	if (!has_route(&self->router, remote, &way))
 		return explain(
 			why, -ENETUNREACH,
 			"no route leads from %s to %s; check the address, and that %s is up and has a route",
 			name, address_text(remote).text, name);
 	do {
 		if (!asked || monotonic_now() - asked > TICK) {
-			look_up(&link->router, remote, &way, &hop, false);
+			look_up(&self->router, remote, &way, &hop, false);
 			asked = monotonic_now();
 		} else {
-			pthread_mutex_lock(&link->router.mutex);
-			neighbour_find(link->router.queries, &hop);
-			pthread_mutex_unlock(&link->router.mutex);
+			pthread_mutex_lock(&self->router.mutex);
+			neighbour_find(self->router.queries, &hop);
+			pthread_mutex_unlock(&self->router.mutex);
 		}
 	} while (!hop.known && back_off(start, timeout));
 	if (hop.known)

@@ -23,7 +23,7 @@ void write_why(char *why, const char *format, ...)
 	va_end(arguments);
 }
 
-static const char *remedy_for(int error)
+const char *remedy_for(int error)
 {
 	switch (-error) {
 	case EPERM:
@@ -41,11 +41,6 @@ static const char *remedy_for(int error)
 	default:
 		return "run `suet doctor` to find out more";
 	}
-}
-
-int explain_step(char *why, int error, const char *step)
-{
-	return explain(why, error, "cannot %s: %s; %s", step, strerror(-error), remedy_for(error));
 }
 
 static bool is_capable(unsigned int capability)

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 
 #include "base/fd.h"
 #include "link/xdp/xdp.h"
@@ -12,8 +13,13 @@
 void write_why(char *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Writes a line into @why, which may be NULL, and gives @error. */
 #define explain(why, error, ...) (write_why(why, __VA_ARGS__), (error))
+const char *remedy_for(int error);
+
 /* The same for a step that has failed with no better remedy than its errno suggests. */
-int explain_step(char *why, int error, const char *step);
+static inline int explain_step(char *why, int error, const char *step)
+{
+	return explain(why, error, "cannot %s: %s; %s", step, strerror(-error), remedy_for(error));
+}
 
 /* The negative errno of the call that has just failed. */
 static inline int last_error(void)

@@ -24,28 +24,28 @@ static int petition_about(struct xdp_link *link, enum petition_kind kind, uint32
 			    NULL, NULL, NULL);
 }
 
-int tables_claim_process(struct link *base, uint32_t job, uint32_t process)
+int tables_claim_process(struct link *link, uint32_t job, uint32_t process)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 
-	if (!is_attached(link))
+	if (!is_attached(self))
 		return -EPERM;
-	if (link->mode.privileged)
-		return registry_claim(&link->registry, &link->tenant, job, process);
-	return was_granted(link, job, process) ? 0
-					       : petition_about(link, PETITION_CLAIM, job, process);
+	if (self->mode.privileged)
+		return registry_claim(&self->registry, &self->tenant, job, process);
+	return was_granted(self, job, process) ? 0
+					       : petition_about(self, PETITION_CLAIM, job, process);
 }
 
-void tables_release_process(struct link *base, uint32_t job, uint32_t process)
+void tables_release_process(struct link *link, uint32_t job, uint32_t process)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 
-	if (!is_attached(link))
+	if (!is_attached(self))
 		return;
-	if (link->mode.privileged)
-		registry_release(&link->registry, &link->tenant, job, process);
-	else if (!was_granted(link, job, process))
-		petition_about(link, PETITION_RELEASE, job, process);
+	if (self->mode.privileged)
+		registry_release(&self->registry, &self->tenant, job, process);
+	else if (!was_granted(self, job, process))
+		petition_about(self, PETITION_RELEASE, job, process);
 }
 
 static int set_entry(int map, const void *key, const void *value)
@@ -58,11 +58,11 @@ static int set_entry(int map, const void *key, const void *value)
 	return error == -E2BIG ? -ENOSPC : error;
 }
 
-int tables_set_qp(struct link *base, const struct guard_qp_name *name, const struct guard_qp *qp)
+int tables_set_qp(struct link *link, const struct guard_qp_name *name, const struct guard_qp *qp)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 
-	return is_attached(link) ? set_entry(link->files.qps, name, qp) : -EPERM;
+	return is_attached(self) ? set_entry(self->files.qps, name, qp) : -EPERM;
 }
 
 static int set_early_region(struct xdp_link *link, const struct guard_region_name *name,
@@ -111,18 +111,18 @@ static void wait_for_programs(void)
 		pause_for(PROGRAM_RUN_BOUND);
 }
 
-int tables_set_region(struct link *base, const struct guard_region_name *name,
+int tables_set_region(struct link *link, const struct guard_region_name *name,
 		      const struct guard_region *region)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 	struct guard_region old = {};
 	int error;
 
-	if (!is_attached(link))
-		return set_early_region(link, name, region);
-	if (link->had_arenas)
-		bpf_map_lookup_elem(link->files.regions, name, &old);
-	error = set_entry(link->files.regions, name, region);
+	if (!is_attached(self))
+		return set_early_region(self, name, region);
+	if (self->had_arenas)
+		bpf_map_lookup_elem(self->files.regions, name, &old);
+	error = set_entry(self->files.regions, name, region);
 	if (old.served)
 		wait_for_programs();
 	return error;
@@ -143,42 +143,42 @@ static int add_arena(struct xdp_link *link, uint32_t pages, uint32_t *id, char *
 	return fd;
 }
 
-int xdp_memory_allocate(struct link *base, size_t length, struct xdp_memory *memory, char *why)
+int xdp_memory_allocate(struct link *link, size_t length, struct xdp_memory *memory, char *why)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 	uint64_t pages = length / ARENA_PAGE_SIZE + (length % ARENA_PAGE_SIZE != 0);
 	int fd;
 
-	if (!is_attached(link))
+	if (!is_attached(self))
 		return explain(why, -EPERM, "the link has no slot; import a job first");
 	if (!pages || pages > UINT32_MAX)
 		return explain(why, -EINVAL, "XDP cannot serve %zu bytes; ask for another size",
 			       length);
 	*memory = (struct xdp_memory){.length = length};
-	fd = add_arena(link, pages, &memory->id, why);
+	fd = add_arena(self, pages, &memory->id, why);
 	if (fd < 0)
 		return fd;
-	link->arenas[memory->id % ENDPOINT_MAX_ARENAS] = fd;
-	link->had_arenas = true;
+	self->arenas[memory->id % ENDPOINT_MAX_ARENAS] = fd;
+	self->had_arenas = true;
 	memory->base = map_shared(fd, length, true, 0);
 	if (memory->base)
 		return 0;
-	xdp_memory_free(base, memory);
+	xdp_memory_free(link, memory);
 	return explain_step(why, -ENOMEM, "map memory for XDP");
 }
 
-void xdp_memory_free(struct link *base, struct xdp_memory *memory)
+void xdp_memory_free(struct link *link, struct xdp_memory *memory)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 
 	unmap(memory->base, memory->length);
-	close_fd(&link->arenas[memory->id % ENDPOINT_MAX_ARENAS]);
-	if (!link->mode.privileged) {
-		job_petition(link, XDP_ANY_JOB, PETITION_REMOVE_ARENA, memory->id, NULL, NULL,
+	close_fd(&self->arenas[memory->id % ENDPOINT_MAX_ARENAS]);
+	if (!self->mode.privileged) {
+		job_petition(self, XDP_ANY_JOB, PETITION_REMOVE_ARENA, memory->id, NULL, NULL,
 			     NULL);
-	} else if (!registry_lock(&link->registry, NULL)) {
-		registry_remove_arena(&link->registry, &link->tenant, memory->id);
-		registry_unlock(&link->registry);
+	} else if (!registry_lock(&self->registry, NULL)) {
+		registry_remove_arena(&self->registry, &self->tenant, memory->id);
+		registry_unlock(&self->registry);
 	}
 	*memory = (struct xdp_memory){};
 }

@@ -90,25 +90,25 @@ static bool ring_doorbell(struct xdp_link *link)
 	return left;
 }
 
-bool sender_flush(struct link *base)
+bool sender_flush(struct link *link)
 {
-	struct xdp_link *link = to_xdp(base);
+	struct xdp_link *self = to_xdp(link);
 	bool more;
 
-	if (unlikely(!is_attached(link)) || !unsent(&link->sockets[0]))
+	if (unlikely(!is_attached(self)) || !unsent(&self->sockets[0]))
 		return false;
-	more = ring_doorbell(link);
-	reap(link);
+	more = ring_doorbell(self);
+	reap(self);
 	return more;
 }
 
-void *sender_reserve(struct path *base, size_t length)
+void *sender_reserve(struct path *path, size_t length)
 {
-	struct xdp_path *path = container_of(base, struct xdp_path, path);
-	struct xdp_link *link = path->link;
+	struct xdp_path *self = container_of(path, struct xdp_path, path);
+	struct xdp_link *link = self->link;
 	struct sender *sender = &link->sender;
 
-	if (unlikely(length > base->room))
+	if (unlikely(length > path->room))
 		return NULL;
 	if (sender->reserved == NO_FRAME) {
 		if (sender->unrung >= DOORBELL_PARTS || unlikely(!sender->free_count)) {
@@ -119,7 +119,7 @@ void *sender_reserve(struct path *base, size_t length)
 			return NULL;
 		sender->reserved = sender->free[--sender->free_count];
 	}
-	return frame_bytes(link, sender->reserved) + path->headers.length;
+	return frame_bytes(link, sender->reserved) + self->headers.length;
 }
 
 static void enqueue(struct xdp_link *link, uint16_t frame, uint32_t length)
@@ -159,21 +159,21 @@ static bool keep_waiting(struct sender *sender, struct xdp_path *path, uint16_t 
 	return true;
 }
 
-void sender_submit(struct path *base, struct marks marks, size_t length)
+void sender_submit(struct path *path, struct marks marks, size_t length)
 {
-	struct xdp_path *path = container_of(base, struct xdp_path, path);
-	struct xdp_link *link = path->link;
+	struct xdp_path *self = container_of(path, struct xdp_path, path);
+	struct xdp_link *link = self->link;
 	struct sender *sender = &link->sender;
 
-	path->used = true;
+	self->used = true;
 	if (unlikely(link->link.state != LINK_UP)) {
 		link->board->drop_link_down++;
 		return;
 	}
-	length = frame_encode(&path->headers, marks, frame_bytes(link, sender->reserved), length);
-	if (likely(path->resolved)) {
+	length = frame_encode(&self->headers, marks, frame_bytes(link, sender->reserved), length);
+	if (likely(self->resolved)) {
 		enqueue(link, sender->reserved, length);
-	} else if (!keep_waiting(sender, path, length)) {
+	} else if (!keep_waiting(sender, self, length)) {
 		link->board->drop_no_neighbour++;
 		return;
 	}

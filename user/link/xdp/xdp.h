@@ -98,8 +98,8 @@ struct xdp_mode {
  * be set already. The import fills in slot, the process range, payload_mtu and ring_bytes. data_fd
  * and control_fd never change.
  */
-int xdp_link_open(const char *interface, const struct xdp_link_options *options, struct link **link,
-		  char *why);
+int xdp_link_open(const char *interface, const struct xdp_link_options *options,
+		  struct link **opened, char *why);
 /* The interface as it was at open; its GID table stays so. mac, mtu and up follow the device. */
 const struct xdp_interface *xdp_link_interface(const struct link *link);
 const struct xdp_mode *xdp_link_mode(const struct link *link);
@@ -257,7 +257,7 @@ struct xdp_report {
  * Describes an interface from outside, changing nothing. Needs CAP_SYS_ADMIN. -ENOENT if it has no
  * XDP program, -EBUSY if it has a foreign one. QPs and regions are listed only with @tables.
  */
-int xdp_inspect(const char *interface, bool tables, struct xdp_report **report, char *why);
+int xdp_inspect(const char *name, bool tables, struct xdp_report **report, char *why);
 void xdp_report_free(struct xdp_report *report);
 
 /* A tap gets a copy of the frames that the interface's links send and receive. One at a time. */
@@ -274,7 +274,7 @@ struct xdp_tapped {
 };
 
 /* Needs CAP_SYS_ADMIN. The interface need not be in use yet: links are tapped as they come. */
-int xdp_tap_open(const char *interface, struct xdp_tap **tap, char *why);
+int xdp_tap_open(const char *name, struct xdp_tap **tap, char *why);
 /* Returns 1 with a frame, 0 after @timeout without one, or -EINTR. */
 int xdp_tap_next(struct xdp_tap *tap, duration_t timeout, struct xdp_tapped *frame);
 void xdp_tap_close(struct xdp_tap *tap);
