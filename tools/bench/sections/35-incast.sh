@@ -5,25 +5,33 @@
 
 SENDERS=(a c d e)
 QUEUE=${QUEUE:-128kb}
-INCAST_SECONDS=2
 
 # Prints the packets that have left the port, and those that it has dropped.
 port_counts() {
 	on m tc -s -j qdisc show dev port-b | jq -r '.[0] | "\(.packets) \(.drops)"'
 }
 
+# Prints the time, and the payload bits that have left the port if all its frames were full.
+port_payload() {
+	on m tc -s -j qdisc show dev port-b | jq -c '[now, .[0].bytes * 8 * 8192 / 8294]'
+}
+
 # incast [OPTION...]
 incast() {
-	local host target=(--qpn 1 --rkey 1) sent_before dropped_before sent dropped
+	local host target=(--qpn 1 --rkey 1) sent_before dropped_before sent dropped early late
 
 	truncate -s "$MIB" "$SCRATCH/sink"
 	start server b "$SUET" serve "$SCRATCH/sink" --dev "$DEV" "${target[@]}"
 	read -r sent_before dropped_before < <(port_counts)
 	for host in "${SENDERS[@]}"; do
 		spawn "$host" "$host" "$SUET" perf write-bw "$(address b)" --dev "$DEV" "${target[@]}" \
-			--size 64K --seconds "$INCAST_SECONDS" --json "$@"
+			--size 64K --seconds 2 --json "$@"
 	done
-	sleep "$INCAST_SECONDS"
+	# The senders start at different times, so their own rates can add up to more than the link.
+	sleep 0.6
+	early=$(port_payload)
+	sleep 1.2
+	late=$(port_payload)
 	for host in "${SENDERS[@]}"; do
 		finish "$host" || fail "$(output_of "$host")"
 	done
@@ -31,9 +39,10 @@ incast() {
 	stop server
 	for host in "${SENDERS[@]}"; do
 		output_of "$host" | grep '^{' | tail -n 1
-	done | jq -cs --argjson offered $((sent - sent_before + dropped - dropped_before)) '
+	done | jq -cs --argjson offered $((sent - sent_before + dropped - dropped_before)) \
+		--argjson early "$early" --argjson late "$late" '
 		map(.gbit_per_s) as $rates | ($rates | add) as $total | {
-			gbit_per_s: $total,
+			gbit_per_s: ([$total, ($late[1] - $early[1]) / ($late[0] - $early[0]) / 1e9] | min),
 			jain: ($total * $total / length / ($rates | map(. * .) | add)),
 			resent: ((map(.retransmits) | add) / $offered),
 		}'
