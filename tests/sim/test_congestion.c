@@ -84,7 +84,7 @@ static void marks_shrink_it_only_with_delay(void **state)
 	ack_rounds(5, RTT, true, NULL);
 	assert_int_equal(sender.window, MIB);
 	ack_rounds(5, 500 * MICROSECOND, true, NULL);
-	expect_at_most(sender.window, MIB / 4);
+	expect_at_most(sender.window, 0.25 * MIB);
 }
 
 static void drops_shrink_it_only_with_delay(void **state)
@@ -95,7 +95,7 @@ static void drops_shrink_it_only_with_delay(void **state)
 	assert_int_equal(sender.window, MIB);
 	ack_rounds(1, 500 * MICROSECOND, false, NULL);
 	lose(LOSS_INFERRED, 0);
-	expect_at_most(sender.window, MIB / 8 * 7);
+	expect_at_most(sender.window, 0.875 * MIB);
 }
 
 static void a_penalty_is_obeyed_and_lifted(void **state)

@@ -185,7 +185,7 @@ static void every_request_header_is_accepted(void **state)
 	(void)state;
 	connect_to_engine();
 	sim->nodes[ENGINE].host.access = access_by_any_key;
-	for (uint8_t size = UET_HDR_REQUEST_SMALL; size <= UET_HDR_REQUEST_STD; size++) {
+	for (int size = UET_HDR_REQUEST_SMALL; size <= UET_HDR_REQUEST_STD; size++) {
 		struct pds_header pds = request_header(size);
 
 		pds.next = size;
@@ -303,7 +303,7 @@ static void a_request_that_does_not_fit_its_connection_is_named(void **state)
 static void a_trimmed_request_opens_nothing(void **state)
 {
 	(void)state;
-	for (uint8_t trimming = TRIM_IN_FABRIC; trimming <= TRIM_LAST_HOP; trimming++) {
+	for (int trimming = TRIM_IN_FABRIC; trimming <= TRIM_LAST_HOP; trimming++) {
 		struct frame *frame = write_frame(request_header(0), SIM_KEY, 1);
 		struct uet_packet nack;
 

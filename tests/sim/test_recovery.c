@@ -78,7 +78,7 @@ static void reordering_is_not_taken_for_loss(void **state)
 	expect_settled(ledger, SECOND);
 	expect_at_least(counters_of(ledger, 1)->rx_out_of_order, 100);
 	expect_at_most(counters_of(ledger, 0)->retransmits,
-		       counters_of(ledger, 0)->tx_packets / 50);
+		       counters_of(ledger, 0)->tx_packets * 0.02);
 	audit_and_close(ledger);
 }
 
@@ -90,7 +90,7 @@ static void acks_are_coalesced(void **state)
 	warm_up(ledger);
 	post(ledger, OPERATION_WRITE, 3 * MIB);
 	expect_settled(ledger, SECOND);
-	expect_at_most(counters_of(ledger, 1)->tx_acks, counters_of(ledger, 0)->tx_packets / 3);
+	expect_at_most(counters_of(ledger, 1)->tx_acks, counters_of(ledger, 0)->tx_packets / 3.0);
 	assert_int_equal(counters_of(ledger, 0)->retransmits, 0);
 	audit_and_close(ledger);
 }
