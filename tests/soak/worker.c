@@ -75,10 +75,27 @@ static unsigned int lives_reached[RANKS][STEPS];
 static struct letter last_letters[LANES];
 static char doing[160];
 
+static void show_counters(void)
+{
+	struct suet_report *all = cq ? suet_report_context(cq->context, 0) : NULL;
+
+	for (size_t i = 0; all && i < all->count; i++) {
+		const struct suet_report_entry *entry = all->entries[i];
+
+		fprintf(stderr, "  %s:", entry->detail);
+		for (uint32_t j = 0; j < entry->counter_count; j++)
+			if (entry->counters[j].value)
+				fprintf(stderr, " %s=%ju", entry->counters[j].name,
+					(uintmax_t)entry->counters[j].value);
+		fputc('\n', stderr);
+	}
+}
+
 static void report(const char *condition, int line)
 {
 	fprintf(stderr, "job %u, rank %u, line %d: %s is false\n  while: %s\n  last error: %s\n",
 		self.job, self.rank, line, condition, doing, suet_last_error());
+	show_counters();
 	abort();
 }
 
