@@ -87,7 +87,7 @@ net_loss() {
 		rules+="chain from-$host {
 			type filter hook ingress device port-$host priority 0
 			ether type arp accept
-			meta l4proto ipv6-icmp accept
+			meta l4proto 58 accept comment ICMPv6
 			numgen random mod 100000 <= $((share - 1)) counter drop
 		}
 		"
@@ -114,11 +114,11 @@ net_rate() {
 
 # Removes every host of the session, and ends what runs in them.
 net_remove() {
-	local path
+	local path pid
 
 	for path in "/run/netns/$SESSION"-*; do
 		[[ -e $path ]] || continue
-		ip netns pids "${path##*/}" | xargs -r kill -KILL 2>/dev/null || true
+		for pid in $(ip netns pids "${path##*/}"); do kill -KILL "$pid" 2>/dev/null || true; done
 		ip netns delete "${path##*/}"
 	done
 }

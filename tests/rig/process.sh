@@ -20,12 +20,12 @@ session_open() {
 }
 
 session_close() {
-	local status=$?
+	local status=$? pid
 
 	trap '' INT TERM HUP PIPE
 	set +e
 	[[ $status != 0 && ${SESSION_POSTMORTEM-} ]] && tail -v -n 20 "$SCRATCH"/*.log
-	jobs -p | xargs -r kill -KILL
+	for pid in $(jobs -p); do kill -KILL "$pid"; done
 	net_remove
 	wait
 	rm -rf "$SCRATCH"
