@@ -3,9 +3,11 @@
 
 #include "transport/connection.h"
 #include "transport/control.h"
+#include "transport/fallback.h"
+#include "transport/loss.h"
 #include "transport/outbound.h"
 #include "transport/peer.h"
-#include "transport/recovery.h"
+#include "transport/probe.h"
 #include "transport/transmit.h"
 
 /* A timer this late means that this process was stopped, which is not the peer's fault. */
@@ -49,7 +51,7 @@ static enum outcome cause_of_stall(const struct connection *connection,
 	/* The target has the request and answers, yet its long packets of data do not come. */
 	if (alive && message->operation == OPERATION_READ && message->length > UET_MIN_PAYLOAD_MTU)
 		return OUTCOME_MTU_MISMATCH;
-	return recovery_suspects_mtu(connection) ? OUTCOME_MTU_MISMATCH : OUTCOME_UNREACHABLE;
+	return loss_suspects_mtu(connection) ? OUTCOME_MTU_MISMATCH : OUTCOME_UNREACHABLE;
 }
 
 /* When @message runs out of time if nothing more happens. */
@@ -186,7 +188,9 @@ void expiry_run(struct connection *connection)
 	peer_review_mtu(transport, connection->peer);
 	ack_expire(connection);
 	send_clear(connection);
-	recovery_expire(connection);
+	loss_detect(connection);
+	fallback_review(connection);
+	probe_expire(connection);
 	review_messages(connection);
 	if (connection->initiator)
 		watch_initiator(connection);

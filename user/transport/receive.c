@@ -4,6 +4,7 @@
 #include "transport/connectionless.h"
 #include "transport/control.h"
 #include "transport/flight.h"
+#include "transport/nack.h"
 #include "transport/peer.h"
 #include "transport/recovery.h"
 #include "transport/window.h"
@@ -182,11 +183,13 @@ static void take_rudi_answer(struct transport *transport, const struct uet_packe
 {
 	struct packet *packet = flight_lookup(transport, answer->pds.psn);
 
-	if (packet && packet->transmissions && packet->state != PACKET_ANSWERED &&
-	    route_equal(&packet->connection->peer->route, &datagram->route))
+	if (!packet || !packet->transmissions || packet->state == PACKET_ANSWERED ||
+	    !route_equal(&packet->connection->peer->route, &datagram->route))
+		transport->counters.drop_stale++;
+	else if (answer->pds.type == UET_PDS_RUDI_RESP)
 		recovery_rudi(packet, answer);
 	else
-		transport->counters.drop_stale++;
+		nack_take_rudi(packet, &answer->pds);
 }
 
 static void take_answer(struct transport *transport, const struct uet_packet *packet,
@@ -197,7 +200,7 @@ static void take_answer(struct transport *transport, const struct uet_packet *pa
 	if (unlikely(!connection))
 		transport->counters.drop_stale++;
 	else if (is_nack)
-		recovery_nack(connection, &packet->pds);
+		nack_take(connection, &packet->pds);
 	else
 		recovery_ack(connection, packet);
 }

@@ -8,7 +8,7 @@
 #include "transport/outbound.h"
 #include "transport/pack.h"
 #include "transport/peer.h"
-#include "transport/recovery.h"
+#include "transport/probe.h"
 #include "transport/response.h"
 
 /* One call sends this much at most, so that the link flushes while the data is still in cache. */
@@ -251,7 +251,7 @@ void transmit_ready(struct transport *transport)
 			list_append(next_list[stop], &connection->runnable);
 		else if (postpone)
 			list_append(&postponed, &connection->runnable);
-		recovery_arm(connection);
+		probe_arm(connection);
 	}
 	list_splice(&transport->ready, &postponed);
 }
