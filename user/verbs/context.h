@@ -99,6 +99,7 @@ struct context {
 	struct event port_events[LINK_GONE + 1]; /* by the state that each announces */
 	pthread_cond_t acknowledged;
 
+	int logged_trouble;
 	int report_fd;
 	struct list member; /* of the process's open contexts */
 	bool closing;

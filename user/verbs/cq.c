@@ -181,6 +181,8 @@ int suet_wait_cq(struct suet_cq *public_cq, uint32_t timeout_ms)
 
 	if (!cq->count)
 		engine_poll(context);
+	if (!timeout_ms)
+		error = ETIMEDOUT;
 	while (!cq->count && !cq->interrupted && !error)
 		error = sleep_on(context, cq, deadline);
 	if (cq->count) {

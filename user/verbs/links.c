@@ -186,6 +186,18 @@ bool links_are_waiting(const struct context *context)
 	return network && xdp_link_mode(network)->attach == XDP_ATTACH_NONE;
 }
 
+void links_log_local_trouble(struct context *context, int error)
+{
+	struct local_report report;
+
+	if (error == context->logged_trouble || error == ECONNRESET)
+		return;
+	context->logged_trouble = error;
+	local_link_report(context->links[LINK_LOCAL], &report);
+	if (*report.trouble)
+		log_line(SUET_LOG_WARNING, "%s", report.trouble);
+}
+
 static int fail_claim(int error, uint32_t process)
 {
 	uint32_t number = process & UET_PID_MASK;

@@ -34,6 +34,9 @@ int links_require_privilege(const struct context *context);
 /* Whether the context is yet to get a way onto its interface. */
 bool links_are_waiting(const struct context *context);
 
+/* Logs what the same-host link knows of why a path failed with @error, if that is news. */
+void links_log_local_trouble(struct context *context, int error);
+
 int links_claim(struct context *context, uint32_t job, uint32_t process);
 void links_release(struct context *context, uint32_t job, uint32_t process);
 /* A NULL entry removes, which cannot fail. */

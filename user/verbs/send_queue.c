@@ -136,6 +136,9 @@ void send_queue_reap(struct context *context)
 			continue;
 		} else {
 			completion_fail(&work->completion, cause_of_message(message));
+			if (message->outcome == OUTCOME_PATH_FAILED &&
+			    message->route.via & ROUTE_LOCAL)
+				links_log_local_trouble(context, message->path_error);
 		}
 		if (unlikely(work->fragmented)) {
 			chain_release_fragment(context, transfer);
