@@ -161,6 +161,16 @@ uint32_t links_payload_mtu(const struct context *context)
 	return context->settings.payload_mtu ?: context->port.max_payload_mtu;
 }
 
+uint32_t links_max_regions(const struct context *context)
+{
+	const struct link *network = context->links[LINK_NETWORK];
+
+	if (!context->device.public.ifindex ||
+	    (network && xdp_link_mode(network)->attach == XDP_ATTACH_DIRECT))
+		return context->offer->max_mr;
+	return min_u32(context->offer->max_mr, XDP_MAX_REGION_KEYS / 2);
+}
+
 bool links_are_privileged(const struct context *context)
 {
 	const struct link *network = context->links[LINK_NETWORK];

@@ -28,6 +28,8 @@ static inline enum suet_mtu mtu_code(uint32_t payload_mtu)
 	return payload_mtu ? __builtin_ctz(payload_mtu / 128) : 0;
 }
 
+/* A function's tables in the kernel are smaller than the offer. */
+uint32_t links_max_regions(const struct context *context);
 bool links_are_privileged(const struct context *context);
 /* Fails with EPERM, naming what is missing, unless the context may make and change jobs. */
 int links_require_privilege(const struct context *context);

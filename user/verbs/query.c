@@ -21,7 +21,7 @@
 
 int suet_query_device(struct suet_context *public_context, struct suet_device_attr *attr)
 {
-	const struct context *context = to_context(public_context);
+	struct context *context = context_lock(public_context);
 	const struct offer *offer = context->offer;
 
 	*attr = (struct suet_device_attr){
@@ -37,12 +37,13 @@ int suet_query_device(struct suet_context *public_context, struct suet_device_at
 		.max_sge_rd = offer->max_sge,
 		.max_cq = offer->max_cq,
 		.max_cqe = offer->max_cqe,
-		.max_mr = offer->max_mr,
+		.max_mr = links_max_regions(context),
 		.max_pd = offer->max_pd,
 		.max_ah = offer->max_ah,
 		.max_pkeys = 1,
 		.phys_port_cnt = 1,
 	};
+	context_unlock(context);
 	if (offer->beyond_ru) {
 		attr->device_cap_flags |=
 			SUET_DEVICE_CURR_QP_STATE_MOD | SUET_DEVICE_RC_RNR_NAK_GEN;

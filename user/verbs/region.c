@@ -178,7 +178,7 @@ static void count_use(struct region *region, int change)
 
 static int create(struct context *context, const struct plan *plan, struct region **made)
 {
-	int error = roster_admit(context, &context->regions, context->offer->max_mr, "regions");
+	int error = roster_admit(context, &context->regions, links_max_regions(context), "regions");
 	struct region *region;
 
 	if (error)

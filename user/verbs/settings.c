@@ -15,7 +15,7 @@
 
 const struct offer full_offer = {
 	.max_pd = 1024,
-	.max_mr = XDP_MAX_REGION_KEYS / 2,
+	.max_mr = XDP_MAX_DIRECT_REGION_KEYS / 2,
 	.max_qp = XDP_MAX_QPS,
 	.max_cq = 16384,
 	.max_srq = 4096,
