@@ -2,6 +2,7 @@
 /* Fails each allocation and each system call of set-up in turn, and looks for what is left. */
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -66,22 +67,15 @@ WRAP(calloc, (size_t count, size_t size), count, size)
 WRAP(realloc, (void *old, size_t size), old, size)
 WRAP(aligned_alloc, (size_t alignment, size_t size), alignment, size)
 
-/* Those that get something from the kernel. */
+/* Those that get something from the kernel. So does mmap, but sanitizers need its private kind. */
 static const int fallible_calls[] = {
-	SYS_socket,	SYS_socketpair,	  SYS_bind,	     SYS_listen,
-	SYS_setsockopt, SYS_eventfd2,	  SYS_epoll_create1, SYS_timerfd_create,
-	SYS_epoll_ctl,	SYS_memfd_create, SYS_ftruncate,     SYS_mmap,
-	SYS_bpf,	SYS_clone3,	  SYS_unshare,	     SYS_fsopen,
-	SYS_fsmount,	SYS_getrandom,
+	SYS_socket,    SYS_socketpair,	  SYS_bind,	      SYS_listen,    SYS_setsockopt,
+	SYS_eventfd2,  SYS_epoll_create1, SYS_timerfd_create, SYS_epoll_ctl, SYS_memfd_create,
+	SYS_ftruncate, SYS_bpf,		  SYS_clone3,	      SYS_unshare,   SYS_fsopen,
+	SYS_fsmount,   SYS_getrandom,
 };
 
 static atomic_int listener = -1;
-
-/* Sanitizers die without private memory, and they have no call for shared. */
-static bool is_spared(const struct seccomp_data *call)
-{
-	return call->nr == SYS_mmap && !(call->args[3] & MAP_SHARED);
-}
 
 static void *supervise(void *unused)
 {
@@ -94,7 +88,7 @@ static void *supervise(void *unused)
 		if (ioctl(atomic_load(&listener), SECCOMP_IOCTL_NOTIF_RECV, &call))
 			continue;
 		verdict.id = call.id;
-		if (!is_spared(&call.data) && must_fail(SYSTEM_CALLS))
+		if (must_fail(SYSTEM_CALLS))
 			verdict.error = -ENOMEM;
 		else
 			verdict.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
@@ -106,18 +100,26 @@ static void *supervise(void *unused)
 /* From now on, the fallible calls of this thread and of those that it starts ask supervise(). */
 static void intercept_system_calls(void)
 {
-	const size_t count = ARRAY_SIZE(fallible_calls);
-	struct sock_filter code[ARRAY_SIZE(fallible_calls) + 3] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+	enum {
+		LISTED = ARRAY_SIZE(fallible_calls),
+		MMAP = 1 + LISTED,
+		ALLOW = MMAP + 3,
+		ASK,
+	};
+	struct sock_filter code[] = {
+		[0] = BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		[MMAP] = BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mmap, 0, ALLOW - MMAP - 1),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[3])),
+		BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, MAP_SHARED, 1, 0),
+		[ALLOW] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		[ASK] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
 	};
 	struct sock_fprog program = {ARRAY_SIZE(code), code};
 	pthread_t supervisor;
 
-	for (size_t i = 0; i < count; i++)
-		code[1 + i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
-							   fallible_calls[i], count - i, 0);
-	code[1 + count] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
-	code[2 + count] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
+	for (int i = 1; i <= LISTED; i++)
+		code[i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
+						       fallible_calls[i - 1], ASK - i - 1, 0);
 	assert_int_equal(pthread_create(&supervisor, NULL, supervise, NULL), 0);
 	assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
 	atomic_store(&listener, (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
@@ -194,6 +196,8 @@ static void run_lane(struct peer *parent, void *argument)
 	unsigned int descriptors, threads, mappings, refusals = 0;
 
 	(void)parent;
+	/* libbpf probes the kernel once in a process, and would believe a failure for ever. */
+	assert_false(fail_step(trial, INT_MAX, &refusals));
 	victim = trial->victim;
 	if (victim == SYSTEM_CALLS)
 		intercept_system_calls();
