@@ -33,10 +33,11 @@ struct qp {
 	bool keeps_unexpected;
 	bool heard;    /* RC: a request has come from the peer */
 	bool answered; /* RC: the peer has answered one of ours */
-		       /*
-			* RC: 0, or the uet_return_code of the request that broke the QP. Its other packets get the
-			* same answer, since the peer may hear of any of them first.
-			*/
+
+	/*
+	 * RC: 0, or the uet_return_code of the request that broke the QP. Its other packets get the
+	 * same answer, since the peer may hear of any of them first.
+	 */
 	uint8_t refusal;
 	bool discarding; /* on its way to RESET, so that nothing completes */
 	struct qp_counters counters;
