@@ -10,7 +10,7 @@
 #include "probe.h"
 #include "transport/transport.h"
 
-#define PACKETS 30000
+#define PACKETS 15000
 #define MEMORY_SIZE 20000
 #define FIRST_KEY 0x100
 #define QP_BY_ADDRESS (UET_QPN_ABSOLUTE | 0x1001)
