@@ -4,8 +4,9 @@ SYMBOL_MAP := user/verbs/libsuet.map
 
 all: $(BUILD)/libsuet.so $(BUILD)/libsuet.a
 
+# Never unloaded, since a context's thread may still be running its code.
 $(BUILD)/libsuet.so.$(ABI): $(LIB_OBJECTS) $(SYMBOL_MAP)
-	$(call say,LINK) $(CC) -shared $(ALL_LDFLAGS) -Wl,-soname,$(@F),--no-undefined \
+	$(call say,LINK) $(CC) -shared $(ALL_LDFLAGS) -Wl,-soname,$(@F),--no-undefined,-z,nodelete \
 		-Wl,--version-script=$(SYMBOL_MAP),--no-undefined-version $(LIB_OBJECTS) $(LIB_LIBS) -o $@
 
 $(BUILD)/libsuet.so: $(BUILD)/libsuet.so.$(ABI)
