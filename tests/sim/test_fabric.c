@@ -27,6 +27,14 @@ static void incast_finishes_near_the_ideal_time(void **state)
 	expect_at_most(1 / result.of_ideal, 1.1);
 }
 
+static void latecomers_to_a_marking_port_get_an_equal_share(void **state)
+{
+	struct sim_plan plan = fabric_plan(5, 1);
+
+	(void)state;
+	expect_at_least(run_sharing(&plan, 10 * MILLISECOND, 0).fairness, 0.95);
+}
+
 static void traffic_leaves_a_dead_path(void **state)
 {
 	struct sim_plan plan = fabric_plan(16, 8);
@@ -138,6 +146,7 @@ int main(void)
 			  CONGESTION_RCCC),
 		TEST_WITH("incast under both", incast_finishes_near_the_ideal_time,
 			  CONGESTION_NSCC_RCCC),
+		cmocka_unit_test(latecomers_to_a_marking_port_get_an_equal_share),
 		cmocka_unit_test(traffic_leaves_a_dead_path),
 		TEST_WITH("senders share a queue of 128 KiB",
 			  senders_share_a_short_queue_that_only_drops, 128 * KIB),

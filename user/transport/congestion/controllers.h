@@ -5,6 +5,9 @@
 
 #include "transport/congestion/congestion.h"
 
+/* The largest window. The usual 1.5 leaves a fully loaded, sprayed fabric a little short. */
+#define WINDOW_BDPS 1.625F
+
 /* Credit is counted on the wire in 24 bits of these. */
 #define CREDIT_UNIT 256
 #define CREDIT_MASK 0xffffffU

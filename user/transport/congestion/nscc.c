@@ -15,6 +15,7 @@
 #define PROPORTIONAL_GAIN 4.0F
 #define FAIR_GAIN 5.0F
 #define STEADY_GAIN 0.15F
+#define MARKED_GAIN 0.6F
 #define FAST_GAIN 0.25F
 #define DECREASE_GAIN 0.8F
 #define DEEPEST_DECREASE 0.5F
@@ -56,7 +57,7 @@ float nscc_measure(struct congestion *congestion, const struct congestion_ack *a
 
 static float gain_scale(const struct congestion *congestion)
 {
-	float scale = (float)window_max(congestion) / 1.5F / REFERENCE_BDP;
+	float scale = (float)window_max(congestion) / WINDOW_BDPS / REFERENCE_BDP;
 
 	return congestion->config->link_rate ? scale : UNKNOWN_PATH_SCALE;
 }
@@ -163,6 +164,17 @@ static void increase(struct congestion *congestion, uint32_t bytes, float delay,
 	window_set(congestion, (float)congestion->window + (float)whole);
 }
 
+/* Where every packet is marked, this alone evens out the shares. */
+static void increase_despite_mark(struct congestion *congestion, uint32_t bytes)
+{
+	float window = (float)congestion->window;
+	float growth = MARKED_GAIN * gain_scale(congestion) *
+		       (float)min_u32(congestion->mtu, congestion->window / 4);
+
+	window_set(congestion,
+		   window + growth * (float)min_u32(bytes, congestion->window) / window);
+}
+
 static void note_announcement(struct congestion *congestion)
 {
 	congestion->nscc.starting = false;
@@ -187,6 +199,8 @@ void nscc_acked(struct congestion *congestion, const struct congestion_ack *ack,
 		return;
 	}
 	note_announcement(congestion);
+	if (!stale)
+		increase_despite_mark(congestion, ack->bytes);
 	/* A mark with little delay is one busy path, which spraying steers around. */
 	if (stale || delay < target)
 		return;

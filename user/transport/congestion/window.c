@@ -18,7 +18,10 @@ float window_host_delay(const struct congestion *congestion)
 
 float window_target(const struct congestion *congestion)
 {
-	float target = 0.75F * congestion->nscc.base_rtt + window_host_delay(congestion);
+	float seen = congestion->nscc.base_rtt;
+	/* Senders share fairly only if they aim at one round trip, whatever least each has seen. */
+	float agreed = (float)congestion->config->base_rtt ?: seen;
+	float target = 1.75F * agreed - seen + window_host_delay(congestion);
 
 	return target > LEAST_TARGET ? target : LEAST_TARGET;
 }
@@ -44,8 +47,8 @@ uint32_t window_max(const struct congestion *congestion)
 		float trip = congestion->nscc.base_rtt + window_host_delay(congestion);
 		float bdp = (float)config->link_rate / (8 * SECOND) * trip;
 
-		if (1.5F * bdp < most)
-			most = 1.5F * bdp;
+		if (WINDOW_BDPS * bdp < most)
+			most = WINDOW_BDPS * bdp;
 	}
 	return max_u32((uint32_t)most, congestion->mtu);
 }
