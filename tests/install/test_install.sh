@@ -32,7 +32,7 @@ open_sandbox() {
 }
 
 inside() {
-	nsenter --target "$(pid_of sandbox)" --mount env -C "$SCRATCH" -u BUILD "$@"
+	nsenter --target "$(pid_of sandbox)" --mount --root env -C "$SCRATCH" -u BUILD "$@"
 }
 
 # program_runs COMPILER ARGUMENT...

@@ -188,14 +188,13 @@ static bool fail_step(const struct trial *trial, int step, unsigned int *refusal
 	return reached;
 }
 
-static void run_lane(struct peer *parent, void *argument)
+static void *fail_steps(void *argument)
 {
 	const struct lane *lane = argument;
 	const struct trial *trial = lane->trial;
 	int endpoints = count_endpoints(trial->device), step = lane->first;
 	unsigned int descriptors, threads, mappings, refusals = 0;
 
-	(void)parent;
 	/* libbpf probes the kernel once in a process, and would believe a failure for ever. */
 	assert_false(fail_step(trial, INT_MAX, &refusals));
 	victim = trial->victim;
@@ -213,6 +212,17 @@ static void run_lane(struct peer *parent, void *argument)
 	}
 	/* The endpoint alone has more objects than this. */
 	assert_true(refusals * lane->stride > 10);
+	return NULL;
+}
+
+/* The steps get a thread, so that the leak checker's own system calls are not intercepted. */
+static void run_lane(struct peer *parent, void *lane)
+{
+	pthread_t thread;
+
+	(void)parent;
+	assert_int_equal(pthread_create(&thread, NULL, fail_steps, lane), 0);
+	assert_int_equal(pthread_join(thread, NULL), 0);
 #ifdef __SANITIZE_ADDRESS__
 	__lsan_do_leak_check();
 #endif

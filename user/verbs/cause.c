@@ -58,7 +58,7 @@ static const struct {
 					  "insert the peer at that index of the job's table"},
 	[SUET_CAUSE_NOT_PERMITTED] =
 		{SUET_WC_LOC_ACCESS_ERR, "not permitted on this host",
-		 "check the job's allowed peers, and that the kernel permits cma if it was asked for"},
+		 "check the job's allowed peers, that both ends ask for one same-host back end, and that the kernel permits cma if that is it"},
 	[SUET_CAUSE_FLUSHED] = {SUET_WC_WR_FLUSH_ERR, "flushed",
 				"find the failure that put the QP in the error state"},
 	[SUET_CAUSE_CANCELLED] = {SUET_WC_WR_FLUSH_ERR, "cancelled", "nothing is wrong"},
@@ -141,6 +141,7 @@ static enum suet_wc_cause cause_of_path_error(int error)
 		return SUET_CAUSE_NO_ROUTE;
 	case EPERM:
 	case EACCES:
+	case EOPNOTSUPP:
 		return SUET_CAUSE_NOT_PERMITTED;
 	case ECONNREFUSED:
 		return SUET_CAUSE_NO_SUCH_QP;
