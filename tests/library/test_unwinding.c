@@ -220,7 +220,7 @@ static void run_lane(struct peer *parent, void *lane)
 {
 	pthread_t thread;
 
-	(void)parent;
+	peer_meet(parent);
 	assert_int_equal(pthread_create(&thread, NULL, fail_steps, lane), 0);
 	assert_int_equal(pthread_join(thread, NULL), 0);
 #ifdef __SANITIZE_ADDRESS__
@@ -238,10 +238,19 @@ static void start_lane(struct lane *lane)
 		net_pair(&lane->net, (struct net_shape){0});
 		net_enter(&lane->net.hosts[0]);
 	}
-	if (trial->shared)
-		assert_int_equal(
-			endpoint_open(&lane->neighbour, trial->device, SUET_ATTACH_FUNCTION), 0);
 	peer_start(&lane->peer, run_lane, lane);
+}
+
+/* After every fork, since the leak checker would miss a neighbour's thread in the child. */
+static void release_lane(struct lane *lane)
+{
+	if (lane->trial->shared) {
+		net_enter(&lane->net.hosts[0]);
+		assert_int_equal(
+			endpoint_open(&lane->neighbour, lane->trial->device, SUET_ATTACH_FUNCTION),
+			0);
+	}
+	peer_meet(&lane->peer);
 }
 
 static void try_each_step(void **state)
@@ -253,6 +262,8 @@ static void try_each_step(void **state)
 		lanes[i] = (struct lane){.trial = trial, .first = i, .stride = count};
 		start_lane(&lanes[i]);
 	}
+	for (int i = 0; i < count; i++)
+		release_lane(&lanes[i]);
 	for (struct lane *lane = lanes; lane < lanes + count; lane++) {
 		peer_finish(&lane->peer);
 		if (trial->shared)
