@@ -156,8 +156,14 @@ static void feed(struct target *target, const struct datagram *datagram)
 	struct transport_config config;
 	struct transport *transport;
 
-	target->host = (struct transport_host){open_path, access_memory, note_denial,
-					       match,	  landed,	 abandoned};
+	target->host = (struct transport_host){
+		.open_path = open_path,
+		.access = access_memory,
+		.denied = note_denial,
+		.match = match,
+		.landed = landed,
+		.abandoned = abandoned,
+	};
 	target->refusal = target->landings = target->reply_length = 0;
 	if (!datagram)
 		return;

@@ -60,7 +60,9 @@ static struct match match(struct transport_host *host, const struct request *req
 		node->sim->observer.matched(node, request);
 	if (!ready) {
 		list_append(&node->deferred, &arrival->waiting);
-		return (struct match){.kind = MATCH_DEFERRED, .landing = &arrival->landing};
+		return (struct match){.kind = MATCH_DEFERRED,
+				      .overtakable = request->operation == OPERATION_TAGGED_SEND,
+				      .landing = &arrival->landing};
 	}
 	if (is_send) {
 		node->receives -= node->receives != PLENTY;

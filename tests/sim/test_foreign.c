@@ -295,6 +295,8 @@ static void a_request_that_does_not_fit_its_connection_is_named(void **state)
 	}
 	say_write(pds, SIM_KEY, 2);
 	assert_int_equal(hear(UET_PDS_NACK).pds.nack_code, code);
+	assert_int_equal(transport_counters(sim->nodes[ENGINE].transport)->drop_no_connection,
+			 code != UET_NACK_PDC_MODE_MISMATCH);
 	assert_false(is_written(2));
 	say_write(request_header(1), SIM_KEY, 2);
 	assert_true(is_written(2));
@@ -354,6 +356,39 @@ static void a_syn_flood_leaves_memory_flat_and_traffic_flowing(void **state)
 	flood_with_syns(50000, 50000);
 	assert_true(during->finished);
 	expect_at_most(transport_memory(engine), memory + 64 * KIB);
+}
+
+/* Sends the first byte of a two-byte write under every message id of a new connection. */
+static void leave_writes_unfinished(uint16_t spdcid)
+{
+	for (uint32_t i = 0; i <= UINT16_MAX; i++) {
+		uint8_t bytes[ENCODED_HEADERS_MAX + 1] = {0};
+		struct pds_header pds = request_header(i);
+		struct ses_request write = {UET_OP_WRITE,   UET_SES_SOM,    .message_id = i,
+					    .job = SIM_JOB, .qpn = SIM_QPN, .request_length = 2,
+					    .key = SIM_KEY};
+
+		pds.spdcid = spdcid;
+		pds.psn_offset = -1;
+		network_send(wrap(bytes, encode_request(encode_pds(bytes, &pds), &write) + 1));
+		sim_run_for(sim, i ? 2 * MICROSECOND : ROUND_TRIP);
+		if (!i)
+			engine_pdcid = hear(UET_PDS_ACK).pds.spdcid;
+		frames_free(&sim->nodes[FOREIGN].inbox);
+	}
+	sim_run_for(sim, ROUND_TRIP);
+	frames_free(&sim->nodes[FOREIGN].inbox);
+	sim->nodes[FOREIGN].inbox_bytes = 0;
+}
+
+static void unfinished_messages_do_not_shut_out_another_peer(void **state)
+{
+	(void)state;
+	ledger->may_fail = false;
+	leave_writes_unfinished(OUR_PDCID);
+	leave_writes_unfinished(OUR_PDCID + 1);
+	ledger_post(ledger, (struct order){.from = 2, .to = ENGINE, .length = 100 * KIB});
+	expect_settled(ledger, SECOND);
 }
 
 static void acknowledge(const struct uet_packet *request)
@@ -516,6 +551,7 @@ int main(void)
 		MISFIT(UET_NACK_INVALID_SYN),
 		CASE(a_trimmed_request_opens_nothing),
 		CASE(a_syn_flood_leaves_memory_flat_and_traffic_flowing),
+		CASE(unfinished_messages_do_not_shut_out_another_peer),
 		CASE(retryable_nacks_draw_the_same_psn_again),
 		CASE(fatal_nacks_end_the_connection),
 		CASE(other_nacks_change_nothing),

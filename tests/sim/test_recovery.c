@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Particular mishaps between two engines. */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "sim/expect.h"
@@ -316,6 +317,58 @@ static void extensions_go_only_to_a_peer_that_has_them(void **state)
 	audit_and_close(ledger);
 }
 
+static struct path *(*usual_open_path)(struct transport_host *, const struct route *, int *);
+static struct path *last_path;
+
+static struct path *note_path(struct transport_host *host, const struct route *route, int *error)
+{
+	return last_path = usual_open_path(host, route, error);
+}
+
+static void rudi_that_is_refused_on_a_dead_path_fails_with_the_path(void **state)
+{
+	struct order order = {
+		.to = 1, .operation = OPERATION_READ, .delivery = DELIVERY_RUDI, .length = 2 * KIB};
+	struct ledger *ledger = open_pair();
+	struct node *nodes = ledger->sim->nodes;
+	struct entry *reads[2];
+
+	(void)state;
+	ledger->may_fail = true;
+	nodes[1].payload_mtu = KIB;
+	usual_open_path = nodes[0].host.open_path;
+	nodes[0].host.open_path = note_path;
+	for (size_t i = 0; i < ARRAY_SIZE(reads); i++)
+		reads[i] = ledger_post(ledger, order);
+	sim_run_for(ledger->sim, MICROSECOND);
+	last_path->error = ENODEV;
+	expect_settled(ledger, SECOND);
+	for (size_t i = 0; i < ARRAY_SIZE(reads); i++)
+		assert_int_equal(reads[i]->outcome, OUTCOME_PATH_FAILED);
+	audit_and_close(ledger);
+}
+
+static void more_held_sends_than_there_are_ids_all_end(void **state)
+{
+	const size_t count = UINT16_MAX + 1000;
+	struct message *sends = sim_allocate(count * sizeof(*sends));
+	struct ledger *ledger = open_pair();
+	struct node *nodes = ledger->sim->nodes;
+
+	(void)state;
+	ledger->sim->observer = (struct observer){0};
+	nodes[1].receives = 0;
+	for (size_t i = 0; i < count; i++) {
+		sends[i] = node_message(&nodes[1], OPERATION_SEND);
+		node_post(&nodes[0], &sends[i]);
+	}
+	sim_run_for(ledger->sim, 30 * SECOND);
+	assert_int_equal(sends[0].outcome, OUTCOME_NO_RECEIVE);
+	assert_int_equal(sends[count - 1].outcome, OUTCOME_NO_RESOURCES);
+	audit_and_close(ledger);
+	free(sends);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -341,6 +394,8 @@ int main(void)
 		TEST_WITH("silence fails RUDI", silence_fails_in_the_time_that_was_set,
 			  DELIVERY_RUDI),
 		cmocka_unit_test(a_send_waits_quietly_for_a_receive),
+		cmocka_unit_test(more_held_sends_than_there_are_ids_all_end),
+		cmocka_unit_test(rudi_that_is_refused_on_a_dead_path_fails_with_the_path),
 		TEST_WITH("an initiator restarts", new_requests_succeed_after_a_restart, 0),
 		TEST_WITH("a target restarts", new_requests_succeed_after_a_restart, 1),
 		TEST_WITH("a write settles on an MTU", payload_settles_below_a_smaller_hop,

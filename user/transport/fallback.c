@@ -17,6 +17,11 @@ static void inherit_stall(struct connection *heir, const struct connection *conn
 /* RUDI's operations are idempotent, so whatever they have done, they can start again on RUD. */
 void fallback_begin(struct connection *connection)
 {
+	/* Starting again would free this connection under us. Its timer fails it instead. */
+	if (connection->peer->path->error) {
+		connection_arm(connection, 0);
+		return;
+	}
 	connection->falls_back = true;
 	list_for_each (message, &connection->tx.open, struct message, state.open) {
 		outbound_withdraw(message);

@@ -194,7 +194,8 @@ static void open_gate(struct connection *connection, struct gate *gate)
 			set_hold(message, HOLD_BEHIND);
 		if (!is_gated(message))
 			continue;
-		if (first && !state->resumable)
+		/* A deferred send blocks its QP at the target until that very send is resumed. */
+		if (!state->resumable && (first || state->hold == HOLD_DEFERRED))
 			return;
 		if (first) {
 			resumed = state->restart_token;

@@ -17,7 +17,7 @@ struct request {
 	/* On RUD, a message of several packets may show its immediate only once it is whole. */
 	bool has_immediate;
 	bool deferrable; /* the sender can be told to wait */
-	bool must_take;	 /* MATCH_BUSY is not an answer; exceeds a limit by under 64 records */
+	bool must_take;	 /* a later record of a packed packet: MATCH_BUSY is not an answer */
 	uint64_t key;	 /* or tag */
 	uint64_t offset;
 	uint64_t immediate;
@@ -71,6 +71,9 @@ struct transport_host {
 	 * a send also holds back all that follows it to the same QP, unless it is overtakable.
 	 */
 	struct match (*match)(struct transport_host *host, const struct request *request);
+	/* Whether must_take has overdrawn the limits so far that packed packets must wait. May be
+	 * NULL. */
+	bool (*is_overdrawn)(struct transport_host *host, const struct request *request);
 	/* The whole message has arrived, and the landing is the host's again. */
 	void (*landed)(struct transport_host *host, struct landing *landing,
 		       const struct request *request);

@@ -7,6 +7,10 @@
 /* We find a deferred send by its id, so our token only tells the second attempt from the first. */
 #define TARGET_TOKEN 1ULL
 
+/* Unfinished messages. A connection always gets a few, whatever others hold. */
+#define MAX_INBOUNDS (1U << 17)
+#define MIN_INBOUNDS_EACH 4
+
 static uint32_t restart_token(const struct task *task)
 {
 	return task->request.deferrable ? (uint32_t)task->ses->buffer_offset : 0;
@@ -80,9 +84,22 @@ static struct inbound *find_continued(const struct task *task)
 	return NULL;
 }
 
+static bool has_room(const struct connection *connection)
+{
+	struct pool *pool = &connection->transport->inbound_pool;
+	unsigned int own = 0;
+
+	if (unlikely(pool->used >= MAX_INBOUNDS)) {
+		list_for_each (inbound, &connection->rx.inbounds, struct inbound, of_connection)
+			if (++own == MIN_INBOUNDS_EACH)
+				return false;
+	}
+	return pool_ready(pool);
+}
+
 static bool begin(struct inbound *draft, struct task *task)
 {
-	if (unlikely(!pool_ready(&task->transport->inbound_pool))) {
+	if (unlikely(!has_room(task->connection))) {
 		reply_busy(task->reply, UET_NACK_NO_SES_MSG_AVAIL);
 		return false;
 	}

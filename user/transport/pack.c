@@ -202,10 +202,15 @@ void pack_execute(struct task *task)
 		.qpn = task->ses->qpn,
 		.initiator = task->ses->initiator,
 	};
+	struct transport_host *host = task->transport->host;
 	uint8_t data[ACK_DATA_MAX], denied;
 	struct reply reply = {.data = data};
 	struct task record = {task->transport, task->connection, .reply = &reply};
 
+	if (host->is_overdrawn && host->is_overdrawn(host, &task->request)) {
+		reply_busy(task->reply, UET_NACK_NO_SES_MSG_AVAIL);
+		return;
+	}
 	for (uint32_t count = 0; task->payload.length; count++) {
 		if (count == UET_PACK_MAX_RECORDS ||
 		    !decode_record(&task->payload, &ses, &record.payload, &denied)) {

@@ -17,6 +17,9 @@
 /* Packets that a connection sends before the next has its turn. */
 #define TURN_PACKETS 16
 
+/* Reads and held sends keep their 16-bit ids, and some must be left for new messages. */
+#define MAX_INDEXED 60000
+
 enum stop {
 	STOP_NOTHING,
 	STOP_TURN_OVER,
@@ -109,6 +112,11 @@ static struct packet *cut(struct connection *connection, struct message *message
 
 		if (unlikely(!list_empty(&connection->tx.gates)) && hold_at_gate(message))
 			return NULL;
+		if (unlikely(connection->tx.indexed >= MAX_INDEXED) && !message_is_own(message) &&
+		    !message->state.restart_token) {
+			outbound_finish(message, OUTCOME_NO_RESOURCES, 0);
+			return NULL;
+		}
 		if (message->state.queue.next != &connection->tx.queue) {
 			packet = pack_cut(connection, message);
 			if (packet)

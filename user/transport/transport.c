@@ -12,7 +12,6 @@
 #include "transport/transmit.h"
 
 #define MAX_PACKETS (1U << 17)
-#define MAX_INBOUNDS (1U << 17)
 #define MAX_TOMBSTONES (1U << 15)
 
 void transport_default_config(struct transport_config *config)
@@ -44,7 +43,7 @@ static void init_pools(struct transport *transport)
 	pool_init(&transport->tombstone_pool, sizeof(struct tombstone), MAX_TOMBSTONES);
 	pool_init(&transport->packet_pool, sizeof(struct packet), MAX_PACKETS);
 	pool_init(&transport->own_pool, sizeof(struct own_message), UINT32_MAX);
-	pool_init(&transport->inbound_pool, sizeof(struct inbound), MAX_INBOUNDS);
+	pool_init(&transport->inbound_pool, sizeof(struct inbound), UINT32_MAX);
 	pool_init(&transport->gate_pool, sizeof(struct gate), UINT32_MAX);
 	pool_init(&transport->bitmap_pool, PSN_WINDOW / 8, UINT32_MAX);
 	scratch_init(transport);

@@ -292,11 +292,26 @@ static struct match take(struct arrival *arrival)
 	return (struct match){.kind = MATCH_TAKEN, .landing = &arrival->landing};
 }
 
+static uint32_t unmatched_room(const struct cq *cq)
+{
+	return max_u32(cq->public.cqe, MIN_UNMATCHED_ROOM);
+}
+
+/* Twice the limits, so that reaching them does not stop packets that need no room. */
+bool arrivals_overdrawn(struct transport_host *host, const struct request *request)
+{
+	struct context *context = host_context(host);
+	const struct qp *qp = qp_find(context, request->job, request->qpn);
+
+	return context->waiting >= 2 * MAX_WAITING ||
+	       (qp && receive_cq(qp)->unmatched >= 2 * unmatched_room(receive_cq(qp)));
+}
+
 static struct match take_unmatched(struct arrival *arrival, const struct request *request)
 {
 	struct cq *cq = receive_cq(arrival->completion.qp);
 
-	if (cq->unmatched >= max_u32(cq->public.cqe, MIN_UNMATCHED_ROOM) && !request->must_take)
+	if (cq->unmatched >= unmatched_room(cq) && !request->must_take)
 		return busy(request);
 	cq->unmatched++;
 	arrival->bound = true;

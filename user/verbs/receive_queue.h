@@ -78,6 +78,7 @@ void srq_destroy(struct context *context, struct srq *srq);
 struct match arrival_begin(struct transport_host *host, const struct request *request);
 void arrival_landed(struct transport_host *host, struct landing *landing,
 		    const struct request *request);
+bool arrivals_overdrawn(struct transport_host *host, const struct request *request);
 void arrival_abandoned(struct transport_host *host, struct landing *landing);
 
 void arrivals_init_pools(struct context *context);
