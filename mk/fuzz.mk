@@ -11,8 +11,8 @@ SANITIZE_fuzzer = $(SANITIZE_address) -fsanitize=fuzzer-no-link
 .PHONY: fuzz fuzz-programs
 
 $(FUZZ_NAMES:%=$(BUILD)/fuzz_%): $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o \
-		$(BUILD)/obj/tests/sim.a $(BUILD)/obj/internal.a
-	$(call say,LINK) $(CC) $(ALL_LDFLAGS) -fsanitize=fuzzer $^ $(LIB_LIBS) -o $@
+		$(BUILD)/obj/tests/sim.a $(BUILD)/obj/tests/support.a $(BUILD)/obj/internal.a
+	$(call say,LINK) $(CC) $(ALL_LDFLAGS) -fsanitize=fuzzer $^ $(TEST_LIBS) $(LIB_LIBS) -o $@
 
 fuzz-programs:
 	+@$(REMAKE) --silent SANITIZE=fuzzer BUILD=$(BUILD)/fuzz CC=$(CLANG) CFLAGS='-O1 -g' \

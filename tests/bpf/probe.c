@@ -159,12 +159,21 @@ struct uet_packet probe_packet(void)
 
 void expect_verdict(const struct craft *craft, uint8_t code)
 {
+	static const enum counter counters[] = {
+		[UET_RC_OK] = COUNT_delivered,
+		[UET_RC_PERM_VIOLATION] = COUNT_drop_bad_rights,
+		[UET_RC_BAD_INDEX] = COUNT_drop_bad_qp,
+		[UET_RC_BAD_PID] = COUNT_drop_bad_process,
+		[UET_RC_BAD_JOB_ID] = COUNT_drop_bad_job,
+		[UET_RC_BAD_MKEY] = COUNT_drop_bad_key,
+		[UET_RC_BAD_ADDR] = COUNT_drop_bad_range,
+	};
 	uint8_t sent[DATAGRAM_MAX_SIZE];
 	size_t length = craft_datagram(craft, sent) - (code == UET_RC_OK ? 0 : craft->length);
 
 	assert_int_equal(probe(craft), XDP_REDIRECT);
 	assert_int_equal(outcome.verdict.denied ?: UET_RC_OK, code);
-	assert_int_equal(outcome.counter == COUNT_delivered, code == UET_RC_OK);
+	assert_int_equal(outcome.counter, counters[code] ?: COUNT_drop_bad_operation);
 	assert_int_equal(outcome.datagram.length, length);
 	assert_memory_equal(outcome.datagram.pieces[0].iov_base, sent, length);
 }

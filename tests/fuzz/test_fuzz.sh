@@ -13,6 +13,7 @@ survives() {
 
 for source in "$ROOT"/tests/fuzz/fuzz_*.c; do
 	name=$(basename "${source##*/fuzz_}" .c)
-	check "the $name target survives random input" survives "$name"
+	[[ $name == job_socket ]] && check=check_as_root || check=check
+	"$check" "the $name target survives random input" survives "$name"
 done
 plan

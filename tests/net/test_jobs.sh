@@ -127,6 +127,22 @@ own_address_stays_on_the_host() {
 	finish perf
 }
 
+shows_a_peer_by() {
+	stat_of b | jq -e "any(.processes[].peers[]; .via == \"$1\")" >/dev/null
+}
+
+# back_end_is_shown_and_kept_to BACK_END OTHER
+back_end_is_shown_and_kept_to() {
+	net_pair
+	files 4K
+	serve --local "$1"
+	spawn source b "$SUET" perf write-bw "$PEER" --dev "$DEV" "${TARGET[@]}" --size 1K --rate 1M \
+		--seconds 60 --wait event
+	eventually shows_a_peer_by "$1"
+	expect_failure 'one same-host back end' \
+		on b "$SUET" put original "$PEER" --dev "$DEV" "${TARGET[@]}" --local "$2"
+}
+
 check_as_root "the command has no privilege" command_has_no_privilege
 check_as_root "exit status and signals are forwarded" status_and_signals_are_forwarded
 check_as_root "unprivileged ends move a file" unprivileged_ends_move_a_file 9001 4
@@ -140,4 +156,6 @@ check_as_root "a small locked-memory limit is named" small_memory_limit_is_named
 check_as_root "the peers file is read as people type it" peers_file_is_read_as_typed
 check_as_root "the interface's own address is reached by shm" own_address_stays_on_the_host shm
 check_as_root "the interface's own address is reached by cma" own_address_stays_on_the_host cma
+check_as_root "shm is shown, and refuses cma" back_end_is_shown_and_kept_to shm cma
+check_as_root "cma is shown, and refuses shm" back_end_is_shown_and_kept_to cma shm
 plan

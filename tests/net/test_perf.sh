@@ -136,6 +136,7 @@ check_as_root "chains survive 10% loss" checked 10 chain-bw --size 100 --pieces 
 check_as_root "RC reads survive 10% loss" checked 10 read-bw --size 20K --iters 20 --qp rc
 check_as_root "UD counts what it loses" checked 10 send-bw --size 1K --iters 300 --qp ud
 check_as_root "pieces go unchained" checked 0 chain-lat --size 128 --iters 5 --unchained
+check_as_root "small sends go unpacked" checked 0 send-bw --size 8 --iters 300 --no-pack
 check_as_root "XDP serves reads" checked 0 read-lat --size 64 --iters 100 --offload
 check_as_root "XDP serves writes" checked 0 write-lat --size 64 --iters 100 --offload
 check_as_root "streams count every message" streams_count_every_message

@@ -98,6 +98,22 @@ static void the_classic_atomics_work_from_a_list(void)
 	expect_bytes(&far, 0, &(uint64_t){7}, 8);
 }
 
+static void the_classic_swap_works_from_its_builder(void)
+{
+	struct suet_qp_ex *qp = start_batch();
+	struct suet_sge old = sge_of(&near, 0, 8);
+
+	*(uint64_t *)(void *)far.buffer = 40;
+	qp->wr_flags = SUET_SEND_SIGNALED;
+	suet_wr_atomic_cmp_swp(qp, far.mr->rkey, remote_address(far.mr, 0), 40, 7);
+	suet_wr_set_sge_list(qp, 1, &old);
+	address_request(qp, REQUEST(ATOMIC));
+	assert_ok(suet_wr_complete(qp));
+	assert_int_equal(expect_done().wc.opcode, SUET_WC_COMP_SWAP);
+	expect_bytes(&near, 0, &(uint64_t){40}, 8);
+	expect_bytes(&far, 0, &(uint64_t){7}, 8);
+}
+
 static void each_addition_happens_exactly_once(void)
 {
 	enum {
@@ -142,6 +158,7 @@ static void a_misaligned_or_mismeasured_atomic_fails(void)
 const struct verbs_case atomic_cases[] = {
 	CASE(each_operation_returns_the_old_value_and_leaves_the_new, RU | RC),
 	CASE(the_classic_atomics_work_from_a_list, RU | RC),
+	CASE(the_classic_swap_works_from_its_builder, RU | RC),
 	CASE(each_addition_happens_exactly_once, RU | RC),
 	CASE(a_misaligned_or_mismeasured_atomic_fails, RU | RC),
 	{0},

@@ -41,6 +41,20 @@ static void a_denied_rc_request_raises_an_event_at_both_ends(void)
 	expect_on(far.recv_cq, SUET_CAUSE_FLUSHED);
 }
 
+static void an_overlong_rc_send_raises_an_event_at_its_target(void)
+{
+	struct suet_async_event event;
+
+	post_receive(1, 0, 0);
+	post(SEND, .length = 8);
+	expect_failed(SUET_CAUSE_RECEIVE_TOO_SMALL);
+	expect_on(far.recv_cq, SUET_CAUSE_TRUNCATED);
+	assert_ok(suet_get_async_event(far.context, &event));
+	assert_int_equal(event.event_type, SUET_EVENT_QP_REQ_ERR);
+	assert_ptr_equal(event.element.qp, far.qp);
+	suet_ack_async_event(&event);
+}
+
 static void the_first_request_to_a_qp_in_rtr_raises_an_event(void)
 {
 	near.qp = make_qp(&near, (struct qp_options){0});
@@ -122,6 +136,7 @@ static void link_changes_raise_events_and_removal_fails_requests(void)
 static const struct verbs_case cases[] = {
 	CASE(an_armed_cq_without_a_channel_wakes_epoll, RU),
 	CASE(a_denied_rc_request_raises_an_event_at_both_ends, RC),
+	CASE(an_overlong_rc_send_raises_an_event_at_its_target, RC),
 	CASE(the_first_request_to_a_qp_in_rtr_raises_an_event, RC),
 	CASE(a_shared_queue_reports_its_limit_and_its_last_use, RU | RC),
 	CASE(destroying_an_object_withdraws_its_unread_events, RU),

@@ -104,7 +104,7 @@ static void churn_leaves_memory_and_descriptors_flat(void)
 	churn(200);
 	descriptors = test_count_descriptors();
 	allocated = mallinfo2().uordblks;
-	churn(2000);
+	churn((int)strtol(getenv("CHURN_ROUNDS") ?: "2000", NULL, 10));
 	assert_in_range(test_count_descriptors(), 0, descriptors);
 	assert_in_range(mallinfo2().uordblks, 0, allocated + 64 * KIB);
 }

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* An exporter, while the input plays an importer that sends what it likes on the job's socket. */
+#include <poll.h>
+#include <unistd.h>
+
+#include "fuzz/fuzz.h"
+#include "link/xdp/channel.h"
+#include "support/station.h"
+
+#define JOB 1
+/* Each can take the exporter milliseconds. */
+#define MOST_PETITIONS 6
+
+static int descriptor = -1;
+/* Of the one function that the job may have, so that the input has real files to show. */
+static union channel_files granted;
+
+/* Returns the exporter's answer to an honest petition, which also shows that it still serves. */
+static int ask(enum petition_kind kind, union channel_files *files)
+{
+	union channel_files shown = NO_CHANNEL_FILES;
+	struct answer answer;
+	int ends[2];
+
+	require(!socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends));
+	shown.all[PETITION_FILE_ANSWER] = ends[0];
+	require(!channel_send(descriptor, &(struct petition){kind, 0}, sizeof(struct petition),
+			      &shown));
+	require(poll(&(struct pollfd){ends[1], POLLIN, 0}, 1, PATIENCE_MS) == 1);
+	require(!channel_receive(ends[1], &answer, sizeof(answer), files));
+	close(ends[0]);
+	close(ends[1]);
+	return answer.error;
+}
+
+static void export_job(void)
+{
+	const struct xdp_job_options options = {.table_size = 4096, .max_functions = 1};
+	static struct xdp_job *job;
+	static struct net net;
+
+	require(!geteuid() && "this target makes a network namespace, and so needs root");
+	net_pair(&net, (struct net_shape){0});
+	require(!xdp_job_allocate(station_open(&net.hosts[0], (struct xdp_link_options){0}), JOB,
+				  &options, &job, NULL));
+	descriptor = xdp_job_export(job, NULL);
+	require(descriptor >= 0);
+	require(!ask(PETITION_IMPORT, &granted));
+}
+
+static int pick_file(struct input *input, int usual)
+{
+	unsigned int choice = take(input, 1) % (2 * CHANNEL_MAX_FILES);
+
+	return choice < CHANNEL_MAX_FILES ? usual : granted.all[choice - CHANNEL_MAX_FILES];
+}
+
+static void petition(struct input *input)
+{
+	uint32_t message[3] = {take(input, 1)};
+	size_t size = take(input, 1) % (2 * sizeof(message));
+	union channel_files shown = NO_CHANNEL_FILES;
+	int ends[2];
+
+	message[1] = take(input, sizeof(message[1]));
+	require(!socketpair(AF_UNIX, take(input, 1) == 1 ? SOCK_STREAM : SOCK_SEQPACKET, 0, ends));
+	shown.all[PETITION_FILE_ANSWER] = pick_file(input, ends[0]);
+	shown.all[PETITION_FILE_BOARD] = pick_file(input, granted.answer.grant.tenant.board);
+	shown.all[PETITION_FILE_BOARD + 1] = pick_file(input, -1);
+	require(!channel_send(descriptor, message,
+			      size > sizeof(message) ? sizeof(struct petition) : size, &shown));
+	close(ends[0]);
+	close(ends[1]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct input input = {data, size};
+	union channel_files files;
+
+	if (descriptor < 0)
+		export_job();
+	for (int i = 0; i < MOST_PETITIONS && input.left; i++)
+		petition(&input);
+	/* Whatever was sent, the job has gained no function. */
+	require(ask(PETITION_IMPORT, &files) == -EDQUOT);
+	return 0;
+}
