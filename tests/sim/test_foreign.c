@@ -387,7 +387,10 @@ static void unfinished_messages_do_not_shut_out_another_peer(void **state)
 	ledger->may_fail = false;
 	leave_writes_unfinished(OUR_PDCID);
 	leave_writes_unfinished(OUR_PDCID + 1);
-	ledger_post(ledger, (struct order){.from = 2, .to = ENGINE, .length = 100 * KIB});
+	ledger_post(ledger, (struct order){.from = 2,
+					   .to = ENGINE,
+					   .operation = OPERATION_WRITE,
+					   .length = 100 * KIB});
 	expect_settled(ledger, SECOND);
 }
 
