@@ -56,17 +56,6 @@ unsigned int test_count_descriptors(void)
 	return count;
 }
 
-size_t test_resident_bytes(void)
-{
-	FILE *file = fopen("/proc/self/statm", "re");
-	char line[128];
-
-	assert_non_null(file);
-	assert_non_null(fgets(line, sizeof(line), file));
-	fclose(file);
-	return strtoul(strchr(line, ' '), NULL, 10) * getpagesize();
-}
-
 void skip_because(const char *reason)
 {
 	printf("# skip: %s\n", reason);

@@ -23,7 +23,6 @@ void test_sleep(duration_t duration);
 /* The processor time that all threads of this process have used. */
 duration_t test_cpu_time(void);
 unsigned int test_count_descriptors(void);
-size_t test_resident_bytes(void);
 
 /* Ends the running case as skipped. */
 void skip_because(const char *reason);
