@@ -132,6 +132,22 @@ static void a_descheduled_peer_draws_no_storm(void **state)
 	audit_and_close(ledger);
 }
 
+static void a_slow_first_answer_does_not_make_the_path_count_as_lossy(void **state)
+{
+	struct ledger *ledger = open_pair();
+	uint64_t retransmits;
+
+	(void)state;
+	node_pause(&ledger->sim->nodes[1], 5 * MILLISECOND);
+	warm_up(ledger);
+	retransmits = counters_of(ledger, 0)->retransmits;
+	expect_at_least(retransmits, 1);
+	node_pause(&ledger->sim->nodes[1], 5 * MILLISECOND);
+	warm_up(ledger);
+	assert_int_equal(counters_of(ledger, 0)->retransmits, retransmits);
+	audit_and_close(ledger);
+}
+
 static void a_sender_that_was_itself_paused_does_not_give_up(void **state)
 {
 	struct ledger *ledger = open_pair();
@@ -382,6 +398,7 @@ int main(void)
 		TEST_WITH("a long read wraps the PSN",
 			  a_long_message_wraps_the_psn_within_its_window, OPERATION_READ),
 		cmocka_unit_test(a_descheduled_peer_draws_no_storm),
+		cmocka_unit_test(a_slow_first_answer_does_not_make_the_path_count_as_lossy),
 		cmocka_unit_test(a_sender_that_was_itself_paused_does_not_give_up),
 		TEST_WITH("a write rides out a flap", a_transfer_rides_out_a_link_flap,
 			  OPERATION_WRITE),

@@ -42,6 +42,7 @@ struct peer {
 	uint16_t payload_limit;	 /* 0, or what a smaller hop has been found to pass */
 	uint16_t payload_proven; /* the most that has arrived in one packet */
 	uint8_t payload_retries;
+	bool lossy; /* a packet has been shown lost, not merely slow */
 	uint16_t connection_count;
 };
 

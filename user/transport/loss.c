@@ -56,6 +56,7 @@ void loss_declare(struct packet *packet, enum congestion_loss kind)
 		return;
 	congestion_lost(&connection->peer->congestion, kind, packet->charge, packet->entropy,
 			packet->sent, connection->transport->now);
+	connection->peer->lossy |= kind == LOSS_INFERRED;
 	peer_unblock(connection->transport, connection->peer);
 	if (kind == LOSS_INFERRED && packet->psn == connection->tx.base_psn &&
 	    packet->longest_body > SHORT_BODY)

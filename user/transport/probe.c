@@ -45,7 +45,7 @@ static bool resend_short_tail(struct connection *connection)
 {
 	struct packet *newest = container_of(connection->tx.flight.prev, struct packet, in_state);
 
-	return connection->tx.backoff == 1 && connection->peer->retransmits &&
+	return connection->tx.backoff == 1 && connection->peer->lossy &&
 	       newest->transmissions == 1 && newest->longest_body <= SHORT_BODY &&
 	       emit_packet(newest, true);
 }
