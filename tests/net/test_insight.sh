@@ -50,19 +50,20 @@ has_captured() {
 
 # capture_sees_both_directions FAMILY ENCAPSULATION
 capture_sees_both_directions() {
-	local own
+	local own mtu
 
 	PEER=$(address b "$1")
 	own=$(address a "$1")
 	net_pair 9000
 	files 20K
 	serve
+	mtu=$(output_of serve | grep -oP 'mtu=\K[0-9]+')
 	start capture b "$SUET" capture trace.pcap --dev "$DEV"
 	put original --encap "$2" --dscp 10
 	expect_failure 'bad key' put original --encap "$2" --rkey 1
 	eventually has_captured "$PEER > $own $2 .*rc=BAD_MKEY"
 	stop capture INT
-	expect_match "$(<decoded)" "$own > $PEER $2 ev=[0-9]+ dscp=10 . RUD_.* WRITE job=1 qpn=0x10 .*key=0x5eed.*payload=8192$"
+	expect_match "$(<decoded)" "$own > $PEER $2 ev=[0-9]+ dscp=10 . RUD_.* WRITE job=1 qpn=0x10 .*key=0x5eed.*payload=$mtu$"
 	expect_match "$(<decoded)" "$PEER > $own $2 .* ACK.*rc=OK[^[]*$"
 }
 

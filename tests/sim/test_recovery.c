@@ -148,6 +148,25 @@ static void a_slow_first_answer_does_not_make_the_path_count_as_lossy(void **sta
 	audit_and_close(ledger);
 }
 
+static void a_close_after_a_refusal_takes_one_round_trip(void **state)
+{
+	struct ledger *ledger = open_pair();
+	struct node *initiator = &ledger->sim->nodes[0];
+
+	(void)state;
+	ledger_post(ledger, (struct order){.to = 1,
+					   .operation = OPERATION_WRITE,
+					   .length = 8,
+					   .refusal = UET_RC_BAD_MKEY});
+	expect_settled(ledger, SECOND);
+	transport_shutdown(initiator->transport, ledger->sim->now);
+	node_wake(initiator);
+	sim_run_for(ledger->sim, 10 * MILLISECOND);
+	assert_true(transport_is_quiet(initiator->transport));
+	assert_int_equal(counters_of(ledger, 0)->timeouts, 0);
+	audit_and_close(ledger);
+}
+
 static void a_sender_that_was_itself_paused_does_not_give_up(void **state)
 {
 	struct ledger *ledger = open_pair();
@@ -399,6 +418,7 @@ int main(void)
 			  a_long_message_wraps_the_psn_within_its_window, OPERATION_READ),
 		cmocka_unit_test(a_descheduled_peer_draws_no_storm),
 		cmocka_unit_test(a_slow_first_answer_does_not_make_the_path_count_as_lossy),
+		cmocka_unit_test(a_close_after_a_refusal_takes_one_round_trip),
 		cmocka_unit_test(a_sender_that_was_itself_paused_does_not_give_up),
 		TEST_WITH("a write rides out a flap", a_transfer_rides_out_a_link_flap,
 			  OPERATION_WRITE),

@@ -147,6 +147,8 @@ static struct trigger trigger_of(const struct transport *transport, const struct
 static void run_control(struct connection *connection, uint8_t type)
 {
 	if (type == UET_CONTROL_CLOSE_CMD && !connection->initiator) {
+		/* It clears everything, or its ACK could not cover it. */
+		window_clear(connection, connection->rx.next_psn);
 		connection->ended = true;
 	} else if (type == UET_CONTROL_CLOSE_REQ && connection->initiator) {
 		connection->close_wanted = true;
