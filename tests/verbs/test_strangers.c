@@ -107,7 +107,7 @@ static void packed_sends_cannot_outrun_the_limit_on_waiting_messages(void)
 		craft_request(UET_OP_PACKED, job_id, far.qp->qp_num, records, sizeof(records));
 	int fd = open_stranger();
 
-	for (uint16_t i = 1; i < ARRAY_SIZE(records); i++)
+	for (size_t i = 1; i < ARRAY_SIZE(records); i++)
 		records[i] = (struct uet_record){UET_OP_DEFERRABLE_TSEND, .message_id = htons(i)};
 	craft.request.buffer_offset = ARRAY_SIZE(records);
 	for (uint32_t number = 0; number < 3 * MOST_WAITING / ARRAY_SIZE(records); number++) {
