@@ -431,6 +431,56 @@ static void it_keeps_no_right_to_a_jobid_that_has_changed_hands(void **state)
 	peer_finish(&scene.peers[0]);
 }
 
+/* The exporter makes an importer's board after it has looked at the job, and before it locks. */
+static bool holds_a_board(void)
+{
+	for (int fd = 0; fd < 1024; fd++) {
+		struct bpf_map_info info = {};
+		uint32_t size = sizeof(info);
+
+		if (!bpf_obj_get_info_by_fd(fd, &info, &size) && !strcmp(info.name, "suet_board"))
+			return true;
+	}
+	return false;
+}
+
+static void it_keeps_no_right_to_a_job_that_ends_while_it_imports(void **state)
+{
+	const struct xdp_job_options options = {.table_size = 4096};
+	const struct petition petition = {.kind = PETITION_IMPORT};
+	union channel_files hold, files = NO_CHANNEL_FILES;
+	struct registry *registry;
+	struct banner banner;
+	struct answer answer;
+	int ends[2];
+
+	(void)state;
+	net_pair(&scene.net, (struct net_shape){});
+	scene.far = station_open(FAR, NO_SLOT);
+	registry = &to_xdp(scene.far)->registry;
+	scene.jobs[1] = station_allocate_job(scene.far, JOB);
+	descriptor = scene_export(scene.jobs[1]);
+	xdp_job_close(scene.jobs[1]);
+	scene.jobs[1] = NULL;
+	assert_int_equal(channel_receive(descriptor, &banner, sizeof(banner), &hold), 0);
+	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+	files.all[PETITION_FILE_ANSWER] = ends[1];
+
+	assert_int_equal(registry_lock(registry, NULL), 0);
+	assert_int_equal(channel_send(descriptor, &petition, sizeof(petition), &files), 0);
+	channel_files_close(&files);
+	eventually(holds_a_board());
+	channel_files_close(&hold);
+	registry_unlock(registry);
+	eventually(channel_receive(ends[0], &answer, sizeof(answer), &files) != -EAGAIN);
+	assert_int_equal(answer.error, 0);
+
+	eventually(!xdp_job_allocate(scene.far, JOB, &options, &scene.jobs[0], NULL));
+	assert_false(endpoint_is_in_job(registry_endpoint(registry, &answer.grant.tenant), JOB));
+	channel_files_close(&files);
+	close(ends[0]);
+}
+
 static void talk_to_both_families(struct peer *parent, void *argument)
 {
 	struct link *link;
@@ -515,6 +565,7 @@ int main(void)
 		isolation_test(it_holds_and_changes_only_its_own_tables),
 		isolation_test(it_cannot_use_up_the_interface),
 		isolation_test(it_keeps_no_right_to_a_jobid_that_has_changed_hands),
+		isolation_test(it_keeps_no_right_to_a_job_that_ends_while_it_imports),
 		isolation_test(prefixes_limit_its_peers_in_both_directions),
 		isolation_test(the_hosts_own_stack_cannot_send_into_a_function),
 	};

@@ -14,25 +14,27 @@
 /* How soon the tables of an importer that has gone are freed, if nobody opens the interface. */
 #define TIDY_PERIOD_MS 1000
 
-/* Gives the table and a badge, unless the JobID has since gone to another job. */
-static int show_job(struct server *server, const struct ucred *importer, struct answer *answer,
-		    union channel_files *files)
+/* Fails if the job has ended, even if its JobID has gone to another. */
+static int hold_job(struct server *server, struct job_hold *hold, char *why)
 {
-	struct registry *registry = server->registry;
-	struct job_hold hold;
-	int error = registry_open_job(registry, server->job, &hold, answer->why);
+	int error = registry_open_job(server->registry, server->job, hold, why);
 
-	files->answer.object = hold.table;
-	close_fd(&hold.token);
-	if (error == -ENOENT || (!error && hold.entry.token != server->token_id))
-		return explain(answer->why, -EIO, "job %u has ended; start it again", server->job);
-	if (error)
-		return error;
-	answer->job = hold.entry;
-	files->answer.badge = badge_issue(registry->ifindex, server->job, importer);
-	return files->answer.badge < 0
-		       ? explain_step(answer->why, files->answer.badge, "issue a badge")
-		       : 0;
+	if (error == -ENOENT || (!error && hold->entry.token != server->token_id))
+		return explain(why, -EIO, "job %u has ended; start it again", server->job);
+	return error;
+}
+
+/* Gives the table, which it takes from @hold, and a badge. */
+static int show_job(struct server *server, struct job_hold *hold, const struct ucred *importer,
+		    struct answer *answer, union channel_files *files)
+{
+	answer->job = hold->entry;
+	files->answer.object = hold->table;
+	hold->table = -1;
+	files->answer.badge = badge_issue(server->registry->ifindex, server->job, importer);
+	if (files->answer.badge < 0)
+		return explain_step(answer->why, files->answer.badge, "issue a badge");
+	return 0;
 }
 
 /* Needs the lock. */
@@ -46,8 +48,7 @@ static int serve_tenant(struct server *server, const struct petition *petition, 
 		return explain(answer->why, -EACCES, "the link has lost its slot; open another");
 	if (petition->kind == PETITION_IMPORT)
 		return registry_admit(registry, &tenant, server->job, NULL, answer->why);
-	if (!endpoint_is_in_job(registry_endpoint(registry, &tenant), server->job) ||
-	    !map_lives(server->token_id))
+	if (!endpoint_is_in_job(registry_endpoint(registry, &tenant), server->job))
 		return explain(answer->why, -EACCES, "the link is not in job %u; import it first",
 			       server->job);
 
@@ -70,7 +71,7 @@ static int serve_tenant(struct server *server, const struct petition *petition, 
 	}
 }
 
-static int decide(struct server *server, const struct petition *petition,
+static int decide(struct server *server, struct job_hold *hold, const struct petition *petition,
 		  const union channel_files *shown, struct answer *answer,
 		  union channel_files *files)
 {
@@ -79,7 +80,7 @@ static int decide(struct server *server, const struct petition *petition,
 	int error = socket_peer(shown->all[PETITION_FILE_ANSWER], &importer);
 
 	if (!error && (petition->kind == PETITION_LOOK || petition->kind == PETITION_IMPORT))
-		error = show_job(server, &importer, answer, files);
+		error = show_job(server, hold, &importer, answer, files);
 	if (error || petition->kind == PETITION_LOOK)
 		return error;
 	if (petition->kind == PETITION_IMPORT && board < 0)
@@ -97,6 +98,7 @@ static void serve_petition(struct server *server)
 {
 	union channel_files shown, files = NO_CHANNEL_FILES;
 	struct petition petition;
+	struct job_hold hold;
 	struct answer answer;
 
 	if (channel_receive(server->petitions, &petition, sizeof(petition), &shown))
@@ -104,7 +106,10 @@ static void serve_petition(struct server *server)
 	if (is_packet_socket(shown.all[PETITION_FILE_ANSWER])) {
 		/* The padding too goes to another process. */
 		memset(&answer, 0, sizeof(answer));
-		answer.error = decide(server, &petition, &shown, &answer, &files);
+		/* Were the job to end meanwhile, the importer would keep a right to its JobID. */
+		answer.error = hold_job(server, &hold, answer.why)
+				       ?: decide(server, &hold, &petition, &shown, &answer, &files);
+		job_hold_close(&hold);
 		if (answer.error)
 			channel_files_close(&files);
 		channel_send(shown.all[PETITION_FILE_ANSWER], &answer, sizeof(answer), &files);
