@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "link/xdp/internal.h"
 #include "scene.h"
@@ -337,6 +338,27 @@ static void a_tap_sees_both_directions_each_time_it_opens(void **state)
 	assert_false(to_xdp(scene.far)->board->tapped);
 }
 
+static void a_tap_that_is_out_of_descriptors_says_so(void **state)
+{
+	struct xdp_tapped frame;
+	struct xdp_tap *tap;
+	struct rlimit usual;
+	int result;
+
+	(void)state;
+	open_resolved_pair();
+	net_enter(FAR);
+	assert_int_equal(xdp_tap_open(NET_DEVICE, &tap, NULL), 0);
+	scene_expect_delivery(scene.far, JOB, QPN, 100);
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){1, usual.rlim_max}), 0);
+	result = xdp_tap_next(tap, 0, &frame);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+	assert_int_equal(result, -EMFILE);
+	expect_tapped(tap, false, 202, 202);
+	xdp_tap_close(tap);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -352,6 +374,7 @@ int main(void)
 		scene_test(a_path_follows_its_next_hop),
 		scene_test(resolving_names_what_is_wrong),
 		scene_test(a_tap_sees_both_directions_each_time_it_opens),
+		scene_test(a_tap_that_is_out_of_descriptors_says_so),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

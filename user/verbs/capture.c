@@ -38,7 +38,8 @@ int suet_read_capture(struct suet_capture *capture, struct suet_captured_frame *
 	struct suet_captured_frame whole;
 
 	if (got < 0)
-		return fail(-got, "the capture stopped: %s", strerror(-got));
+		return fail(-got, "the capture stopped: %s%s", strerror(-got),
+			    got == -EMFILE ? "; raise `ulimit -n`" : "");
 	if (!got)
 		return fail(ETIMEDOUT, "no frame came in time");
 	whole = (struct suet_captured_frame){

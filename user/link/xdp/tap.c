@@ -149,15 +149,18 @@ int xdp_tap_open(const char *name, struct xdp_tap **tap, char *why)
 	return error;
 }
 
-static void accept_link(struct xdp_tap *tap)
+static int accept_link(struct xdp_tap *tap)
 {
 	int fd = accept4(tap->sockets[0].fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
+	if (fd < 0 && errno != EAGAIN)
+		return last_error();
 	tap->sockets[0].revents = 0;
 	if (fd >= 0 && tap->count < ARRAY_SIZE(tap->sockets))
 		tap->sockets[tap->count++] = (struct pollfd){fd, POLLIN, POLLIN};
 	else
 		close_fd(&fd);
+	return 0;
 }
 
 static bool read_frame(struct xdp_tap *tap, struct pollfd *link, struct xdp_tapped *frame)
@@ -194,24 +197,22 @@ int xdp_tap_next(struct xdp_tap *tap, duration_t timeout, struct xdp_tapped *fra
 {
 	instant_t deadline = instant_after(monotonic_now(), timeout);
 
-	for (;;) {
-		instant_t now;
-		int ready;
+	for (bool late = false;;) {
+		int error = tap->sockets[0].revents ? accept_link(tap) : 0;
+		duration_t left;
 
-		if (tap->sockets[0].revents)
-			accept_link(tap);
+		if (error)
+			return error;
 		for (unsigned int i = tap->count - 1; i > 0; i--)
 			if (tap->sockets[i].revents && read_frame(tap, &tap->sockets[i], frame))
 				return 1;
-		now = monotonic_now();
-		ready = poll(tap->sockets, tap->count,
-			     now >= deadline
-				     ? 0
-				     : (int)min_u64((deadline - now) / MILLISECOND + 1, 1000));
-		if (ready < 0)
-			return last_error();
-		if (!ready && monotonic_now() >= deadline)
+		if (late)
 			return 0;
+		left = deadline - min_u64(deadline, monotonic_now());
+		late = !left;
+		if (poll(tap->sockets, tap->count,
+			 late ? 0 : (int)min_u64(left / MILLISECOND + 1, 1000)) < 0)
+			return last_error();
 	}
 }
 

@@ -275,7 +275,7 @@ struct xdp_tapped {
 
 /* Needs CAP_SYS_ADMIN. The interface need not be in use yet: links are tapped as they come. */
 int xdp_tap_open(const char *name, struct xdp_tap **tap, char *why);
-/* Returns 1 with a frame, 0 after @timeout without one, or -EINTR. */
+/* Returns 1 with a frame, 0 after @timeout without one, or an error such as -EINTR. */
 int xdp_tap_next(struct xdp_tap *tap, duration_t timeout, struct xdp_tapped *frame);
 void xdp_tap_close(struct xdp_tap *tap);
 
