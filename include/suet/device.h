@@ -123,7 +123,7 @@ struct suet_open_attr {
 	enum suet_congestion congestion;
 	enum suet_delivery delivery;
 	uint32_t payload_mtu; /* 1024, 2048, 4096 or 8192; by default the largest that fits */
-	uint32_t max_window;  /* bytes in flight to one peer */
+	uint32_t max_window;  /* bytes in flight to one peer; more than 1 GiB counts as that */
 	uint32_t timeout_ms;  /* a request fails after this long without progress; 10 s */
 	uint16_t udp_port;    /* 4793; one value for the whole interface, as is ip_protocol */
 	uint16_t entropies;   /* how many values to spray over; 1 keeps to a single path */

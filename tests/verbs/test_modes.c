@@ -89,6 +89,27 @@ static void a_setting_that_makes_no_sense_is_named(void)
 	}
 }
 
+static void the_largest_window_that_can_be_asked_for_is_a_large_one(void)
+{
+	struct suet_open_attr attr = medium->near;
+	struct suet_report *report;
+	uint64_t window = 0;
+
+	attr.max_window = UINT32_MAX;
+	open_side(&near, &attr);
+	open_side(&far, &medium->far);
+	join_sides((struct qp_options){0});
+	perform(WRITE, .length = 8);
+	expect_bytes(&far, 0, near.buffer, 8);
+	assert_refused(report = suet_report_context(near.context, 0), 0);
+	for (size_t i = 0; i < report->count; i++)
+		for (uint32_t j = 0; j < report->entries[i]->counter_count; j++)
+			if (!strcmp(report->entries[i]->counters[j].name, "window"))
+				window = report->entries[i]->counters[j].value;
+	suet_free_report(report);
+	assert_in_range(window, 4 * payload_mtu(), UINT32_MAX);
+}
+
 static const struct verbs_case cases[] = {
 	CASE(strict_mode_offers_no_order_and_no_extensions, RU | BARE),
 	CASE(strict_mode_reports_a_cq_that_a_card_would_overrun, RU | BARE),
@@ -97,7 +118,12 @@ static const struct verbs_case cases[] = {
 	{0},
 };
 
+static const struct verbs_case network_cases[] = {
+	CASE(the_largest_window_that_can_be_asked_for_is_a_large_one, RU | BARE),
+	{0},
+};
+
 int main(void)
 {
-	return RUN(&over_veth, cases) | RUN(&over_local, cases);
+	return RUN(&over_veth, cases, network_cases) | RUN(&over_local, cases);
 }

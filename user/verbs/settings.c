@@ -10,6 +10,8 @@
 #define KNOWN_FLAGS ((SUET_OPEN_QUERY_ONLY << 1) - 1)
 #define DSCP_CLASSES (SUET_DSCP_TRIMMED_LAST_HOP + 1)
 #define MAX_DSCP 63
+/* More than is ever in flight, and little enough for the controllers' 32-bit sums. */
+#define LARGEST_WINDOW (1U << 30)
 #define DEFAULT_TIMEOUT_MS 10000
 #define DEFAULT_UNEXPECTED_BYTES (4U << 20)
 
@@ -150,7 +152,7 @@ void settings_to_config(const struct context *context, struct transport_config *
 	}
 	config->congestion = controllers[settings->congestion];
 	config->link_rate = settings->link_rate ?: config->link_rate;
-	config->max_window = settings->max_window ?: config->max_window;
+	config->max_window = min_u32(settings->max_window ?: config->max_window, LARGEST_WINDOW);
 	config->entropies = settings->entropies ?: config->entropies;
 	take_dscp(settings, SUET_DSCP_DATA, &config->dscp_data);
 	if (settings->dscp_mask & 1 << SUET_DSCP_DATA)
