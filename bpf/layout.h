@@ -6,7 +6,7 @@
 #include "guard.h"
 
 /* Raise this with any change here or in guard.h. A library adopts only a program of its own. */
-#define LAYOUT_VERSION 1
+#define LAYOUT_VERSION 2
 
 /* Slot 0 is nobody's, so that no PDCID is 0. */
 #define SLOT_NONE 0
@@ -83,6 +83,7 @@ struct job_entry {
 	__u32 table_size;
 	__u32 max_functions;
 	__u32 prefixes;
+	__u32 shared; /* it has been joined or exported, so its maker may not be its last holder */
 };
 
 #define TABLE_RECORD_MAX_WORDS 8

@@ -273,6 +273,67 @@ static void try_each_step(void **state)
 	}
 }
 
+static bool holds_a_job(struct suet_context *context)
+{
+	struct suet_report *report = suet_report_context(context, 0);
+	bool found = false;
+
+	assert_non_null(report);
+	for (size_t i = 0; i < report->count; i++)
+		found |= report->entries[i]->kind == SUET_REPORT_JOB;
+	suet_free_report(report);
+	return found;
+}
+
+/* A first QP imports the job that was prepared. Returns whether that reached the victim. */
+static bool fail_import(int step)
+{
+	struct suet_context *context = suet_open_device_ex(NET_DEVICE, NULL, 0);
+	struct suet_qp_init_attr attr = {.cap = {1, 1, 1, 1, 0}, .qp_type = SUET_QPT_RC};
+	struct suet_pd *pd;
+	struct suet_qp *qp;
+	bool reached;
+
+	assert_non_null(context);
+	pd = suet_alloc_pd(context);
+	attr.send_cq = attr.recv_cq = suet_create_cq(context, 1, NULL, NULL, 0);
+	atomic_store(&countdown, step);
+	qp = suet_create_qp(pd, &attr);
+	reached = atomic_exchange(&countdown, -1) < 0;
+	assert_non_null(qp ?: suet_create_qp(pd, &attr));
+	assert_true(holds_a_job(context));
+	suet_close_device(context);
+	return reached;
+}
+
+static void fail_imports(struct peer *parent, void *argument)
+{
+	int step = 0;
+
+	(void)argument;
+	drop_privilege();
+	peer_meet(parent);
+	victim = ALLOCATIONS;
+	while (fail_import(step))
+		step++;
+	assert_true(step > 2);
+}
+
+static void an_import_that_failed_halfway_is_made_again(void **state)
+{
+	struct lane *lane = lanes;
+
+	(void)state;
+	*lane = (struct lane){0};
+	net_pair(&lane->net, (struct net_shape){0});
+	net_enter(&lane->net.hosts[0]);
+	peer_start(&lane->peer, fail_imports, NULL);
+	assert_int_equal(endpoint_open(&lane->neighbour, NET_DEVICE, SUET_ATTACH_DIRECT), 0);
+	assert_int_equal(suet_offer_job(lane->neighbour.job, NOBODY), 0);
+	peer_meet(&lane->peer);
+	peer_finish(&lane->peer);
+}
+
 static int clean_up(void **state)
 {
 	(void)state;
@@ -306,6 +367,7 @@ int main(void)
 		      true),
 		TRIAL("system calls of a function", SYSTEM_CALLS, NET_DEVICE, SUET_ATTACH_FUNCTION,
 		      true),
+		cmocka_unit_test_teardown(an_import_that_failed_halfway_is_made_again, clean_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

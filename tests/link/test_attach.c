@@ -217,6 +217,35 @@ static void what_is_missing_is_named(void **state)
 	peer_finish(&scene.peers[0]);
 }
 
+static void allocate_without_admin(struct peer *parent, void *argument)
+{
+	const struct xdp_job_options options = {.table_size = 1};
+	struct xdp_job *job;
+
+	(void)argument;
+	drop_capabilities(CAPABILITY(SYS_ADMIN));
+	scene.far = station_open(NULL, NO_SLOT);
+	xdp_job_close(station_allocate_job(scene.far, JOB));
+	job = station_allocate_job(scene.far, JOB);
+	peer_meet(parent);
+	peer_meet(parent);
+	xdp_job_close(job);
+	assert_int_equal(xdp_job_allocate(scene.far, JOB, &options, &job, NULL), -EEXIST);
+	station_close(&scene.far);
+}
+
+static void without_admin_a_closed_job_ends_unless_another_has_joined(void **state)
+{
+	(void)state;
+	net_pair(&scene.net, (struct net_shape){});
+	scene_start(0, allocate_without_admin, NULL);
+	peer_meet(&scene.peers[0]);
+	scene.far = station_open(FAR, NO_SLOT);
+	assert_int_equal(xdp_job_join(scene.far, JOB, &scene.jobs[0], NULL), 0);
+	peer_meet(&scene.peers[0]);
+	peer_finish(&scene.peers[0]);
+}
+
 static void open_and_stay(struct peer *parent, void *qpn)
 {
 	struct link *link;
@@ -370,6 +399,7 @@ int main(void)
 		scene_test(bad_options_are_refused_with_the_remedy),
 		scene_test(other_settings_carry_datagrams_too),
 		scene_test(what_is_missing_is_named),
+		scene_test(without_admin_a_closed_job_ends_unless_another_has_joined),
 		scene_test(concurrent_opens_do_not_race_and_kills_leave_nothing),
 		scene_test(a_forked_child_holds_nothing),
 		scene_test(opening_and_closing_leaks_nothing),

@@ -285,7 +285,8 @@ int job_import_prepared(struct context *context)
 {
 	struct job *job;
 
-	if (!links_are_waiting(context))
+	/* An import that failed late has given the link a slot that the transport does not know. */
+	if (!links_are_waiting(context) && context->slot == links_main(context)->slot)
 		return 0;
 	if (context->settings.attach == SUET_ATTACH_NONE)
 		return fail(EOPNOTSUPP,

@@ -34,6 +34,14 @@ static void close_files(struct handle *handle)
 	close_fd(&handle->job.badge);
 }
 
+static void release_hold(struct xdp_link *link, uint32_t id, struct job_hold *hold)
+{
+	if (link->mode.privileged)
+		registry_close_job(&link->registry, id, hold);
+	else
+		job_hold_close(hold);
+}
+
 void xdp_job_close(struct xdp_job *job)
 {
 	struct handle *handle = to_handle(job);
@@ -41,9 +49,8 @@ void xdp_job_close(struct xdp_job *job)
 	for (unsigned int i = 0; i < handle->offer_count; i++)
 		server_stop(handle->offers[i]);
 	unmap(job->table, job->table_size);
+	release_hold(handle->link, job->id, &handle->hold);
 	close_files(handle);
-	if (handle->link->mode.privileged)
-		registry_tidy(&handle->link->registry);
 	list_remove(&handle->node);
 	free(handle);
 }
@@ -61,7 +68,7 @@ static int make_handle(struct xdp_link *link, uint32_t id, struct job_hold *hold
 	struct handle *handle = malloc(sizeof(*handle));
 
 	if (!handle) {
-		job_hold_close(hold);
+		release_hold(link, id, hold);
 		return explain_step(why, -ENOMEM, "open the job");
 	}
 	*handle = (struct handle){
@@ -298,17 +305,20 @@ static int import_unprivileged(struct xdp_link *link, int fd, uint32_t id, struc
 	};
 	union channel_files files;
 	struct answer answer = {};
+	struct xdp_job *opened;
 	int error = ask(fd, petition, link->files.board, &answer, &files, why);
 
 	if (error)
 		return error;
-	error = make_handle(link, id, &(struct job_hold){answer.job, -1, files.answer.object}, job,
-			    why);
+	error = make_handle(link, id, &(struct job_hold){answer.job, -1, files.answer.object},
+			    &opened, why);
 	files.answer.object = -1;
 	if (!error) {
-		error = settle_in(link, fd, &answer, &files, *job, why);
+		error = settle_in(link, fd, &answer, &files, opened, why);
 		if (error)
-			xdp_job_close(*job);
+			xdp_job_close(opened);
+		else
+			*job = opened;
 	}
 	channel_files_close(&files);
 	return error;

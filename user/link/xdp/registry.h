@@ -118,6 +118,8 @@ struct job_hold {
 int registry_add_job(struct registry *registry, uint32_t id, const struct xdp_job_options *options,
 		     struct job_hold *hold, char *why);
 int registry_open_job(struct registry *registry, uint32_t id, struct job_hold *hold, char *why);
+/* Closes @hold, and removes the job if that was its last. */
+void registry_close_job(struct registry *registry, uint32_t id, struct job_hold *hold);
 void job_hold_close(struct job_hold *hold);
 int registry_allow(struct registry *registry, uint32_t id, const struct xdp_prefix *prefix,
 		   char *why);

@@ -133,6 +133,31 @@ int registry_add_job(struct registry *registry, uint32_t id, const struct xdp_jo
 	return error;
 }
 
+/* Needs the lock. Reads the entry of the job that @hold is of, or gives -ENOENT. */
+static int read_entry(struct registry *registry, uint32_t id, const struct job_hold *hold,
+		      struct job_entry *entry)
+{
+	int error = bpf_map_lookup_elem(registry->program.maps[MAP_jobs], &id, entry);
+
+	return !error && entry->token != hold->entry.token ? -ENOENT : error;
+}
+
+static int mark_shared(struct registry *registry, uint32_t id, const struct job_hold *hold)
+{
+	struct job_entry entry;
+	int error = registry_lock(registry, NULL);
+
+	if (error)
+		return error;
+	error = read_entry(registry, id, hold, &entry);
+	entry.shared = true;
+	if (!error)
+		error = bpf_map_update_elem(registry->program.maps[MAP_jobs], &id, &entry,
+					    BPF_EXIST);
+	registry_unlock(registry);
+	return error;
+}
+
 int registry_open_job(struct registry *registry, uint32_t id, struct job_hold *hold, char *why)
 {
 	int error;
@@ -140,15 +165,34 @@ int registry_open_job(struct registry *registry, uint32_t id, struct job_hold *h
 	hold->token = bpf_map_lookup_elem(registry->program.maps[MAP_jobs], &id, &hold->entry)
 			      ?: bpf_map_get_fd_by_id(hold->entry.token);
 	hold->table = hold->token < 0 ? hold->token : bpf_map_get_fd_by_id(hold->entry.table);
-	if (hold->table >= 0)
+	if (hold->table < 0)
+		error = hold->table;
+	else
+		error = hold->entry.shared ? 0 : mark_shared(registry, id, hold);
+	if (!error)
 		return 0;
-	error = hold->table;
 	job_hold_close(hold);
 	if (error == -ENOENT)
 		return explain(why, error, "job %u is not live on %s; allocate it first", id,
 			       registry->name);
 	return require_admin(why, "join a live job")
 		       ?: explain_step(why, error, "open the job's table");
+}
+
+/* The sweep needs CAP_SYS_ADMIN to see that a job has ended. Of one never shared, we know. */
+void registry_close_job(struct registry *registry, uint32_t id, struct job_hold *hold)
+{
+	struct job_entry entry;
+
+	job_hold_close(hold);
+	if (registry_lock(registry, NULL))
+		return;
+	if (!read_entry(registry, id, hold, &entry) && !entry.shared) {
+		dissolve(&registry->program, id);
+		bpf_map_delete_elem(registry->program.maps[MAP_jobs], &id);
+	}
+	registry_sweep(registry);
+	registry_unlock(registry);
 }
 
 void job_hold_close(struct job_hold *hold)
