@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0
 
-TOOL_OBJECTS := $(call objects,$(wildcard tools/*.c tools/perf/*.c))
+TOOL_OBJECTS := $(call objects,$(wildcard tools/*.c tools/decode/*.c tools/perf/*.c))
+# suet decode reads packets with the engine's own decoder.
+CODEC_OBJECTS := $(call objects,$(addprefix user/wire/,crc.c packet.c payload.c))
 
 .PHONY: demo
 
 all: $(BUILD)/suet
 
-# Only the public API is global in libsuet.a, so the command can use nothing else.
-$(BUILD)/suet: $(TOOL_OBJECTS) $(BUILD)/libsuet.a
+# Only the public API is global in libsuet.a, so the command can use nothing else of it.
+$(BUILD)/suet: $(TOOL_OBJECTS) $(CODEC_OBJECTS) $(BUILD)/libsuet.a
 	$(call say,LINK) $(CC) $(ALL_LDFLAGS) $^ $(shell $(PKG_CONFIG) --libs libpcap) $(LIB_LIBS) -o $@
 
 $(TOOL_OBJECTS): INCLUDES += -iquote tools

@@ -9,22 +9,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "wire/frame.h"
+
 #define IPV4_OFFSET 12
 #define QPN_VALID_BITS UINT64_C(0x80ffffff)
-
-struct in6_addr address_from_ipv4(const void *ipv4)
-{
-	struct in6_addr address = {.s6_addr = {[10] = 0xff, 0xff}};
-
-	memcpy(&address.s6_addr[IPV4_OFFSET], ipv4, sizeof(struct in_addr));
-	return address;
-}
 
 /* @socket_address is of either IP family. */
 static struct in6_addr address_from_socket(const struct sockaddr *socket_address)
 {
 	if (socket_address->sa_family == AF_INET)
-		return address_from_ipv4(&((const struct sockaddr_in *)socket_address)->sin_addr);
+		return frame_map_ipv4(&((const struct sockaddr_in *)socket_address)->sin_addr);
 	return ((const struct sockaddr_in6 *)socket_address)->sin6_addr;
 }
 
@@ -49,7 +43,7 @@ const char *address_resolve(const char *text, int family, struct in6_addr *addre
 	struct in_addr ipv4;
 
 	if (inet_pton(AF_INET, text, &ipv4) == 1) {
-		*address = address_from_ipv4(&ipv4);
+		*address = frame_map_ipv4(&ipv4);
 		return NULL;
 	}
 	if (strchr(text, '/'))

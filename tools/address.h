@@ -18,7 +18,6 @@ struct address_text {
  * Returns NULL, or why it failed in words that follow the quoted @text.
  */
 const char *address_resolve(const char *text, int family, struct in6_addr *address);
-struct in6_addr address_from_ipv4(const void *ipv4);
 struct address_text address_format(const struct in6_addr *address);
 
 static inline int address_family(const struct in6_addr *address)
@@ -29,8 +28,7 @@ static inline int address_family(const struct in6_addr *address)
 union suet_gid address_to_gid(const struct in6_addr *address);
 struct address_text gid_format(const union suet_gid *gid);
 
-/* Names the interface that the kernel would reach @address from. Sends nothing. Returns an errno.
- */
+/* Names the interface that the kernel would reach @address from, or returns an errno. */
 int address_route(const struct in6_addr *address, char device[IF_NAMESIZE]);
 
 /* Returns NULL for a valid QPN, or else what is wrong in words that follow the number. */

@@ -81,9 +81,79 @@ every_cut_is_survived() {
 	expect_match "$(<complaint)" 'cut short after frame 10'
 }
 
+# framed UET: the packet in an Ethernet frame, whose IP length fits it.
+framed() {
+	echo "${MACS}0800${IPV4/0054/$(printf %04x $(($(length_of "$1") + 28)))}$UDP$1"
+}
+
+# request OPCODE COUNT BODY [PDS]: a vendor request, with COUNT in its buffer_offset.
+request() {
+	local header=${SES/010b/${1}0b}
+
+	echo "${4:-$PDS}${header/0000000000001000/$(printf %016x "$2")}$3"
+}
+
+# contents_of UET [CAPTURED] prints the lines that --expand adds, between bars.
+contents_of() {
+	{ pcap 1 && record "$(framed "$1")" "${2-}"; } >file
+	expect_equal "$("$SUET" decode --no-crc file | wc -l)" 1
+	"$SUET" decode --no-crc --expand file | sed -n 's/^    //p' | paste -sd '|'
+}
+
+# A write with all three words, a send with none, an atomic, and a write that XDP has blanked.
+RECORDS='01070000 00010002 0000000000005eed 0000000000000040 00000000000000aa beef
+	08000000 00020001 ff
+	04010000 0003000c 0000000000005eed 02070000 0000000000000001
+	01011c00 00040001 0000000000000bad 00'
+
+records_are_expanded() {
+	local write='WRITE offset=64 key=0x5eed msg=1 len=2 imm=0xaa'
+	local all="$write|DEFERRABLE_SEND match=0x0 msg=2 len=1|"
+
+	all+='FETCHING_ATOMIC offset=0 key=0x5eed msg=3 len=12 op=SUM width=8|'
+	all+='WRITE offset=0 key=0xbad msg=4 len=1 denied=BAD_MKEY'
+	expect_equal "$(contents_of "$(request 30 4 "$RECORDS")")" "$all"
+	expect_equal "$(contents_of "$(request 30 -1 "$RECORDS")")" "$all|[malformed: too short]"
+	expect_equal "$(contents_of "$(request 30 4 "$RECORDS")" 131)" "$write [cut short]"
+}
+
+results_are_expanded() {
+	expect_equal "$(contents_of '3a800001 00000006 00010201 31010000 00000005 00000018 00000018 00000000
+		00030001 000000000000002a 0004001c 0000000000000000')" \
+		'result rc=OK msg=3 value=0x2a|result rc=BAD_MKEY msg=4 value=0x0'
+}
+
+pieces_are_expanded() {
+	local pieces='000000001000 0002 ffffffffffff 0001' first='piece offset=4096 len=2'
+	local both="$first|piece offset=281474976710655 len=1"
+
+	expect_equal "$(contents_of "$(request 31 2 "$pieces aabbcc")")" "$both"
+	expect_equal "$(contents_of "$(request 32 2 "$pieces")")" "$both"
+	expect_equal "$(contents_of "$(request 32 2 "$pieces")" 110)" "$first|[cut short]"
+}
+
+# line_of UET
+line_of() {
+	pcap 1 "$(framed "$1")" | "$SUET" decode --no-crc --expand -
+}
+
+fragments_are_placed() {
+	expect_match "$(line_of "$(request 31 2 '02000208 0000000010000002' "${PDS/1184/1185}")" | tail -n 1)" \
+		'FRAGMENT . CHAIN_WRITE .* fragment=512/520 payload=8$'
+}
+
+malformed_packets_are_named() {
+	expect_match "$(line_of "${PDS/1184/1204}$SES")" 'RUD_REQ \[malformed: wrong next header\]$'
+	expect_match "$(line_of "$PDS${SES/010b/014b}")" 'start\+3 . \[malformed: unknown version\]$'
+	expect_match "$(line_of "${PDS}010b")" 'start\+3 . \[malformed: too short\]$'
+	expect_match "$(line_of "f800$SES")" ' unknown=0x1f$'
+}
+
 other_files_are_refused() {
 	echo 'some text, which is long enough for a header' >file
 	expect_failure 'not a pcap' "$SUET" decode file
+	expect_failure 'cannot read' "$SUET" decode .
+	expect_match "$(pcap 1 | "$SUET" decode - 2>&1)" 'holds no frames'
 	pcap 105 >file
 	expect_failure '802.11' "$SUET" decode file
 }
@@ -98,5 +168,10 @@ check "pcapng" pcapng_is_read
 check "only UET is printed" only_uet_is_printed
 check "a bad CRC is flagged" bad_crc_is_flagged
 check "frames and files that are cut short" every_cut_is_survived
+check "packed records are expanded" records_are_expanded
+check "their results are expanded" results_are_expanded
+check "a chain's pieces are expanded" pieces_are_expanded
+check "a fragment says where it belongs" fragments_are_placed
+check "malformed packets are named" malformed_packets_are_named
 check "other files are refused" other_files_are_refused
 plan

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* suet decode: finds the UET packets in a capture, whoever made it. */
-#include <errno.h>
-#include <inttypes.h>
-#include <isa-l/crc.h>
+#include "envelope.h"
+
 #include <net/ethernet.h>
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
@@ -10,35 +8,30 @@
 #include <pcap/pcap.h>
 #include <pcap/sll.h>
 #include <pcap/vlan.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include <uet/pds.h>
-
 #include "address.h"
-#include "commands.h"
-#include "dissect.h"
+#include "wire/crc.h"
 
-static uint64_t udp_port = UET_UDP_PORT, ip_protocol = UET_IP_PROTO;
-static bool no_crc;
+/* Steps over @size bytes. Returns NULL, and stays put, unless they were all captured. */
+static const void *cursor_take(struct cursor *cursor, size_t size)
+{
+	const void *start = cursor->bytes;
 
-static const struct flag flags[] = {
-	{"udp-port", "N", FLAG_NUMBER, &udp_port, 1, UINT16_MAX, "UET's UDP port (4793)"},
-	{"ip-proto", "N", FLAG_NUMBER, &ip_protocol, 1, 254, "UET's IP protocol number (253)"},
-	{"no-crc", NULL, FLAG_SWITCH, &no_crc, .help = "the packets have no CRC trailer"},
-	{0},
-};
+	if (size > cursor->captured)
+		return NULL;
+	cursor->bytes += size;
+	cursor->captured -= size;
+	cursor->length -= size;
+	return start;
+}
 
-/* What lies around the UET headers. */
-struct envelope {
-	uint16_t vlans[4];
-	unsigned int vlan_count;
-	struct in6_addr source, destination;
-	uint8_t traffic_class;
-	uint8_t protocol;
-	uint16_t entropy;
-	uint32_t crc; /* so far */
-};
+/* Ends the packet after @length more bytes, if it is longer. */
+static void cursor_limit(struct cursor *cursor, size_t length)
+{
+	cursor->length = min_u64(cursor->length, length);
+	cursor->captured = min_u64(cursor->captured, length);
+}
 
 static uint16_t read_be16(const uint8_t *bytes)
 {
@@ -57,7 +50,7 @@ static bool take_copy(struct cursor *packet, void *header, size_t size)
 
 static void add_to_crc(struct envelope *envelope, const void *bytes, size_t size)
 {
-	envelope->crc = crc32_iscsi((unsigned char *)bytes, (int)size, envelope->crc);
+	envelope->crc = crc_add(envelope->crc, bytes, size);
 }
 
 static const struct framing {
@@ -72,6 +65,14 @@ static const struct framing {
 	{.link_type = DLT_IPV4},
 	{.link_type = DLT_IPV6},
 };
+
+const struct framing *framing_of(int link_type)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(framings); i++)
+		if (framings[i].link_type == link_type)
+			return &framings[i];
+	return NULL;
+}
 
 /* Steps over the link header and any tags. Returns the EtherType of what follows, or 0. */
 static uint16_t take_link(struct cursor *packet, const struct framing *framing,
@@ -104,8 +105,8 @@ static bool take_ipv4(struct cursor *packet, struct envelope *envelope)
 	    !cursor_take(packet, ip.ihl * 4U - sizeof(ip)))
 		return false;
 	cursor_limit(packet, ntohs(ip.tot_len) - ip.ihl * 4U);
-	envelope->source = address_from_ipv4(&ip.saddr);
-	envelope->destination = address_from_ipv4(&ip.daddr);
+	envelope->source = frame_map_ipv4(&ip.saddr);
+	envelope->destination = frame_map_ipv4(&ip.daddr);
 	envelope->traffic_class = ip.tos;
 	envelope->protocol = ip.protocol;
 	add_to_crc(envelope, &ip.saddr, sizeof(ip.saddr));
@@ -138,18 +139,20 @@ static bool take_ipv6(struct cursor *packet, struct envelope *envelope)
 }
 
 /* Returns false unless UET follows. */
-static bool take_encapsulation(struct cursor *packet, struct envelope *envelope)
+static bool take_encapsulation(struct cursor *packet, const struct frame_format *format,
+			       struct envelope *envelope)
 {
 	struct uet_entropy entropy;
 	struct udphdr udp;
 
-	if (envelope->protocol == ip_protocol && take_copy(packet, &entropy, sizeof(entropy))) {
+	if (envelope->protocol == format->ip_protocol &&
+	    take_copy(packet, &entropy, sizeof(entropy))) {
 		envelope->entropy = ntohs(entropy.entropy);
 		add_to_crc(envelope, &entropy, sizeof(entropy));
 		return true;
 	}
 	if (envelope->protocol != IPPROTO_UDP || !take_copy(packet, &udp, sizeof(udp)) ||
-	    ntohs(udp.dest) != udp_port)
+	    ntohs(udp.dest) != format->udp_port)
 		return false;
 	envelope->entropy = ntohs(udp.source);
 	udp.check = 0;
@@ -163,7 +166,7 @@ static bool strip_crc(struct cursor *packet, struct envelope *envelope)
 	bool whole = packet->captured == packet->length;
 	uint32_t trailer;
 
-	if (no_crc || packet->length < UET_CRC_SIZE)
+	if (packet->length < UET_CRC_SIZE)
 		return true;
 	cursor_limit(packet, packet->length - UET_CRC_SIZE);
 	if (!whole)
@@ -173,7 +176,23 @@ static bool strip_crc(struct cursor *packet, struct envelope *envelope)
 	return ntohl(trailer) == ~envelope->crc;
 }
 
-static void print_envelope(const struct envelope *envelope)
+bool envelope_open(struct envelope *envelope, const struct framing *framing,
+		   const struct frame_format *format, struct cursor *packet)
+{
+	uint16_t type;
+
+	*envelope = (struct envelope){.crc = CRC_INITIAL};
+	type = take_link(packet, framing, envelope);
+	if (!(type == ETH_P_IP && take_ipv4(packet, envelope)) &&
+	    !(type == ETH_P_IPV6 && take_ipv6(packet, envelope)))
+		return false;
+	if (!take_encapsulation(packet, format, envelope))
+		return false;
+	envelope->damaged = format->crc && !strip_crc(packet, envelope);
+	return true;
+}
+
+void envelope_print(const struct envelope *envelope)
 {
 	for (unsigned int i = 0; i < envelope->vlan_count; i++)
 		printf(" vlan=%u", envelope->vlans[i]);
@@ -185,84 +204,3 @@ static void print_envelope(const struct envelope *envelope)
 	if (IPTOS_ECN(envelope->traffic_class) == IPTOS_ECN_CE)
 		printf(" CE");
 }
-
-/* Returns whether the frame was UET. */
-static bool decode_frame(const struct framing *framing, uint64_t number,
-			 const struct pcap_pkthdr *record, const uint8_t *bytes)
-{
-	struct cursor packet = {bytes, record->caplen, max_u32(record->caplen, record->len)};
-	struct envelope envelope = {.crc = UINT32_MAX};
-	uint16_t type = take_link(&packet, framing, &envelope);
-	bool intact;
-
-	if (!(type == ETH_P_IP && take_ipv4(&packet, &envelope)) &&
-	    !(type == ETH_P_IPV6 && take_ipv6(&packet, &envelope)))
-		return false;
-	if (!take_encapsulation(&packet, &envelope))
-		return false;
-	intact = strip_crc(&packet, &envelope);
-	printf("%" PRIu64 " %lld.%06ld", number, (long long)record->ts.tv_sec,
-	       (long)record->ts.tv_usec);
-	print_envelope(&envelope);
-	printf(" |");
-	dissect_uet(&packet);
-	puts(intact ? "" : " [bad CRC, or trimmed]");
-	return true;
-}
-
-static const struct framing *framing_of(pcap_t *capture, const char *path)
-{
-	int link_type = pcap_datalink(capture);
-
-	for (size_t i = 0; i < ARRAY_SIZE(framings); i++)
-		if (framings[i].link_type == link_type)
-			return &framings[i];
-	die("%s holds %s frames; capture on an Ethernet interface or on 'any'", path,
-	    pcap_datalink_val_to_description_or_dlt(link_type));
-}
-
-static int decode(char **operands)
-{
-	const char *path = operands[0];
-	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
-	char error[PCAP_ERRBUF_SIZE];
-	const struct framing *framing;
-	uint64_t frames = 0, found = 0;
-	struct pcap_pkthdr *record;
-	const uint8_t *bytes;
-	pcap_t *capture;
-	int result;
-
-	if (!file)
-		die("cannot open %s: %s", path, strerror(errno));
-	capture = pcap_fopen_offline(file, error);
-	if (!capture)
-		die("%s is not a pcap or pcapng file (%s); unpack it first if it is compressed",
-		    path, error);
-	framing = framing_of(capture, path);
-	while ((result = pcap_next_ex(capture, &record, &bytes)) == 1)
-		found += decode_frame(framing, ++frames, record, bytes);
-	/* A capture whose writer was killed ends inside a frame, and is good up to there. */
-	if (result == PCAP_ERROR && feof(file))
-		complain("%s is cut short after frame %" PRIu64, path, frames);
-	else if (result == PCAP_ERROR)
-		die("cannot read %s after frame %" PRIu64 ": %s", path, frames,
-		    pcap_geterr(capture));
-	if (!found)
-		complain("none of %" PRIu64 " frames is UET on UDP port %" PRIu64
-			 " or IP protocol %" PRIu64 "; see --udp-port and --ip-proto",
-			 frames, udp_port, ip_protocol);
-	pcap_close(capture);
-	return EXIT_SUCCESS;
-}
-
-const struct command decode_command = {
-	.name = "decode",
-	.synopsis = "FILE",
-	.summary = "Print the UET packets of a pcap or pcapng file",
-	.details = "A FILE of - is standard input.\n",
-	.flags = {flags},
-	.min_operands = 1,
-	.max_operands = 1,
-	.run = decode,
-};
