@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0
 
-TOOL_OBJECTS := $(call objects,$(wildcard tools/*.c tools/decode/*.c tools/perf/*.c))
+TOOL_OBJECTS := $(call objects,$(wildcard $(addsuffix /*.c,tools tools/decode tools/perf tools/stat)))
 # suet decode reads packets with the engine's own decoder.
 CODEC_OBJECTS := $(call objects,$(addprefix user/wire/,crc.c packet.c payload.c))
 

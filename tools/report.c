@@ -56,5 +56,6 @@ void report_print_title(const struct suet_report_entry *entry)
 void report_print_silent(const struct suet_report *report)
 {
 	if (report->silent)
-		printf("  %u more did not answer: stopped, or another user's\n", report->silent);
+		printf("  %u %s did not answer: stopped, or another user's\n", report->silent,
+		       report->silent > 1 ? "processes" : "process");
 }
