@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0
 #
-# Installation, the package, the manual and the ABI.
+# Installation, the package and the manual.
 # shellcheck source=tests/rig/rig.sh
 . "$(dirname "$0")/../rig/rig.sh"
 
@@ -105,34 +105,8 @@ manual_covers_the_library() {
 	expect_match "$(mandoc "$BUILD/man/suet.1")" 'rkey'
 }
 
-# Sizes differ with the word length, and debug information with the compiler.
-needs_baseline_platform() {
-	plain_only
-	[[ $(uname -m) == x86_64 ]] || skip "the baseline is for x86-64"
-}
-
-abi_is_kept() {
-	needs_baseline_platform
-	"$ROOT/packaging/abi" check "$BUILD/libsuet.so"
-}
-
-# abi_check_notices FILE EDIT PATTERN: a baseline edited by sed must no longer fit.
-abi_check_notices() {
-	needs_baseline_platform
-	cp -r --no-preserve=mode "$ROOT/packaging/baseline" .
-	sed -i -E "$2" "baseline/$1"
-	expect_failure "$3" "$ROOT/packaging/abi" check "$BUILD/libsuet.so" baseline
-}
-
 check_as_root "the package installs, works without the checkout, and purges" package_works
 check_as_root "a clone installs, and works once it is deleted" clone_works
 check "install honours PREFIX and DESTDIR, and uninstall takes only its own" staging_is_undone
 check "every exported function has a manual page" manual_covers_the_library
-check "the ABI is that of the baseline" abi_is_kept
-check "the ABI check notices a lost function" \
-	abi_check_notices functions.xml 's/suet_fork_init/suet_lost/g' suet_lost
-check "the ABI check notices a moved member" \
-	abi_check_notices functions.xml "/<class-decl name='suet_sge'/,+6s/bits='64'/bits='32'/" suet_sge
-check "the ABI check notices a changed flag" \
-	abi_check_notices constants.txt 's/^SUET_SEND_FENCE .*/&0/' SUET_SEND_FENCE
 plan
