@@ -115,6 +115,13 @@ static int choose_source(const struct in6_addr *destination, struct in6_addr *so
 	return error;
 }
 
+bool address_is_own(const struct in6_addr *address)
+{
+	struct in6_addr source = in6addr_any;
+
+	return !choose_source(address, &source) && IN6_ARE_ADDR_EQUAL(&source, address);
+}
+
 int address_route(const struct in6_addr *address, char device[IF_NAMESIZE])
 {
 	struct ifaddrs *list;

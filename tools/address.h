@@ -28,6 +28,7 @@ static inline int address_family(const struct in6_addr *address)
 union suet_gid address_to_gid(const struct in6_addr *address);
 struct address_text gid_format(const union suet_gid *gid);
 
+bool address_is_own(const struct in6_addr *address);
 /* Names the interface that the kernel would reach @address from, or returns an errno. */
 int address_route(const struct in6_addr *address, char device[IF_NAMESIZE]);
 

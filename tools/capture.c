@@ -60,8 +60,10 @@ static void record(struct suet_capture *tap, pcap_dumper_t *file, const char *pa
 		missed += frame.missed;
 	}
 	flush_or_die(file, path);
-	fprintf(stderr, "%" PRIu64 " frames captured, %" PRIu64 " missed%s\n", frames, missed,
-		missed ? "; a smaller --snaplen misses fewer" : "");
+	fprintf(stderr, "%" PRIu64 " frames captured, %" PRIu64 " missed%s%s\n", frames, missed,
+		missed ? "; a smaller --snaplen misses fewer" : "",
+		frames ? ""
+		       : "; traffic within one host makes none, and suet stat counts what XDP handles alone");
 }
 
 static int capture(char **operands)

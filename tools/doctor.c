@@ -14,18 +14,18 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <uet/pds.h>
+
 #include "commands.h"
-#include "report.h"
+#include "endpoint.h"
 #include "runtime.h"
 
 #define DEFAULT_TIMEOUT (3 * SECOND)
 #define FUNCTION_MEMORY (8 << 20)
-#define MIN_PAYLOAD 1024U
-#define MAX_PAYLOAD 8192U
-#define HEADER_ALLOWANCE 160
 /* The probe is a write that nobody will accept: any refusal proves that it arrived. */
 #define PROBE_QPN 0xffffff
 #define PROBE_KEY 0xd0c704
+#define PROBE_ATTEMPTS 3
 
 enum verdict {
 	FINE,
@@ -165,37 +165,56 @@ static bool check_interface(const struct in6_addr *peer)
 	return faults == before;
 }
 
-static void check_mtu(const struct suet_context_attr *got)
+static uint32_t interface_mtu(void)
 {
-	uint32_t payload = got->settings.payload_mtu;
 	struct ifreq request = {0};
 
 	ask_interface(SIOCGIFMTU, &request);
-	if (payload == MAX_PAYLOAD || settings.payload_mtu)
-		find(FINE, "mtu", "%d, for a payload of %u", request.ifr_mtu, payload);
-	else if ((uint32_t)request.ifr_mtu >= 2 * payload + HEADER_ALLOWANCE)
-		find(WARNING, "mtu",
-		     "%d, but without multi-buffer AF_XDP the payload is %u; use Linux 6.6 or later",
-		     request.ifr_mtu, payload);
-	else
-		find(WARNING, "mtu",
-		     "%d, for a payload of %u; for bulk speed, if the network allows, run 'ip link set %s mtu 9000'",
-		     request.ifr_mtu, payload, settings.device);
+	return request.ifr_mtu;
 }
 
-static bool check_attachment(struct endpoint *endpoint, const struct in6_addr *peer)
+static bool check_mtu_suffices(void)
 {
-	struct suet_open_attr attr = settings_open_attr();
+	uint32_t payload = settings.payload_mtu ?: UET_MIN_PAYLOAD_MTU, mtu = interface_mtu();
+
+	if (mtu >= payload + UET_HEADER_ALLOWANCE)
+		return true;
+	find(FAULT, "mtu", "%u is too small for a payload of %u; run 'ip link set %s mtu %u'", mtu,
+	     payload, settings.device, payload + UET_HEADER_ALLOWANCE);
+	return false;
+}
+
+static void check_payload(uint32_t payload)
+{
+	uint32_t mtu = interface_mtu();
+
+	if (payload == UET_MAX_PAYLOAD_MTU || settings.payload_mtu)
+		find(FINE, "mtu", "%u, for a payload of %u", mtu, payload);
+	else if (mtu >= 2 * payload + UET_HEADER_ALLOWANCE)
+		find(WARNING, "mtu",
+		     "%u, but without multi-buffer AF_XDP the payload is %u; use Linux 6.6 or later",
+		     mtu, payload);
+	else
+		find(WARNING, "mtu",
+		     "%u, for a payload of %u; for bulk speed, if the network allows, run 'ip link set %s mtu 9000'",
+		     mtu, payload, settings.device);
+}
+
+static bool check_attachment(struct endpoint *endpoint, const struct suet_open_attr *attr,
+			     const struct in6_addr *peer)
+{
 	struct suet_context_attr got;
 
-	endpoint->context = suet_open_device_ex(settings.device, &attr, sizeof(attr));
+	endpoint->context = suet_open_device_ex(settings.device, attr, sizeof(*attr));
 	if (!endpoint->context) {
 		find(FAULT, "xdp", "%s", suet_last_error());
 		return false;
 	}
 	endpoint_prepare(endpoint, peer);
 	got = endpoint_attr(endpoint);
-	if (got.settings.xdp_mode == SUET_XDP_GENERIC)
+	if (attr->xdp_mode == SUET_XDP_GENERIC)
+		find(FINE, "xdp", "generic mode, as asked");
+	else if (got.settings.xdp_mode == SUET_XDP_GENERIC)
 		find(WARNING, "xdp",
 		     "generic mode, which is slower; 'suet doctor --xdp native' shows what the driver objects to");
 	else
@@ -203,19 +222,27 @@ static bool check_attachment(struct endpoint *endpoint, const struct in6_addr *p
 		     got.settings.flags & SUET_OPEN_ZERO_COPY ? "zero-copy" : "copy",
 		     got.flags & SUET_CONTEXT_MULTI_BUFFER ? "multi-buffer" : "single-buffer");
 	if (got.settings.attach == SUET_ATTACH_DIRECT)
-		find(FINE, "queues", "direct, with a socket on each of %u", got.queues);
+		find(FINE, "queues", "direct, with a socket on %u receive queue%s", got.queues,
+		     got.queues == 1 ? "" : "s");
 	else
 		find(FINE, "queues", "a function, which every queue feeds");
-	check_mtu(&got);
+	check_payload(got.settings.payload_mtu);
 	return true;
 }
 
-static void check_route(const struct endpoint *endpoint, const struct in6_addr *peer)
+/* Returns whether there is a point in sending to the peer. */
+static bool check_route(const struct endpoint *endpoint, const struct in6_addr *peer)
 {
 	struct suet_ah_attr path = endpoint_path(endpoint);
 	char device[IF_NAMESIZE];
 	int error = address_route(peer, device);
 
+	if (address_is_own(peer)) {
+		find(WARNING, "route",
+		     "%s is this host, which is reached through memory; name another host as PEER",
+		     address_format(peer).text);
+		return false;
+	}
 	if (error)
 		find(FAULT, "route", "none to %s (%s); add one with 'ip route add'",
 		     address_format(peer).text, strerror(error));
@@ -227,12 +254,13 @@ static void check_route(const struct endpoint *endpoint, const struct in6_addr *
 		     address_format(peer).text, device);
 	else
 		find(FINE, "route", "%s is reached through %s", address_format(peer).text, device);
+	return !faults;
 }
 
 /* Returns SUET_CAUSE_NONE if a write of @length bytes was answered, and else why it was not. */
 static uint32_t probe(const struct endpoint *endpoint, struct suet_qp_ex *qp, uint32_t length)
 {
-	static uint8_t payload[MAX_PAYLOAD];
+	static uint8_t payload[UET_MAX_PAYLOAD_MTU];
 	struct suet_mr *region = must_have(suet_reg_mr(endpoint->pd, payload, sizeof(payload), 0));
 	struct suet_wc completion;
 
@@ -249,25 +277,46 @@ static uint32_t probe(const struct endpoint *endpoint, struct suet_qp_ex *qp, ui
 	return completion.vendor_err;
 }
 
+/*
+ * Only an answer to a lone packet proves anything. When a long one is lost, the engine tries short
+ * ones, and the refusal of any of those ends the probe too.
+ */
+static bool path_carries(const struct endpoint *endpoint, struct suet_qp_ex *qp, uint32_t length)
+{
+	for (int attempt = 0; attempt < PROBE_ATTEMPTS; attempt++) {
+		uint64_t before = endpoint_counter(endpoint, "tx_packets");
+
+		if (probe(endpoint, qp, length) || endpoint_counter(endpoint, "mtu_reductions"))
+			return false;
+		if (endpoint_counter(endpoint, "tx_packets") == before + 1)
+			return true;
+	}
+	return false;
+}
+
+static const char *remedy_for(uint32_t cause)
+{
+	if (cause != SUET_CAUSE_PEER_UNREACHABLE)
+		return suet_wc_cause_remedy(cause);
+	return "run SoftUET there, with the same --udp-port, --ip-proto and --no-crc, and let UET through the network";
+}
+
 static void check_peer(const struct endpoint *endpoint)
 {
 	struct suet_qp_ex *qp =
 		suet_qp_to_qp_ex(endpoint_create_qp(endpoint, SUET_QPT_RU, UNSET, 1, 1));
-	uint32_t own = min_u32(endpoint_attr(endpoint).settings.payload_mtu, MAX_PAYLOAD);
+	uint32_t own = min_u32(endpoint_attr(endpoint).settings.payload_mtu, UET_MAX_PAYLOAD_MTU);
 	uint32_t cause = probe(endpoint, qp, 1), passed = 0;
 
 	if (cause) {
 		find(FAULT, "peer", "%s: %s; %s", gid_format(&endpoint->peer).text,
-		     suet_wc_cause_str(cause), suet_wc_cause_remedy(cause));
+		     suet_wc_cause_str(cause), remedy_for(cause));
 		return;
 	}
 	find(FINE, "peer", "%s answers UET", gid_format(&endpoint->peer).text);
-	/* The engine may get a packet through by making it smaller, which is a failure here. */
-	for (uint32_t size = MIN_PAYLOAD; size <= own; size *= 2) {
-		if (probe(endpoint, qp, size) || endpoint_counter(endpoint, "mtu_reductions"))
-			break;
+	for (uint32_t size = UET_MIN_PAYLOAD_MTU; size <= own && path_carries(endpoint, qp, size);
+	     size *= 2)
 		passed = size;
-	}
 	if (passed == own)
 		find(FINE, "path", "carries a payload of %u", passed);
 	else if (passed)
@@ -277,40 +326,55 @@ static void check_peer(const struct endpoint *endpoint)
 	else
 		find(FAULT, "path",
 		     "carries no full packet; raise the MTU of each hop to %u or more",
-		     MIN_PAYLOAD + HEADER_ALLOWANCE);
+		     UET_MIN_PAYLOAD_MTU + UET_HEADER_ALLOWANCE);
+}
+
+/* Returns false if a fault left later checks untried. */
+static bool examine(const struct suet_open_attr *attr, const struct in6_addr *peer)
+{
+	struct endpoint endpoint = {0};
+	bool permitted, complete = true;
+
+	check_kernel();
+	permitted = check_privileges();
+	check_limits();
+	if (!check_interface(peer) || !check_mtu_suffices() || !permitted ||
+	    !check_attachment(&endpoint, attr, peer))
+		return false;
+	if (peer && check_route(&endpoint, peer))
+		check_peer(&endpoint);
+	else if (peer)
+		complete = false;
+	endpoint_close(&endpoint);
+	return complete;
 }
 
 static int doctor(char **operands)
 {
 	struct in6_addr address = operands[0] ? resolve_peer(operands[0]) : in6addr_any;
 	const struct in6_addr *peer = operands[0] ? &address : NULL;
-	struct endpoint endpoint = {0};
-	bool permitted;
+	struct suet_open_attr attr;
+	bool complete;
 
 	settings.timeout = settings.timeout ?: DEFAULT_TIMEOUT;
+	attr = settings_open_attr();
+	/* RUDI repeats a probe for a good while, and adds no packet of its own. */
+	attr.delivery = SUET_DELIVERY_RUDI;
 	choose_device_and_job(peer);
 	if (!strcmp(settings.device, SUET_LOCAL_DEVICE))
 		die_of_usage(
 			"the local device needs nothing of the host; name an interface with --dev");
-	check_kernel();
-	permitted = check_privileges();
-	check_limits();
-	if (check_interface(peer) && permitted && check_attachment(&endpoint, peer)) {
-		if (peer)
-			check_route(&endpoint, peer);
-		if (peer && !faults)
-			check_peer(&endpoint);
-		endpoint_close(&endpoint);
-	}
+	complete = examine(&attr, peer);
 	if (faults)
-		die("%u %s failed; the remedy is on each FAIL line", faults,
-		    faults > 1 ? "checks" : "check");
+		die("%u %s failed%s; the remedy is on each FAIL line", faults,
+		    faults > 1 ? "checks" : "check",
+		    complete ? "" : ", so the rest were not tried");
 	return EXIT_SUCCESS;
 }
 
 const struct command doctor_command = {
 	.name = "doctor",
-	.synopsis = "--dev IF [PEER]",
+	.synopsis = "[--dev IF] [PEER]",
 	.summary = "Check this host, and the way to a peer, and say what to mend",
 	.details =
 		"It attaches to the interface for a moment. PEER must be running SoftUET, such as suet serve.\n",

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "address.h"
@@ -109,6 +110,7 @@ struct suet_open_attr settings_open_attr(void)
 			mtu);
 	if (settings.dscp)
 		parse_dscp(settings.dscp, &attr);
+	free(settings_prefixes());
 	return attr;
 }
 

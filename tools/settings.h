@@ -7,7 +7,7 @@
 
 #include "cli.h"
 
-/* A number that was not given is UNSET. */
+/* What was not given is 0, but for the job, which is UNSET. */
 struct settings {
 	const char *device;
 	uint64_t job, encapsulation, payload_mtu, xdp_mode, udp_port, ip_protocol, max_processes;
@@ -26,6 +26,7 @@ extern const struct flag job_flags[];
 /* How a process that moves data attaches, and sends. */
 extern const struct flag transport_flags[];
 
+/* Dies if any of the flags is bad, --allow included, so that nothing is attached in vain. */
 struct suet_open_attr settings_open_attr(void);
 enum suet_gid_type settings_gid_type(void);
 /* Returns the settings.allowed.count prefixes of --allow, to be freed. */

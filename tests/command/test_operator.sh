@@ -1,0 +1,91 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0
+#
+# What suet stat, capture and doctor tell an operator, beyond the plain cases of tests/net.
+. "$(dirname "$0")/../net/common.sh"
+
+# has_reported FILTER: the jq filter is true of a whole line that the watcher has printed.
+has_reported() {
+	output_of watch | jq -eRn "any(inputs | fromjson?; $1)" >/dev/null
+}
+
+watch_shows_rates() {
+	net_pair
+	files 64K
+	serve
+	spawn source a "$SUET" perf write-bw "$PEER" "${TARGET[@]}" --size 1K --rate 1M --seconds 60 --wait event
+	eventually has_counted b rx_packets 5
+	spawn watch a "$SUET" stat --json --interval 0.05
+	spawn text b "$SUET" stat --watch --interval 0.05
+	eventually has_reported '.xdp.rates.delivered > 0 and .processes[0].peers[0].rates.packets > 0'
+	eventually has_printed text '^ +rx_packets +[0-9]+ +[0-9.]+/s$'
+	stop watch
+	stop text
+	expect_json "$(output_of watch | sed -n 1p)" '[.. | .rates? // empty] == []'
+	expect_json "$(output_of watch)" '[.. | .rates? // empty | keys[] | select(test("rtt|window$|memory|mtu$"))] -
+		["drop_out_of_window"] == []'
+	# Two counts of one report are divided by the same time, which is the interval at least.
+	expect_json "$(output_of watch | jq -s '[.[].xdp]')" '[range(1; length) as $i | .[$i - 1:$i + 1] |
+		{grew: (.[1].counters.tx_bytes - .[0].counters.tx_bytes), rate: .[1].rates.tx_bytes}] |
+		all((.grew > 0) == (.rate > 0) and .rate <= .grew / 0.05)'
+}
+
+watch_ends_with_its_output() {
+	expect_failure 'cannot write' sh -c '"$0" stat --dev local --watch --interval 0.001 >/dev/full' "$SUET"
+}
+
+# Each frame is kept to its first 60 bytes, which end inside the SES header.
+capture_keeps_to_its_limits() {
+	net_pair
+	files 20K
+	serve
+	start capture b "$SUET" capture trace.pcap --snaplen 60 --count 3
+	put original
+	finish capture
+	expect_match "$(output_of capture)" '^3 frames captured, 0 missed$'
+	expect_equal "$(stat -c %s trace.pcap)" $((24 + 3 * (16 + 60)))
+	expect_match "$("$SUET" decode trace.pcap)" '^1 .* RUD_REQ psn=.* \[cut short\]$'
+}
+
+headers_fit_the_suggested_snaplen() {
+	PEER=$(address b 6)
+	net_pair
+	files 20K
+	serve
+	start capture b "$SUET" capture trace.pcap --snaplen 160 --count 10
+	put original
+	finish capture
+	"$SUET" decode trace.pcap >decoded
+	expect_match "$(<decoded)" 'WRITE .* payload=1024$'
+	expect_equal "$(grep -c '\[' decoded || true)" 0
+}
+
+doctor() {
+	on a "$SUET" doctor --dev "$DEV" "$@"
+}
+
+# A host whose only job is on offer has no engine, so XDP itself refuses each packet.
+doctor_finds_a_narrow_path_to_an_idle_host() {
+	net_path 9000
+	start job b "$SUET" job --dev "$DEV" --user nobody
+	expect_match "$(doctor "$PEER")" '^ok +path .* [0-9]{4}$'
+	on m ip link set port-b mtu 1500
+	expect_match "$(doctor "$PEER" --timeout 1)" '^warn +path .*--mtu 1024$'
+}
+
+doctor_names_what_is_at_fault() {
+	net_pair
+	expect_match "$(doctor "$(address a)" | tail -n 1)" '^warn +route .*this host'
+	expect_match "$(doctor --xdp generic)" '^ok +xdp +generic'
+	expect_failure '^FAIL +mtu .*mtu 8352' doctor --mtu 8K
+	expect_failure 'the rest were not tried' doctor 198.51.100.1
+	expect_equal "$(doctor --allow 192.0.2.0/33 2>/dev/null || echo $?)" 2
+}
+
+check_as_root "stat --watch shows the rates of counts, and of nothing else" watch_shows_rates
+check "stat --watch ends when it cannot write" watch_ends_with_its_output
+check_as_root "capture keeps to --snaplen and --count" capture_keeps_to_its_limits
+check_as_root "a --snaplen of 160 holds the headers" headers_fit_the_suggested_snaplen
+check_as_root "doctor finds a narrow path to an idle host" doctor_finds_a_narrow_path_to_an_idle_host
+check_as_root "doctor names what is at fault" doctor_names_what_is_at_fault
+plan
