@@ -39,6 +39,10 @@ LIB_OBJECTS := $(call objects,$(wildcard user/*/*.c user/*/*/*.c))
 # $(call say,STEP) starts a recipe line: short by default, the whole command with V=1.
 say = @mkdir -p $(@D); $(if $(V),set -x,printf '  %-6s %s\n' $(1) $@);
 
+JOBS ?= $(shell nproc)
+# Make again, in parallel, seeing any package that has been installed since this make started.
+REMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
 .PHONY: all clean test-programs
 .DELETE_ON_ERROR:
 .SECONDARY:

@@ -21,7 +21,7 @@ MANUAL_DATE = $(shell date -u +%F $(SOURCE_DATE_EPOCH:%=-d @%))
 .PHONY: man install uninstall deb abi-check abi-baseline
 
 man: $(BUILD)/man/suet.1 $(BUILD)/man/suet.7 $(API_PAGES)
-test-programs: $(if $(SANITIZE),,$(if $(wildcard docs/command.md),man))
+test-programs: $(if $(SANITIZE),,man)
 
 $(BUILD)/man/suet.1: docs/command.md man/markdown-to-page
 	$(call say,MAN) man/markdown-to-page $< 1 "move data by RDMA, measure it and look into it" \
@@ -44,8 +44,9 @@ install: all man
 uninstall:
 	@$(place) uninstall
 
-deb: all man
-	@scripts/install-packages deb
+deb:
+	@scripts/install-packages build deb
+	+@$(REMAKE) all man
 	@tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && \
 		$(MAKE) --no-print-directory install PREFIX=/usr DESTDIR="$$tree" >/dev/null && \
 		packaging/make-deb "$$tree" $(VERSION) $(ABI) "$(or $(DEBDIR),$(BUILD))"

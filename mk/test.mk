@@ -11,9 +11,6 @@ TEST_LIBS = $(shell $(PKG_CONFIG) --libs cmocka)
 # The tests that also run under ThreadSanitizer.
 THREAD_TESTS += $(wildcard tests/*/test_*thread*.c)
 
-JOBS ?= $(shell nproc)
-# Make again, in parallel, seeing any package that has been installed since this make started.
-REMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 # Instrumented builds compile faster this way, and their reports still name lines.
 QUICK_BUILD := CFLAGS='-O1 -g1'
 
@@ -32,6 +29,10 @@ $(foreach folder,$(TEST_FOLDERS),$(eval $(call test_folder,$(folder))))
 $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/obj/internal.a
 	$(call say,LINK) $(CC) $(ALL_LDFLAGS) $(filter %.o,$^) -Wl,--start-group $(filter %.a,$^) \
 		-Wl,--end-group $(TEST_LIBS) $(LIB_LIBS) -o $@
+
+# This test makes the library's allocations fail.
+$(BUILD)/tests/library/test_unwinding: \
+	TEST_LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
 
 test-programs: all $(TEST_PROGRAMS)
 

@@ -88,6 +88,7 @@ staging_is_undone() {
 	expect_equal "$(find "$stage" ! -type d ! -path "$stage/opt/suet/*")" ""
 	expect_equal "$(find "$stage" -xtype l)" ""
 	expect_match "$(<"$stage/opt/suet/lib/pkgconfig/suet.pc")" '^libdir=/opt/suet/lib$'
+	expect_equal "$(ls "$stage/opt/suet/share/doc/softuet/docs")" "$(ls "$ROOT/docs")"
 	touch "$stage/opt/suet/include/suet/mine.h"
 	make_here uninstall PREFIX=/opt/suet DESTDIR="$stage"
 	expect_equal "$(find "$stage" ! -type d)" "$stage/opt/suet/include/suet/mine.h"
