@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "endpoint.h"
 #include "runtime.h"
+#include "settings.h"
 
 #define WHOLE_FRAMES 16384
 

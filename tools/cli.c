@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <suet/error.h>
 
 #define MAX_FLAGS 64
 #define FIRST_FLAG_CODE 256 /* above every short option */
@@ -54,6 +55,19 @@ void die_of_usage(const char *format, ...)
 	fprintf(stderr, "; see 'suet%s%s --help'\n", running ? " " : "",
 		running ? running->name : "");
 	exit(EXIT_USAGE);
+}
+
+void *must_have(void *object)
+{
+	if (!object)
+		die("%s", suet_last_error());
+	return object;
+}
+
+void must_succeed(int error)
+{
+	if (error)
+		die("%s", suet_last_error());
 }
 
 void *allocate(size_t count, size_t size)

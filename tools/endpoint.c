@@ -1,93 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "endpoint.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#define DEFAULT_JOB 1
 #define DEFAULT_ADDRESSES 1024
 #define CQ_SIZE 16384
 #define INLINE_LIMIT 256
-
-void *must_have(void *object)
-{
-	if (!object)
-		die("%s", suet_last_error());
-	return object;
-}
-
-void must_succeed(int error)
-{
-	if (error)
-		die("%s", suet_last_error());
-}
-
-struct in6_addr resolve_peer(const char *text)
-{
-	struct in6_addr address;
-	const char *fault = address_resolve(text, AF_INET, &address);
-
-	if (fault)
-		die("'%s' %s", text, fault);
-	return address;
-}
-
-void check_qpn_flag(uint64_t qpn)
-{
-	if (qpn != UNSET && qpn_fault(qpn))
-		die_of_usage("--qpn 0x%" PRIx64 " %s", qpn, qpn_fault(qpn));
-}
-
-static const char *device_towards(const struct in6_addr *peer)
-{
-	static char name[IF_NAMESIZE];
-	int error = address_route(peer, name);
-
-	if (error)
-		die("no interface leads to %s (%s); add a route, or name one with --dev",
-		    address_format(peer).text, strerror(error));
-	return strcmp(name, "lo") ? name : SUET_LOCAL_DEVICE;
-}
-
-static const char *only_device(void)
-{
-	static char name[SUET_SYSFS_NAME_MAX];
-	int count;
-	struct suet_device **devices = must_have(suet_get_device_list(&count));
-
-	/* The local device is always last. */
-	if (count != 2)
-		die("there are %d Ethernet interfaces; name one, or 'local', with --dev ('suet info' lists them)",
-		    count - 1);
-	snprintf(name, sizeof(name), "%s", suet_get_device_name(devices[0]));
-	suet_free_device_list(devices);
-	return name;
-}
-
-void choose_device_and_job(const struct in6_addr *peer)
-{
-	static struct suet_job_info prepared;
-	bool is_local = settings.device && !strcmp(settings.device, SUET_LOCAL_DEVICE);
-	bool inherited = getenv(SUET_JOB_FD_VARIABLE);
-
-	if (!is_local && (inherited || geteuid())) {
-		uint32_t id = settings.job == UNSET ? SUET_ANY_JOB : settings.job;
-
-		if (!suet_find_job(settings.device, id, &prepared, sizeof(prepared))) {
-			settings.device = prepared.device;
-			settings.job = prepared.id;
-		} else if (inherited) {
-			die("%s", suet_last_error());
-		}
-	}
-	if (!settings.device)
-		settings.device = peer ? device_towards(peer) : only_device();
-	if (settings.job == UNSET)
-		settings.job = DEFAULT_JOB;
-}
 
 struct suet_job *join_job(struct suet_context *context, size_t addresses)
 {

@@ -3,7 +3,6 @@
 #ifndef TOOLS_ENDPOINT_H
 #define TOOLS_ENDPOINT_H
 
-#include "address.h"
 #include "settings.h"
 
 struct endpoint {
@@ -19,16 +18,6 @@ struct endpoint {
 	uint32_t max_depth, max_inline;
 };
 
-/* Pass on what the library made, or its 0; else die with its account of the failure. */
-void *must_have(void *object);
-void must_succeed(int error);
-
-/* Reads PEER. */
-struct in6_addr resolve_peer(const char *text);
-/* Dies unless --qpn's value is UNSET or a QPN. */
-void check_qpn_flag(uint64_t qpn);
-/* Fills in settings.device and settings.job, if they were not given. @peer may be NULL. */
-void choose_device_and_job(const struct in6_addr *peer);
 /* Gets the job of the settings, with room for at least @addresses, and applies --allow. */
 struct suet_job *join_job(struct suet_context *context, size_t addresses);
 /* Waits up to @timeout_ms for one event, and says whether it was the interface's removal. */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* suet get: reads a remote region into a file. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "endpoint.h"
 #include "report.h"
 
 /* A context may have tens of thousands of these, and nobody reads such a list. */
@@ -53,11 +54,10 @@ static void print_limits(struct suet_context *context)
 
 static void print_user(const struct suet_report_entry *entry)
 {
-	const struct suet_counter *length = report_counter(entry, "length");
-
 	report_print_title(entry);
-	if (length)
-		printf(", %" PRIu64 " bytes", length->value);
+	for (uint32_t i = 0; i < entry->counter_count; i++)
+		if (!strcmp(entry->counters[i].name, "length"))
+			printf(", %" PRIu64 " bytes", entry->counters[i].value);
 	putchar('\n');
 }
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* suet put: writes a file into a remote region. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

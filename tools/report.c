@@ -18,14 +18,6 @@ unsigned int for_each_device(bool (*visit)(const char *name))
 	return count;
 }
 
-const struct suet_counter *report_counter(const struct suet_report_entry *entry, const char *name)
-{
-	for (uint32_t i = 0; i < entry->counter_count; i++)
-		if (!strcmp(entry->counters[i].name, name))
-			return &entry->counters[i];
-	return NULL;
-}
-
 void report_print_title(const struct suet_report_entry *entry)
 {
 	switch (entry->kind) {

@@ -3,13 +3,11 @@
 #ifndef TOOLS_REPORT_H
 #define TOOLS_REPORT_H
 
-#include "endpoint.h"
+#include "settings.h"
 
 /* Calls @visit with the name of --dev, or else of every device. Returns how often it said true. */
 unsigned int for_each_device(bool (*visit)(const char *name));
 
-/* Returns NULL if @entry has no counter of that name. */
-const struct suet_counter *report_counter(const struct suet_report_entry *entry, const char *name);
 /* Prints what @entry is about, indented by its depth, with no newline. */
 void report_print_title(const struct suet_report_entry *entry);
 /* Prints a line if some processes did not answer. */

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "address.h"
-
+#define DEFAULT_JOB 1
 #define MAX_DSCP 63
 #define GID_BITS 128
 #define IPV4_BITS 32
@@ -59,22 +59,22 @@ const struct flag transport_flags[] = {
 /* An empty place in the list keeps that class's default, but resent data follows data. */
 static void parse_dscp(const char *list, struct suet_open_attr *attr)
 {
-	for (int class = SUET_DSCP_DATA;; class ++) {
+	for (int place = SUET_DSCP_DATA;; place++) {
 		int length = (int)strcspn(list, ",");
 		uint64_t value = 0;
 		char word[24];
 
 		snprintf(word, sizeof(word), "%.*s", length, list);
-		if (class > SUET_DSCP_TRIMMED_LAST_HOP ||
+		if (place > SUET_DSCP_TRIMMED_LAST_HOP ||
 		    (length && (!parse_number(word, &value) || value > MAX_DSCP)))
 			die_of_usage(
 				"--dscp takes up to five numbers from 0 to %d between commas, not '%s'",
 				MAX_DSCP, settings.dscp);
 		if (length) {
-			attr->dscp[class] = value;
-			attr->dscp_mask |= 1 << class;
+			attr->dscp[place] = value;
+			attr->dscp_mask |= 1 << place;
 		}
-		if (length && class == SUET_DSCP_DATA) {
+		if (length && place == SUET_DSCP_DATA) {
 			attr->dscp[SUET_DSCP_RETRANSMIT] = value;
 			attr->dscp_mask |= 1 << SUET_DSCP_RETRANSMIT;
 		}
@@ -147,4 +147,68 @@ struct suet_prefix *settings_prefixes(void)
 	for (size_t i = 0; i < settings.allowed.count; i++)
 		prefixes[i] = parse_prefix(settings.allowed.items[i]);
 	return prefixes;
+}
+
+struct in6_addr resolve_peer(const char *text)
+{
+	struct in6_addr address;
+	const char *fault = address_resolve(text, AF_INET, &address);
+
+	if (fault)
+		die("'%s' %s", text, fault);
+	return address;
+}
+
+void check_qpn_flag(uint64_t qpn)
+{
+	if (qpn != UNSET && qpn_fault(qpn))
+		die_of_usage("--qpn 0x%" PRIx64 " %s", qpn, qpn_fault(qpn));
+}
+
+static const char *device_towards(const struct in6_addr *peer)
+{
+	static char name[IF_NAMESIZE];
+	int error = address_route(peer, name);
+
+	if (error)
+		die("no interface leads to %s (%s); add a route, or name one with --dev",
+		    address_format(peer).text, strerror(error));
+	return strcmp(name, "lo") ? name : SUET_LOCAL_DEVICE;
+}
+
+static const char *only_device(void)
+{
+	static char name[SUET_SYSFS_NAME_MAX];
+	int count;
+	struct suet_device **devices = must_have(suet_get_device_list(&count));
+
+	/* The local device is always last. */
+	if (count != 2)
+		die("there are %d Ethernet interfaces; name one, or 'local', with --dev ('suet info' lists them)",
+		    count - 1);
+	snprintf(name, sizeof(name), "%s", suet_get_device_name(devices[0]));
+	suet_free_device_list(devices);
+	return name;
+}
+
+void choose_device_and_job(const struct in6_addr *peer)
+{
+	static struct suet_job_info prepared;
+	bool is_local = settings.device && !strcmp(settings.device, SUET_LOCAL_DEVICE);
+	bool inherited = getenv(SUET_JOB_FD_VARIABLE);
+
+	if (!is_local && (inherited || geteuid())) {
+		uint32_t id = settings.job == UNSET ? SUET_ANY_JOB : settings.job;
+
+		if (!suet_find_job(settings.device, id, &prepared, sizeof(prepared))) {
+			settings.device = prepared.device;
+			settings.job = prepared.id;
+		} else if (inherited) {
+			die("%s", suet_last_error());
+		}
+	}
+	if (!settings.device)
+		settings.device = peer ? device_towards(peer) : only_device();
+	if (settings.job == UNSET)
+		settings.job = DEFAULT_JOB;
 }

@@ -5,6 +5,7 @@
 
 #include <suet/verbs.h>
 
+#include "address.h"
 #include "cli.h"
 
 /* What was not given is 0, but for the job, which is UNSET. */
@@ -31,5 +32,12 @@ struct suet_open_attr settings_open_attr(void);
 enum suet_gid_type settings_gid_type(void);
 /* Returns the settings.allowed.count prefixes of --allow, to be freed. */
 struct suet_prefix *settings_prefixes(void);
+
+/* Reads PEER. */
+struct in6_addr resolve_peer(const char *text);
+/* Dies unless --qpn's value is UNSET or a QPN. */
+void check_qpn_flag(uint64_t qpn);
+/* Fills in settings.device and settings.job, if they were not given. @peer may be NULL. */
+void choose_device_and_job(const struct in6_addr *peer);
 
 #endif

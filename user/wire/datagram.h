@@ -55,8 +55,7 @@ struct datagram {
 	uint32_t length;     /* of the pieces together */
 	struct iovec pieces[DATAGRAM_MAX_PIECES];
 
-	/* Payload that follows the pieces but still lies in the sender's memory; see path_ops.lend.
-	 */
+	/* Payload after the pieces that still lies in the sender's memory; see path_ops.lend. */
 	uint32_t lent_length;
 	/* Fills @to from @offset of the lent bytes. On failure the packet counts as lost. */
 	bool (*fetch)(const struct datagram *datagram, size_t offset, const struct iovec *to,
