@@ -26,8 +26,11 @@ static void print_port(struct suet_context *context)
 	struct suet_gid_entry entry;
 
 	must_succeed(suet_query_port(context, 1, &port));
-	printf("%s: %s, payload MTU %u\n", suet_get_device_name(context->device),
-	       suet_port_state_str(port.state), 128U << port.active_mtu);
+	printf("%s: %s, ", suet_get_device_name(context->device), suet_port_state_str(port.state));
+	if (port.active_mtu < SUET_MTU_1024)
+		puts("with an MTU too small for UET; see suet doctor");
+	else
+		printf("payload MTU %u\n", 128U << port.active_mtu);
 	for (int index = 0; index < port.gid_tbl_len; index++)
 		if (!suet_query_gid_ex(context, 1, index, &entry, 0))
 			printf("  gid %d: %s, %s\n", index, gid_format(&entry.gid).text,

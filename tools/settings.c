@@ -165,6 +165,27 @@ void check_qpn_flag(uint64_t qpn)
 		die_of_usage("--qpn 0x%" PRIx64 " %s", qpn, qpn_fault(qpn));
 }
 
+static bool prefix_holds(const struct suet_prefix *prefix, const struct in6_addr *address)
+{
+	for (unsigned int bit = 0; bit < prefix->length; bit++)
+		if ((prefix->address.raw[bit / 8] ^ address->s6_addr[bit / 8]) & 0x80 >> bit % 8)
+			return false;
+	return true;
+}
+
+/* The kernel does not filter what a directly attached process sends. */
+static void check_allowed(const struct in6_addr *peer)
+{
+	struct suet_prefix *prefixes = settings_prefixes();
+	bool allowed = !settings.allowed.count;
+
+	for (size_t i = 0; i < settings.allowed.count; i++)
+		allowed |= prefix_holds(&prefixes[i], peer);
+	free(prefixes);
+	if (!allowed && !address_is_own(peer))
+		die_of_usage("%s is outside --allow", address_format(peer).text);
+}
+
 static const char *device_towards(const struct in6_addr *peer)
 {
 	static char name[IF_NAMESIZE];
@@ -197,6 +218,8 @@ void choose_device_and_job(const struct in6_addr *peer)
 	bool is_local = settings.device && !strcmp(settings.device, SUET_LOCAL_DEVICE);
 	bool inherited = getenv(SUET_JOB_FD_VARIABLE);
 
+	if (peer)
+		check_allowed(peer);
 	if (!is_local && (inherited || geteuid())) {
 		uint32_t id = settings.job == UNSET ? SUET_ANY_JOB : settings.job;
 

@@ -37,7 +37,10 @@ struct suet_prefix *settings_prefixes(void);
 struct in6_addr resolve_peer(const char *text);
 /* Dies unless --qpn's value is UNSET or a QPN. */
 void check_qpn_flag(uint64_t qpn);
-/* Fills in settings.device and settings.job, if they were not given. @peer may be NULL. */
+/*
+ * Fills in settings.device and settings.job, if they were not given. @peer may be NULL, and must
+ * not be outside --allow.
+ */
 void choose_device_and_job(const struct in6_addr *peer);
 
 #endif

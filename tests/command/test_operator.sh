@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0
 #
-# What suet stat, capture and doctor tell an operator, beyond the plain cases of tests/net.
+# What the suet command tells an operator, beyond the plain cases of tests/net.
 . "$(dirname "$0")/../net/common.sh"
 
 # has_reported FILTER: the jq filter is true of a whole line that the watcher has printed.
@@ -96,6 +96,22 @@ doctor_names_what_is_at_fault() {
 	expect_equal "$(doctor --allow 192.0.2.0/33 2>/dev/null || echo $?)" 2
 }
 
+info_notices_a_small_mtu() {
+	net_pair 1280
+	expect_match "$(on a "$SUET" info --dev "$DEV")" 'payload MTU 1024$'
+	on a ip link set "$DEV" mtu 1000
+	expect_match "$(on a "$SUET" info --dev "$DEV")" 'too small'
+}
+
+clients_keep_to_allow() {
+	net_pair
+	files 1K
+	serve
+	expect_failure 'outside --allow' put original --allow 192.0.2.0/31 --allow 2001:db8::/32
+	expect_failure 'outside --allow' doctor "$PEER" --allow 192.0.2.3
+	round_trip --allow 198.51.100.0/24 --allow 192.0.2.3/31
+}
+
 check_as_root "stat --watch shows the rates of counts, and of nothing else" watch_shows_rates
 check_as_root "the manual explains every counter of drops" every_drop_is_documented
 check "stat --watch ends when it cannot write" watch_ends_with_its_output
@@ -103,4 +119,6 @@ check_as_root "capture keeps to --snaplen and --count" capture_keeps_to_its_limi
 check_as_root "a --snaplen of 160 holds the headers" headers_fit_the_suggested_snaplen
 check_as_root "doctor finds a narrow path to an idle host" doctor_finds_a_narrow_path_to_an_idle_host
 check_as_root "doctor names what is at fault" doctor_names_what_is_at_fault
+check_as_root "info notices an MTU that is too small" info_notices_a_small_mtu
+check_as_root "a client keeps to its own --allow" clients_keep_to_allow
 plan
