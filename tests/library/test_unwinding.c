@@ -300,6 +300,8 @@ static bool fail_import(int step)
 	atomic_store(&countdown, step);
 	qp = suet_create_qp(pd, &attr);
 	reached = atomic_exchange(&countdown, -1) < 0;
+	if (!qp && errno != ENOMEM)
+		fail_msg("step %d was blamed on something else: %s", step, suet_last_error());
 	assert_non_null(qp ?: suet_create_qp(pd, &attr));
 	assert_true(holds_a_job(context));
 	suet_close_device(context);
@@ -308,15 +310,17 @@ static bool fail_import(int step)
 
 static void fail_imports(struct peer *parent, void *argument)
 {
-	int step = 0;
-
 	(void)argument;
 	drop_privilege();
 	peer_meet(parent);
-	victim = ALLOCATIONS;
-	while (fail_import(step))
-		step++;
-	assert_true(step > 2);
+	intercept_system_calls();
+	for (victim = ALLOCATIONS; victim <= SYSTEM_CALLS; victim++) {
+		int step = 0;
+
+		while (fail_import(step))
+			step++;
+		assert_true(step > 2);
+	}
 }
 
 static void an_import_that_failed_halfway_is_made_again(void **state)

@@ -8,7 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Returns the descriptor that the offer gives. Anyone can listen on a name, so see who does. */
+/*
+ * Returns the descriptor that the offer gives, or -ENOENT if it gives none. Anyone can listen on a
+ * name, so see who does.
+ */
 static int take_offer(const char *name)
 {
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -24,16 +27,17 @@ static int take_offer(const char *name)
 		error = channel_wait(fd, POLLIN, monotonic_now() + CHANNEL_PATIENCE)
 				?: channel_receive(fd, &job, sizeof(job), &files);
 	close(fd);
-	descriptor = files.all[0];
-	files.all[0] = -1;
+	descriptor = take_fd(&files.all[0]);
 	channel_files_close(&files);
-	return error ?: descriptor;
+	if (descriptor >= 0)
+		return descriptor;
+	return error == -EMFILE || error == -ETIMEDOUT ? error : -ENOENT;
 }
 
 struct search {
-	unsigned int ifindex;
-	uint32_t job;
-	int found;
+	unsigned int ifindex; /* or 0 */
+	uint32_t job;	      /* or XDP_ANY_JOB */
+	int found;	      /* a descriptor, or -1 */
 	unsigned int found_ifindex;
 	uint32_t found_job;
 };
@@ -50,10 +54,10 @@ static int consider(struct search *search, const char *name, size_t prefix_lengt
 	    (search->found >= 0 && ifindex == search->found_ifindex && job == search->found_job))
 		return 0;
 	fd = take_offer(name);
-	if (fd == -EMFILE || fd == -ETIMEDOUT)
-		return explain_step(why, fd, "take the job that is offered");
-	if (fd < 0)
+	if (fd == -ENOENT)
 		return 0;
+	if (fd < 0)
+		return explain_step(why, fd, "take the job that is offered");
 	if (search->found >= 0) {
 		close(fd);
 		return explain(
@@ -61,7 +65,9 @@ static int consider(struct search *search, const char *name, size_t prefix_lengt
 			"several jobs are offered to this user (%u and %lu); name the job and the interface",
 			search->found_job, job);
 	}
-	*search = (struct search){search->ifindex, search->job, fd, ifindex, job};
+	search->found = fd;
+	search->found_ifindex = ifindex;
+	search->found_job = job;
 	return 0;
 }
 
