@@ -92,8 +92,7 @@ static __always_inline bool job_allows(__u32 job, const struct address *peer)
 	return !allowed || *allowed;
 }
 
-/* Most packets name no job, so a confined endpoint exchanges them with the peers of any of its own.
- */
+/* Most packets name no job. A confined endpoint may exchange those with any of its jobs' peers. */
 __noinline int endpoint_allows(const struct endpoint *endpoint, const struct address *peer)
 {
 	if (!endpoint || !peer)

@@ -43,7 +43,7 @@ struct guard_region {
 	__u32 job;
 	__u32 qp; /* the handle of the QP that it is attached to */
 	__u32 rights;
-	__u32 served; /* whether XDP can reach the memory, at arena_offset */
+	__u32 served; /* the arena in which XDP can reach the memory, or 0 */
 	__u64 arena_offset;
 };
 
@@ -54,8 +54,7 @@ guard_offset(const struct guard_qp *qp, const struct guard_region *region, __u64
 	return qp->by_address ? given - region->address : given;
 }
 
-/* Judges a request from @job that needs @rights over @length bytes at @given. @region may be NULL.
- */
+/* Judges @job's request, which needs @rights over @length bytes at @given. @region may be NULL. */
 static inline __attribute__((always_inline)) __u8 guard_check(const struct guard_qp *qp,
 							      const struct guard_region *region,
 							      __u32 job, __u32 rights, __u64 given,

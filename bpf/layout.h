@@ -17,9 +17,11 @@
 #define MAX_QUEUES 256
 #define MAX_JOBS 4096
 #define ENDPOINT_MAX_JOBS 4
+/* An arena is a block of memory that XDP can reach: an array map of pages. */
 #define ENDPOINT_MAX_ARENAS 64
 #define ARENA_PAGE_SIZE 4096
 
+/* One process's attachment to the interface. */
 struct endpoint {
 	/*
 	 * The id of a map that only the owner holds open, or 0 in a free slot. It tells whether the
@@ -30,8 +32,8 @@ struct endpoint {
 	__u32 jobs[ENDPOINT_MAX_JOBS]; /* GUARD_ANY_JOB where there is none */
 
 	/* For user space alone. */
-	__u32 zero_copy; /* the NIC writes every frame into its memory, so it must be alone */
-	__u32 charged_job;
+	__u32 zero_copy;   /* the NIC writes every frame into its memory, so it must be alone */
+	__u32 charged_job; /* whose quota of functions it counts against */
 	__u32 pid, uid;
 	__u32 claims[2];   /* relative and absolute, of a confined endpoint */
 	__u32 arena_pages; /* likewise */
@@ -67,6 +69,7 @@ struct state {
 	__u32 crc_table[8][256];
 };
 
+/* Who owns a PIDonFEP: the key and the value of suet_processes. */
 struct process_name {
 	__u32 job;     /* GUARD_ANY_JOB if absolute */
 	__u32 process; /* a QPN under UET_QPN_PROCESS_MASK */

@@ -272,8 +272,7 @@ static __always_inline bool parse_uet(struct packet *packet, bool has_crc, bool 
 	return true;
 }
 
-/* Whether the packet has a whole SES header of a response, and so response_job() means something.
- */
+/* Whether the packet has the whole SES header of a response, for response_job() to read. */
 static __always_inline bool has_response(const struct packet *packet)
 {
 	return !packet->has_request && packet->payload_at != packet->ses_at;

@@ -2,8 +2,7 @@
 /* The receive path: parse, steer to an endpoint, guard its memory, and hand the frame up. */
 #include "serve.h"
 
-/* The only read-only datum: a library that adopts the program reads it from the start of .rodata.
- */
+/* This must be all of .rodata, where a library that adopts the program looks for it. */
 const volatile __u32 layout_version = LAYOUT_VERSION;
 
 static __always_inline int drop(const struct packet *packet, enum counter reason)
@@ -197,8 +196,7 @@ static __always_inline bool may_hear(const struct endpoint *endpoint, __u32 job)
 	return !job || may_use_job(endpoint, job);
 }
 
-/* Takes a packet for the live endpoint in packet->slot. @owned: the slot is the one that it names.
- */
+/* Takes a packet for the live endpoint in packet->slot. Unless @owned, it named another. */
 static __always_inline int admit(struct xdp_md *ctx, struct packet *packet,
 				 const struct endpoint *endpoint, bool owned)
 {

@@ -35,7 +35,7 @@ struct suet_job_attr {
 	uint32_t port_num;	   /* 0 means 1 */
 	uint8_t sgid_index;
 	uint8_t reserved[3];
-	uint32_t max_functions; /* that the job's importers may hold at once */
+	uint32_t max_functions; /* that the job's importers may hold at once; 80 by default */
 };
 
 /*
@@ -69,7 +69,8 @@ int suet_export_job(struct suet_job *job, int *fd);
 int suet_import_job(struct suet_context *context, int fd, struct suet_job **job);
 /*
  * Lets processes of user @uid in this network namespace find and join the job, until the handle is
- * dropped. EPERM without privilege. EADDRINUSE: the job is on offer already.
+ * dropped. EPERM without privilege. ENOSPC: the handle has 16 offers. EOPNOTSUPP on the local
+ * device.
  */
 int suet_offer_job(struct suet_job *job, uid_t uid);
 
@@ -82,7 +83,7 @@ struct suet_job_info {
 /*
  * Finds the job that was prepared for this process: that of SUET_JOB_FD if the variable is set,
  * else one on offer to its user. @device may be NULL, and @id SUET_ANY_JOB. It has no side
- * effects. ENOENT: there is none that fits.
+ * effects. ENOENT: there is none that fits. ENOTUNIQ: several do.
  */
 int suet_find_job(const char *device, uint32_t id, struct suet_job_info *info, size_t info_size);
 

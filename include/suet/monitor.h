@@ -77,9 +77,10 @@ struct suet_captured_frame {
 };
 
 /*
- * Records up to @snap_length bytes of each frame that contexts send or receive on the interface
- * @name, those that open it later included. Contexts never wait for the reader. EPERM without
- * CAP_SYS_ADMIN. ENODEV: no such interface. EOPNOTSUPP: the local device, which has no frames.
+ * Records up to @snap_length bytes, or with 0 all, of each frame that contexts send or receive on
+ * the interface @name, those that open it later included. Contexts never wait for the reader. EPERM
+ * without CAP_SYS_ADMIN. ENODEV: no such interface. EBUSY: it is being captured already.
+ * EOPNOTSUPP: the local device, which has no frames.
  */
 struct suet_capture *suet_start_capture(const char *name, uint32_t snap_length);
 /* Takes the next frame. ETIMEDOUT after @timeout_ms, which may be 0 or SUET_FOREVER. EINTR. */

@@ -230,8 +230,7 @@ struct suet_stride {
 	uint32_t reserved;
 };
 
-/* @lkey is the local region's lkey or lkey64. @pieces must stay unchanged until the request ends.
- */
+/* @lkey is the local region's lkey or lkey64. @pieces must not change until the request ends. */
 void suet_wr_set_pieces(struct suet_qp_ex *qp, uint64_t lkey, size_t count,
 			const struct suet_piece *pieces);
 /* Likewise, but @stride is copied. */

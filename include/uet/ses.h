@@ -122,10 +122,9 @@ enum uet_atomic_type {
 	UET_TYPE_DOUBLE = 0x0b,
 };
 
+/* Bits 56 to 61 of a memory key are reserved, and 48 to 55 are the vendor's. */
 #define UET_KEY_IDEMPOTENT_SAFE (1ULL << 63)
 #define UET_KEY_OPTIMIZED (1ULL << 62)
-#define UET_KEY_RESERVED_MASK (0x3fULL << 56)
-#define UET_KEY_VENDOR_MASK (0xffULL << 48)
 
 enum uet_response_opcode {
 	UET_RESPONSE_DEFAULT = 0,

@@ -2,7 +2,6 @@
 #include "sim/scenarios.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* All that a full packet takes on an Ethernet beyond its payload. */
 #define PACKET_OVERHEAD 126

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* What the controllers make of whole networks. Time is virtual, so the bounds hold under any load.
- */
+/* The controllers on whole networks. Time is virtual, so the bounds hold under any load. */
 #include "sim/expect.h"
 #include "sim/scenarios.h"
 

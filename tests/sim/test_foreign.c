@@ -61,8 +61,7 @@ static void say_header(struct pds_header pds)
 	say(bytes, encode_pds(bytes, &pds));
 }
 
-/* Takes packets from the inbox up to the first of @type. Every kind of ACK counts as UET_PDS_ACK.
- */
+/* Takes packets from the inbox up to the first of @type. Any ACK counts as UET_PDS_ACK. */
 static bool heard(uint8_t type, struct uet_packet *packet)
 {
 	list_for_each (frame, &sim->nodes[FOREIGN].inbox, struct frame, queue) {
@@ -113,8 +112,7 @@ static struct pds_header request_header(uint32_t index)
 	};
 }
 
-/* Writes the byte @value at offset @value. The shorter SES headers are the start of the standard.
- */
+/* Writes the byte @value at offset @value. Shorter SES headers begin as the standard one does. */
 static struct frame *write_frame(struct pds_header pds, uint64_t key, uint8_t value)
 {
 	uint8_t bytes[ENCODED_HEADERS_MAX + 1], *ses = encode_pds(bytes, &pds);

@@ -65,7 +65,7 @@ int destination_from_attr(const struct context *context, const struct suet_ah_at
 	if (!is_unicast(&address))
 		return fail(EINVAL, "the destination is not a unicast address");
 	if (IN6_IS_ADDR_V4MAPPED(&address) !=
-	    IN6_IS_ADDR_V4MAPPED(&port->addresses[attr->grh.sgid_index / 2]))
+	    IN6_IS_ADDR_V4MAPPED(&port->addresses[XDP_GID_ADDRESS(attr->grh.sgid_index)]))
 		return fail(EINVAL,
 			    "GID %u is of another IP family than the destination; "
 			    "pick one with suet_select_gid()",
@@ -174,7 +174,7 @@ int suet_init_ah_from_wc(struct suet_context *context, uint8_t port_num, struct 
 	}
 	*attr = (struct suet_ah_attr){
 		.grh.dgid = grh->sgid,
-		.grh.sgid_index = 2 * index + wc->dlid_path_bits % 2,
+		.grh.sgid_index = XDP_GID_INDEX(index, wc->dlid_path_bits % 2),
 		.grh.hop_limit = UINT8_MAX,
 		.is_global = 1,
 		.port_num = port_num,

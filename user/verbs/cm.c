@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
-#include <unistd.h>
 
+#include "base/fd.h"
 #include "verbs/cm_handshake.h"
 #include "verbs/error.h"
 
@@ -56,15 +56,9 @@ static int settle_attr(struct manager *manager, const struct suet_cm_attr *given
 {
 	struct suet_cm_attr *attr = &manager->attr;
 	struct suet_context_attr context;
-	int error;
+	int error = copy_in(attr, sizeof(*attr), given, size) ?: check_port(attr->port);
 
-	for (size_t at = sizeof(*attr); given && at < size; at++)
-		if (((const uint8_t *)given)[at])
-			return fail(EOPNOTSUPP, "an attribute is newer than this library");
-	if (given)
-		copy_out(attr, sizeof(*attr), given, size);
-	error = check_port(attr->port)
-			?: suet_query_context(manager->public.context, &context, sizeof(context));
+	error = error ?: suet_query_context(manager->public.context, &context, sizeof(context));
 	if (error)
 		return error;
 	attr->timeout_ms = attr->timeout_ms ?: context.settings.timeout_ms;
@@ -91,10 +85,8 @@ static int open_descriptors(struct manager *manager)
 
 static void free_manager(struct manager *manager)
 {
-	if (manager->public.fd >= 0)
-		close(manager->public.fd);
-	if (manager->timer >= 0)
-		close(manager->timer);
+	close_fd(&manager->public.fd);
+	close_fd(&manager->timer);
 	cm_post_close(&manager->post);
 	table_destroy(&manager->by_token);
 	pthread_mutex_destroy(&manager->lock);

@@ -77,3 +77,17 @@ void copy_out(void *to, size_t to_size, const void *from, size_t from_size)
 	if (to_size > common)
 		memset((char *)to + common, 0, to_size - common);
 }
+
+int copy_in(void *to, size_t to_size, const void *from, size_t from_size)
+{
+	if (!from) {
+		memset(to, 0, to_size);
+		return 0;
+	}
+	for (size_t at = to_size; at < from_size; at++)
+		if (((const uint8_t *)from)[at])
+			return fail(EOPNOTSUPP, "the attributes need a newer library than %s",
+				    SUET_VERSION);
+	copy_out(to, to_size, from, from_size);
+	return 0;
+}

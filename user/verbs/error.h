@@ -25,8 +25,7 @@ void record_failure(int error, const char *format, ...) __attribute__((cold, for
 #define fail_system(what) \
 	fail(errno, "cannot make %s: %m%s", what, errno == EMFILE ? "; raise `ulimit -n`" : "")
 
-/* For a failure that has been recorded, but whose errno may have been overwritten while unwinding.
- */
+/* For a failure that has been recorded, but whose errno unwinding may have overwritten. */
 static inline void *null_with_errno(int error)
 {
 	errno = error;
@@ -42,5 +41,7 @@ void log_unlock(void);
 
 /* Fills a caller's structure, which may be older and shorter than ours, or newer and longer. */
 void copy_out(void *to, size_t to_size, const void *from, size_t from_size);
+/* Reads one, which may be NULL for all zeros. EOPNOTSUPP if it sets a member that we lack. */
+int copy_in(void *to, size_t to_size, const void *from, size_t from_size);
 
 #endif

@@ -5,8 +5,8 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
+#include "base/fd.h"
 #include "verbs/qp.h"
 
 int event_queue_open(struct event_queue *queue)
@@ -18,9 +18,7 @@ int event_queue_open(struct event_queue *queue)
 
 void event_queue_close(struct event_queue *queue)
 {
-	if (queue->fd >= 0)
-		close(queue->fd);
-	queue->fd = -1;
+	close_fd(&queue->fd);
 }
 
 void event_init(struct event *event, struct suet_async_event what, uint32_t *unacknowledged)

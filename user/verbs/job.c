@@ -2,13 +2,12 @@
 /* Makes, shares and finds jobs: through XDP on an interface, and by sockets on the local device. */
 #include "verbs/job.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <net/if.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "link/local/local.h"
 #include "link/xdp/xdp.h"
 #include "verbs/links.h"
@@ -190,6 +189,14 @@ static int allocate_or_join(struct context *context, const struct suet_job_attr 
 	}
 }
 
+/* The value of SUET_JOB_FD, or NULL if that is unset or empty. */
+static const char *inherited_number(void)
+{
+	const char *number = secure_getenv(SUET_JOB_FD_VARIABLE);
+
+	return number && *number ? number : NULL;
+}
+
 /* The descriptor that SUET_JOB_FD names, duplicated, with the device and job that it is for. */
 static int open_inherited(const char *number, int *fd, unsigned int *ifindex, uint32_t *id)
 {
@@ -206,7 +213,7 @@ static int open_inherited(const char *number, int *fd, unsigned int *ifindex, ui
 		error = local_job_identify((int)given, id, why);
 	if (error)
 		return fail(-error, "%s=%ld: %s", SUET_JOB_FD_VARIABLE, given, why);
-	*fd = fcntl((int)given, F_DUPFD_CLOEXEC, 0);
+	*fd = copy_fd((int)given);
 	return *fd < 0 ? fail_system("a descriptor") : 0;
 }
 
@@ -232,13 +239,13 @@ static int open_offered(const char *device, uint32_t wanted, int *fd, unsigned i
 /* Gives a descriptor, to close, of the job that was prepared for this process. */
 static int open_prepared(const char *device, uint32_t wanted, int *fd, struct suet_job_info *info)
 {
-	const char *number = secure_getenv(SUET_JOB_FD_VARIABLE);
+	const char *number = inherited_number();
 	unsigned int ifindex = 0;
 	int error;
 
 	*info = (struct suet_job_info){.device = SUET_LOCAL_DEVICE};
-	error = number && *number ? open_inherited(number, fd, &ifindex, &info->id)
-				  : open_offered(device, wanted, fd, &ifindex, &info->id);
+	error = number ? open_inherited(number, fd, &ifindex, &info->id)
+		       : open_offered(device, wanted, fd, &ifindex, &info->id);
 	if (error)
 		return error;
 	if (ifindex && !if_indextoname(ifindex, info->device))
@@ -271,9 +278,7 @@ static int import_prepared(struct context *context, uint32_t id, struct job **jo
 	int fd, error = open_prepared(context->device.public.name, id, &fd, &info);
 
 	if (error == ENOENT)
-		return secure_getenv(SUET_JOB_FD_VARIABLE)
-			       ? EPERM
-			       : nonzero(links_require_privilege(context));
+		return inherited_number() ? EPERM : nonzero(links_require_privilege(context));
 	if (error)
 		return error;
 	error = import(context, fd, job);

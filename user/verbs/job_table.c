@@ -77,9 +77,9 @@ static bool load(const struct job *job, uint32_t index, struct suet_ah_attr_ex *
 	return false;
 }
 
+/* The odd sequence is the writers' lock too. */
 static void store_locally(struct table_entry *entry, const union entry_value *value)
 {
-
 	for (unsigned int tries = 0; atomic_fetch_or(&entry->sequence, 1) % 2 && tries < MAX_TRIES;
 	     tries++)
 		sched_yield();

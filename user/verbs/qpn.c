@@ -45,9 +45,8 @@ static int claim_given(struct context *context, uint32_t job, uint32_t number)
 	return links_claim(context, job, number);
 }
 
-/* Counts down from the top. It moves on each time, since peers may remember a value's last owner.
- */
-static uint32_t picked(struct context *context, uint32_t tries, uint32_t count)
+/* How far below the top to try. It moves on, since peers may remember a value's last owner. */
+static uint32_t next_depth(struct context *context, uint32_t tries, uint32_t count)
 {
 	uint32_t spread = min_u32(count, PICK_SPREAD);
 
@@ -62,7 +61,7 @@ static int claim_any(struct context *context, uint32_t job, uint32_t *number)
 	for (uint32_t i = 0; i < count; i++) {
 		int error;
 
-		*number = link->first_process + count - 1 - picked(context, i, count);
+		*number = link->first_process + count - 1 - next_depth(context, i, count);
 		if (job == GUARD_ANY_JOB)
 			*number |= UET_QPN_ABSOLUTE;
 		error = claim_given(context, job, *number);

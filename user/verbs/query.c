@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Capabilities, limits, the port and its GIDs. */
-#include <stdio.h>
 #include <unistd.h>
 
 #include "link/xdp/xdp.h"
@@ -222,6 +221,6 @@ int suet_select_gid(struct suet_context *public_context, enum suet_gid_type type
 	if (index < 0)
 		return fail(EADDRNOTAVAIL, "%s has no %s address; add one with `ip address add`",
 			    public_context->device->name, family);
-	*gid_index = 2 * index + (type == SUET_GID_TYPE_UET_IP);
+	*gid_index = XDP_GID_INDEX(index, type == SUET_GID_TYPE_UET_IP);
 	return 0;
 }

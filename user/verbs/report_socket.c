@@ -35,6 +35,12 @@ static int receive_within(int fd, int timeout_ms, void *message, size_t size, st
 	return parcel_receive(fd, message, size, parcel, 0);
 }
 
+static int fail_socket(int negative_error)
+{
+	errno = -negative_error;
+	return fail_system("a socket for reports");
+}
+
 int report_listen(struct context *context)
 {
 	char name[NAME_SIZE];
@@ -45,10 +51,8 @@ int report_listen(struct context *context)
 	if (!result)
 		result = venue_listen(&venue, name);
 	venue_close(&venue);
-	if (result < 0) {
-		errno = -result;
-		return fail_system("a socket for reports");
-	}
+	if (result < 0)
+		return fail_socket(result);
 	context->report_fd = result;
 	return 0;
 }
@@ -172,7 +176,7 @@ static void add_interface(const char *name, struct draft *draft)
 
 	if (xdp_inspect(name, false, &report, NULL))
 		return;
-	draft_add_entry(draft, entry, report->mode.native ? "native" : "generic");
+	draft_add_entry(draft, entry, report->native ? "native" : "generic");
 	for (unsigned int i = 0; i < report->counters.count; i++)
 		draft_add_counter(draft, report->counters.entries[i].name,
 				  report->counters.entries[i].value);
@@ -198,8 +202,8 @@ struct suet_report *suet_report_device(const char *name, uint32_t flags)
 			return fail_null(-error, "%s", why);
 		add_interface(name, &draft);
 	}
-	errno = -venue_open(&venue, interface.index);
-	error = errno ? fail_system("a socket") : ask_all(&venue, flags, &draft, &silent);
+	error = venue_open(&venue, interface.index);
+	error = error ? fail_socket(error) : ask_all(&venue, flags, &draft, &silent);
 	venue_close(&venue);
 	if (!error)
 		return draft_publish(&draft, silent);

@@ -2,7 +2,6 @@
 #include "verbs/settings.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "link/xdp/xdp.h"
 #include "verbs/links.h"
@@ -42,13 +41,6 @@ const struct offer strict_offer = {
 	.max_addr_entries = 4096,
 };
 
-static bool is_zero(const uint8_t *bytes, size_t length)
-{
-	while (length && !bytes[length - 1])
-		length--;
-	return !length;
-}
-
 static int check(struct suet_open_attr *settings)
 {
 	uint32_t mtu = settings->payload_mtu;
@@ -60,7 +52,7 @@ static int check(struct suet_open_attr *settings)
 	    settings->delivery > SUET_DELIVERY_RUDI)
 		return fail(EINVAL,
 			    "attach, local, xdp_mode, congestion or delivery is out of range");
-	if (mtu && (mtu < 1024 || mtu > 8192 || mtu & (mtu - 1)))
+	if (mtu && (mtu < UET_MIN_PAYLOAD_MTU || mtu > UET_MAX_PAYLOAD_MTU || mtu & (mtu - 1)))
 		return fail(EINVAL, "the payload MTU cannot be %u; use 1024, 2048, 4096 or 8192",
 			    mtu);
 	if (settings->dscp_mask >> DSCP_CLASSES)
@@ -112,16 +104,9 @@ static int read_environment(struct suet_open_attr *settings)
 int settings_adopt(struct context *context, const struct suet_open_attr *attr, size_t size)
 {
 	struct suet_open_attr *settings = &context->settings;
-	int error;
+	int error = copy_in(settings, sizeof(*settings), attr, size) ?: check(settings);
 
-	if (attr) {
-		if (size > sizeof(*attr) &&
-		    !is_zero((const uint8_t *)(attr + 1), size - sizeof(*attr)))
-			return fail(EOPNOTSUPP, "the open attributes need a newer library than %s",
-				    SUET_VERSION);
-		copy_out(settings, sizeof(*settings), attr, size);
-	}
-	error = check(settings) ?: read_environment(settings);
+	error = error ?: read_environment(settings);
 	settings->timeout_ms = settings->timeout_ms ?: DEFAULT_TIMEOUT_MS;
 	settings->unexpected_bytes = settings->unexpected_bytes ?: DEFAULT_UNEXPECTED_BYTES;
 	context->offer = settings->flags & SUET_OPEN_STRICT ? &strict_offer : &full_offer;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* A page that an endpoint shares with those who look in on it. Its owner may write anything there.
- */
+/* A page that an endpoint shares with its observers. Its owner may write anything there. */
 #ifndef LINK_XDP_BOARD_H
 #define LINK_XDP_BOARD_H
 

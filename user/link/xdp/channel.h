@@ -27,7 +27,7 @@ struct banner {
 };
 
 struct petition {
-	uint32_t kind;
+	uint32_t kind; /* enum petition_kind */
 	uint32_t value;
 };
 
@@ -67,6 +67,17 @@ int channel_send(int socket, const void *message, size_t size, const union chann
 int channel_receive(int socket, void *message, size_t size, union channel_files *files);
 /* Waits for @events, or a hang-up, until @deadline. */
 int channel_wait(int socket, short events, instant_t deadline);
+
+/* -EBADF, or -EINVAL if @fd is not a job's descriptor. */
+int banner_read(int fd, struct banner *banner, char *why);
+/*
+ * Asks the exporter and waits for its answer. @board may be -1. On failure, the exporter's refusal
+ * included, there are no @files. -EIO if the exporter or the job has gone.
+ */
+int petition_make(int descriptor, struct petition petition, int board, struct answer *answer,
+		  union channel_files *files, char *why);
+/* Gives -EIO. */
+int explain_no_exporter(char *why);
 
 bool is_packet_socket(int fd);
 /* Whether the process that made the other end of @socket was root, or of our own user. */

@@ -2,9 +2,7 @@
 /* Giving a link its slot and its sockets: directly, as a function, or by another's grant. */
 #include "link/xdp/internal.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define DIRECT_RX_BYTES (16 << 20) /* for all queues together */
@@ -111,7 +109,7 @@ static int attach_directly(struct xdp_link *link, char *why)
 	/* Some drivers add queues for XDP, so they are counted only now. */
 	unsigned int queues = interface_count_queues(link->router.queries, &link->interface);
 	size_t rx_bytes = min_u64(QUEUE_RX_BYTES, DIRECT_RX_BYTES / queues);
-	int error = 0;
+	bool any_zero_copy = false;
 
 	if (queues > MAX_QUEUES)
 		return explain(
@@ -121,21 +119,24 @@ static int attach_directly(struct xdp_link *link, char *why)
 	link->sockets = calloc(queues, sizeof(*link->sockets));
 	if (!link->sockets)
 		return explain_step(why, -ENOMEM, "set up the link");
-	for (uint32_t queue = 0; !error && queue < queues; queue++) {
+	for (uint32_t queue = 0; queue < queues; queue++) {
 		struct geometry geometry =
 			geometry_for(link->interface.mtu, rx_bytes, queue ? 0 : DIRECT_TX_BYTES);
 		struct socket_files files;
+		int error = socket_create(&files, &geometry, why)
+				    ?: add_socket(link, &files, &geometry, link->interface.index,
+						  link->options.zero_copy, why);
 
-		error = socket_create(&files, &geometry, why)
-				?: add_socket(link, &files, &geometry, link->interface.index,
-					      link->options.zero_copy, why);
 		if (error)
 			return error;
 		error = bpf_map_update_elem(link->registry.program.maps[MAP_sockets], &queue,
 					    &link->sockets[queue].fd, BPF_ANY);
+		if (error)
+			return explain_step(why, error, "give XDP a socket");
+		any_zero_copy |= link->sockets[queue].zero_copy;
 	}
-	if (error)
-		return explain_step(why, error, "give XDP a socket");
+	/* Zero-copy that fell back to copying on every queue shuts nobody out. */
+	registry_endpoint(&link->registry, &link->tenant)->zero_copy = any_zero_copy;
 	return commission(link, link->interface.mtu, why);
 }
 
@@ -160,19 +161,29 @@ static int attach_as_function(struct xdp_link *link, char *why)
 		       ?: bind_function(link, &plan, &files, why);
 }
 
+static int take_slot(struct xdp_link *link, const struct fabric_settings *settings, char *why)
+{
+	const struct lease lease = {
+		.attach = link->options.attach,
+		.job = XDP_ANY_JOB,
+		.owner = {getpid(), geteuid(), getegid()},
+		.settings = settings,
+		.zero_copy = link->options.zero_copy,
+	};
+	int error = registry_lease(&link->registry, &lease, &link->tenant, &link->files, why);
+
+	if (error)
+		return error;
+	return link->tenant.slot == SLOT_DIRECT ? attach_directly(link, why)
+						: attach_as_function(link, why);
+}
+
 int endpoint_attach(struct xdp_link *link, char *why)
 {
 	const struct xdp_link_options *options = &link->options;
 	const struct fabric_settings settings = {
 		link->format.udp_port, link->format.ip_protocol,       link->format.crc,
 		options->dscp_trimmed, options->dscp_trimmed_last_hop,
-	};
-	const struct lease lease = {
-		.attach = options->attach,
-		.job = XDP_ANY_JOB,
-		.owner = {getpid(), geteuid(), getegid()},
-		.settings = &settings,
-		.zero_copy = options->zero_copy,
 	};
 	struct registry *registry = &link->registry;
 	int error = registry_open(registry, &link->interface, options->hook, why);
@@ -184,18 +195,10 @@ int endpoint_attach(struct xdp_link *link, char *why)
 	link->mode.adopted = registry->program.link < 0;
 	take_settings(link, &settings);
 	link->link.process_count = UET_PID_MASK + 1;
-	if (options->attach == XDP_ATTACH_NONE) {
+	if (options->attach == XDP_ATTACH_NONE)
 		error = registry_settle(registry, &settings, why);
-	} else {
-		error = registry_lease(registry, &lease, &link->tenant, &link->files, why);
-		if (!error)
-			error = link->tenant.slot == SLOT_DIRECT ? attach_directly(link, why)
-								 : attach_as_function(link, why);
-		/* Zero-copy that fell back to copying shuts nobody out. */
-		if (!error && link->tenant.slot == SLOT_DIRECT)
-			registry_endpoint(registry, &link->tenant)->zero_copy =
-				link->sockets[0].zero_copy;
-	}
+	else
+		error = take_slot(link, &settings, why);
 	if (!error)
 		registry_describe(registry, &link->interface);
 	return error;
@@ -203,19 +206,14 @@ int endpoint_attach(struct xdp_link *link, char *why)
 
 static int share_anchor(struct registry *registry, int *anchor, char *why)
 {
-	int error = 0;
-
 	if (registry->program.link < 0)
 		return 0;
 	pthread_mutex_lock(&registry->mutex);
 	if (registry->anchor < 0)
 		registry->anchor = program_anchor(&registry->program);
-	if (registry->anchor < 0)
-		error = registry->anchor;
-	else if ((*anchor = fcntl(registry->anchor, F_DUPFD_CLOEXEC, 0)) < 0)
-		error = last_error();
+	*anchor = registry->anchor < 0 ? registry->anchor : copy_fd(registry->anchor);
 	pthread_mutex_unlock(&registry->mutex);
-	return error ? explain_step(why, error, "pin the XDP program") : 0;
+	return *anchor < 0 ? explain_step(why, *anchor, "pin the XDP program") : 0;
 }
 
 static int admit(struct registry *registry, uint32_t job, struct grant *grant, char *why)

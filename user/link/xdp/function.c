@@ -22,6 +22,7 @@ struct site {
 	struct function_plan *plan;
 	struct socket_files *files;
 	char *why;
+	int error;
 
 	struct function_programs programs;
 	struct nl_sock *outside, *inside;
@@ -67,14 +68,19 @@ static int find_end(struct nl_sock *socket, const char *name, unsigned int *ifin
 	return error;
 }
 
-static int change_end(struct nl_sock *socket, unsigned int ifindex, bool up)
+enum end_change {
+	END_NO_ADDRESS,
+	END_UP,
+};
+
+static int change_end(struct nl_sock *socket, unsigned int ifindex, enum end_change which)
 {
 	struct rtnl_link *end = rtnl_link_alloc(), *change = rtnl_link_alloc();
 	struct nl_msg *request = NULL;
 
 	if (end && change) {
 		rtnl_link_set_ifindex(end, (int)ifindex);
-		if (up)
+		if (which == END_UP)
 			rtnl_link_set_flags(change, IFF_UP | IFF_NOARP);
 		else
 			rtnl_link_inet6_set_addr_gen_mode(change, IN6_ADDR_GEN_MODE_NONE);
@@ -88,8 +94,8 @@ static int change_end(struct nl_sock *socket, unsigned int ifindex, bool up)
 static int bring_up(struct nl_sock *socket, unsigned int ifindex)
 {
 	/* Without an address the kernel's own stack stays quiet. It fails if there is no IPv6. */
-	change_end(socket, ifindex, false);
-	return change_end(socket, ifindex, true);
+	change_end(socket, ifindex, END_NO_ADDRESS);
+	return change_end(socket, ifindex, END_UP);
 }
 
 static int build_inside(struct site *site)
@@ -140,10 +146,8 @@ static int make_plan(struct site *site)
 	return error;
 }
 
-/* Runs on a thread of its own, which starts in the interface's namespace. */
-static int build(void *argument)
+static int build(struct site *site)
 {
-	struct site *site = argument;
 	struct registry *registry = site->registry;
 	int error = make_plan(site);
 
@@ -165,6 +169,15 @@ static int build(void *argument)
 	return error ? explain_step(site->why, error, "set up a function's veth") : 0;
 }
 
+/* Runs on a thread of its own, which starts in the interface's namespace. */
+static int run_build(void *argument)
+{
+	struct site *site = argument;
+
+	site->error = build(site);
+	return 0;
+}
+
 int function_create(struct registry *registry, const struct tenant *tenant,
 		    struct function_plan *plan, struct socket_files *files, char *why)
 {
@@ -177,8 +190,9 @@ int function_create(struct registry *registry, const struct tenant *tenant,
 	/* The slot's last veth may still be on its way out, so the name has the board in it. */
 	snprintf(site.outer_name, sizeof(site.outer_name), FUNCTION_NAME_PREFIX "%u.%x",
 		 tenant->slot % UET_SLOT_COUNT, tenant->board & 0xfffffff);
-	write_why(why, "cannot start a thread to set up a function; raise the limit on processes");
-	error = run_in_namespace(registry->namespace, build, &site);
+	error = run_in_namespace(registry->namespace, run_build, &site);
+	error = error ? explain_step(why, error, "start a thread in the interface's namespace")
+		      : site.error;
 	function_programs_close(&site.programs);
 	nl_socket_free(site.inside);
 	nl_socket_free(site.outside);

@@ -5,25 +5,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static void add(struct xdp_counters *list, const char *layer, const char *name, uint64_t value)
+static void add(struct xdp_counters *list, const char *name, uint64_t value)
 {
-	list->entries[list->count++] = (struct xdp_counter){layer, name, value};
+	list->entries[list->count++] = (struct xdp_counter){name, value};
 }
 
 static void list_counters(struct xdp_counters *list, const struct counters *kernel,
 			  const struct board *board)
 {
 	list->count = 0;
-#define ADD_XDP(name) add(list, "xdp", #name, kernel->values[COUNT_##name]);
-#define ADD_FILTER(name) add(list, "filter", #name, kernel->values[COUNT_##name]);
-#define ADD_SOCKET(name) add(list, "socket", #name, board->name);
-#define ADD_LINK(name) add(list, "link", #name, board->name);
+#define ADD_KERNELS(name) add(list, #name, kernel->values[COUNT_##name]);
+#define ADD_BOARDS(name) add(list, #name, board->name);
 	if (kernel) {
-		XDP_COUNTERS(ADD_XDP)
-		FILTER_COUNTERS(ADD_FILTER)
+		XDP_COUNTERS(ADD_KERNELS)
+		FILTER_COUNTERS(ADD_KERNELS)
 	}
-	SOCKET_COUNTERS(ADD_SOCKET)
-	LINK_COUNTERS(ADD_LINK)
+	SOCKET_COUNTERS(ADD_BOARDS)
+	LINK_COUNTERS(ADD_BOARDS)
 }
 
 _Static_assert(COUNTER_COUNT + sizeof(struct board) / sizeof(uint64_t) <= XDP_MAX_COUNTERS,
@@ -47,59 +45,20 @@ void xdp_link_counters(struct link *link, struct xdp_counters *counters)
 	list_counters(counters, seen ? &kernel : NULL, self->board);
 }
 
-/* Reads up to @max entries, each a key and then its value, into a new array. */
-static int read_entries(int map, size_t key_size, size_t entry_size, size_t max, void **entries,
-			size_t *count)
+/* The owner may be changing the table, which restarts the walk, so that ends at @max. */
+static size_t count_table(int outer, uint32_t slot, size_t max)
 {
-	size_t room = 0;
-	char *list = NULL;
+	union {
+		struct guard_qp_name qp;
+		struct guard_region_name region;
+	} key;
+	int fd = map_open_inner(outer, slot);
+	size_t count = 0;
 
-	for (*count = 0; *count < max; ++*count) {
-		char *entry;
-
-		if (*count == room) {
-			room = room ? 2 * room : 16;
-			list = reallocarray(*entries, room, entry_size);
-			if (!list)
-				return -ENOMEM;
-			*entries = list;
-		}
-		entry = list + *count * entry_size;
-		if (bpf_map_get_next_key(map, *count ? entry - entry_size : NULL, entry) ||
-		    bpf_map_lookup_elem(map, entry, entry + key_size))
-			break;
-	}
-	return 0;
-}
-
-static int read_table(int outer, uint32_t slot, size_t key_size, size_t entry_size, size_t max,
-		      void **entries, size_t *count)
-{
-	uint32_t id;
-	int fd = bpf_map_lookup_elem(outer, &slot, &id) ?: bpf_map_get_fd_by_id(id);
-	int error;
-
-	if (fd < 0)
-		return fd == -ENOENT ? 0 : fd;
-	error = read_entries(fd, key_size, entry_size, max, entries, count);
-	close(fd);
-	return error;
-}
-
-static int read_tables(const struct program *program, struct xdp_endpoint_report *report)
-{
-	void *qps = NULL, *regions = NULL;
-	int error =
-		read_table(program->maps[MAP_qps], report->slot, offsetof(struct xdp_qp_report, qp),
-			   sizeof(*report->qps), XDP_MAX_QPS, &qps, &report->qp_count)
-			?: read_table(program->maps[MAP_regions], report->slot,
-				      offsetof(struct xdp_region_report, region),
-				      sizeof(*report->regions), XDP_MAX_DIRECT_REGION_KEYS,
-				      &regions, &report->region_count);
-
-	report->qps = qps;
-	report->regions = regions;
-	return error;
+	while (fd >= 0 && count < max && !bpf_map_get_next_key(fd, count ? &key : NULL, &key))
+		count++;
+	close_fd(&fd);
+	return count;
 }
 
 /* False if its owner has gone. */
@@ -112,89 +71,53 @@ static bool read_board(uint32_t id, struct board *board)
 	return found;
 }
 
-static int report_endpoints(const struct program *program, bool tables, struct xdp_report *report)
+static int add_endpoints(const struct program *program, bool tables, struct xdp_report *report)
 {
-	struct counters kernel_sum = {};
-	struct board board_sum = {};
-	int error = program_add_counters(program, COUNTERS_RETIRED, &kernel_sum);
+	struct counters kernel = {};
+	struct board sum = {}, board;
 
-	report->endpoints = calloc(UET_SLOT_COUNT, sizeof(*report->endpoints));
-	if (!report->endpoints)
-		return -ENOMEM;
-	for (uint32_t slot = 0; !error && slot < UET_SLOT_COUNT; slot++) {
-		const struct endpoint endpoint = program->state->endpoints[slot];
-		struct xdp_endpoint_report *entry = &report->endpoints[report->endpoint_count];
-		struct counters kernel = {};
-		struct board board;
+	for (uint32_t slot = 0; slot <= COUNTERS_RETIRED; slot++) {
+		int error = program_add_counters(program, slot, &kernel);
 
-		error = program_add_counters(program, slot, &kernel);
-		for (int i = 0; i < COUNTER_COUNT; i++)
-			kernel_sum.values[i] += kernel.values[i];
-		if (error || !read_board(endpoint.board, &board))
-			continue;
-		add_board(&board_sum, &board);
-		report->endpoint_count++;
-		entry->slot = slot;
-		entry->attach = slot == SLOT_DIRECT ? XDP_ATTACH_DIRECT : XDP_ATTACH_FUNCTION;
-		entry->privileged = !endpoint.confined;
-		entry->pid = (pid_t)endpoint.pid;
-		entry->uid = endpoint.uid;
-		list_counters(&entry->counters, &kernel, &board);
-		if (tables)
-			error = read_tables(program, entry);
+		if (error)
+			return error;
 	}
-	list_counters(&report->counters, &kernel_sum, &board_sum);
-	return error;
-}
+	for (uint32_t slot = SLOT_DIRECT; slot < UET_SLOT_COUNT; slot++) {
+		const struct endpoint *endpoint = &program->state->endpoints[slot];
+		struct xdp_endpoint_report *entry = &report->endpoints[report->endpoint_count];
 
-static int by_id(const void *a, const void *b)
-{
-	return (int)((const struct xdp_job_report *)a)->id -
-	       (int)((const struct xdp_job_report *)b)->id;
-}
-
-static int report_jobs(const struct program *program, struct xdp_report *report)
-{
-	struct listed_job {
-		uint32_t id;
-		struct job_entry entry;
-	} * jobs;
-	void *entries = NULL;
-	size_t count;
-	int error = read_entries(program->maps[MAP_jobs], offsetof(struct listed_job, entry),
-				 sizeof(*jobs), MAX_JOBS, &entries, &count);
-
-	jobs = entries;
-	report->jobs = error ? NULL : calloc(count + 1, sizeof(*report->jobs));
-	for (size_t i = 0; report->jobs && i < count; i++)
-		if (map_lives(jobs[i].entry.token))
-			report->jobs[report->job_count++] = (struct xdp_job_report){
-				.id = jobs[i].id,
-				.functions = count_functions(program, jobs[i].id),
-				.max_functions = jobs[i].entry.max_functions,
-				.prefixes = jobs[i].entry.prefixes,
-			};
-	free(entries);
-	if (!report->jobs)
-		return -ENOMEM;
-	qsort(report->jobs, report->job_count, sizeof(*report->jobs), by_id);
+		if (!read_board(endpoint->board, &board))
+			continue;
+		add_board(&sum, &board);
+		report->endpoint_count++;
+		entry->pid = (pid_t)endpoint->pid;
+		if (!tables)
+			continue;
+		entry->qp_count = count_table(program->maps[MAP_qps], slot, XDP_MAX_QPS);
+		entry->region_count =
+			count_table(program->maps[MAP_regions], slot, XDP_MAX_DIRECT_REGION_KEYS);
+	}
+	list_counters(&report->counters, &kernel, &sum);
 	return 0;
+}
+
+static size_t count_live_jobs(int jobs)
+{
+	struct job_entry entry;
+	size_t count = 0;
+	uint32_t id;
+
+	for (int seen = 0; seen < MAX_JOBS && !bpf_map_get_next_key(jobs, seen ? &id : NULL, &id);
+	     seen++)
+		count += !bpf_map_lookup_elem(jobs, &id, &entry) && map_lives(entry.token);
+	return count;
 }
 
 static int fill_report(const struct program *program, bool tables, struct xdp_report *report)
 {
-	const struct fabric_settings *settings = &program->state->settings;
-
-	report->program_id = program->id;
-	report->mode = (struct xdp_mode){
-		.attach = XDP_ATTACH_NONE,
-		.native = program->native,
-		.adopted = !program->state->embedded,
-		.crc = settings->crc,
-		.ip_protocol = settings->ip_protocol,
-		.udp_port = settings->udp_port,
-	};
-	return report_endpoints(program, tables, report) ?: report_jobs(program, report);
+	report->native = program->native;
+	report->job_count = count_live_jobs(program->maps[MAP_jobs]);
+	return add_endpoints(program, tables, report);
 }
 
 int xdp_inspect(const char *name, bool tables, struct xdp_report **report, char *why)
@@ -219,13 +142,5 @@ int xdp_inspect(const char *name, bool tables, struct xdp_report **report, char 
 
 void xdp_report_free(struct xdp_report *report)
 {
-	if (!report)
-		return;
-	for (size_t i = 0; i < report->endpoint_count; i++) {
-		free(report->endpoints[i].qps);
-		free(report->endpoints[i].regions);
-	}
-	free(report->endpoints);
-	free(report->jobs);
 	free(report);
 }

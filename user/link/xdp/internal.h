@@ -192,10 +192,11 @@ enum petition_kind {
 uint32_t job_token_of(struct xdp_link *link, uint32_t job);
 /*
  * Asks the exporter of @job, or of any job if that is XDP_ANY_JOB, to do what an unprivileged link
- * cannot. -EACCES if there is none to ask. @arena and @fd receive a new arena, and may be NULL.
+ * cannot. -EACCES if there is none to ask.
  */
-int job_petition(struct xdp_link *link, uint32_t job, enum petition_kind kind, uint32_t value,
-		 uint32_t *arena, int *fd, char *why);
+int job_petition(struct xdp_link *link, uint32_t job, enum petition_kind kind, uint32_t value);
+/* Likewise for an arena, whose descriptor it returns. */
+int job_petition_arena(struct xdp_link *link, uint32_t pages, uint32_t *id, char *why);
 void jobs_abandon(struct xdp_link *link);
 
 /* tap.c */

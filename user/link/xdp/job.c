@@ -2,11 +2,8 @@
 /* Job handles: allocated, joined or imported. */
 #include "link/xdp/server.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define MAX_OFFERS 16
 
@@ -106,16 +103,22 @@ int xdp_job_allocate(struct link *link, uint32_t id, const struct xdp_job_option
 {
 	struct xdp_link *self = to_xdp(link);
 	struct job_hold hold;
+	int error = check_privilege(self, why);
 
-	return check_privilege(self, why) ?: registry_add_job(&self->registry, id, options, &hold, why) ?: make_handle(self, id, &hold, job, why);
+	if (!error)
+		error = registry_add_job(&self->registry, id, options, &hold, why);
+	return error ?: make_handle(self, id, &hold, job, why);
 }
 
 int xdp_job_join(struct link *link, uint32_t id, struct xdp_job **job, char *why)
 {
 	struct xdp_link *self = to_xdp(link);
 	struct job_hold hold;
+	int error = check_privilege(self, why);
 
-	return check_privilege(self, why) ?: registry_open_job(&self->registry, id, &hold, why) ?: make_handle(self, id, &hold, job, why);
+	if (!error)
+		error = registry_open_job(&self->registry, id, &hold, why);
+	return error ?: make_handle(self, id, &hold, job, why);
 }
 
 int xdp_job_write(struct xdp_job *job, size_t offset, const uint64_t *words, unsigned int count,
@@ -160,8 +163,8 @@ int xdp_job_export(struct xdp_job *job, char *why)
 
 	if (handle->descriptor < 0)
 		return server_export(handle->link, job->id, why);
-	copy = fcntl(handle->descriptor, F_DUPFD_CLOEXEC, 0);
-	return copy < 0 ? explain_step(why, last_error(), "copy the job's descriptor") : copy;
+	copy = copy_fd(handle->descriptor);
+	return copy < 0 ? explain_step(why, copy, "copy the job's descriptor") : copy;
 }
 
 int xdp_job_offer(struct xdp_job *job, uid_t user, char *why)
@@ -181,103 +184,6 @@ int xdp_job_offer(struct xdp_job *job, uid_t user, char *why)
 	return error;
 }
 
-static int read_banner(int fd, struct banner *banner, char *why)
-{
-	if (fcntl(fd, F_GETFD) < 0)
-		return explain(
-			why, -EBADF,
-			"descriptor %d is not open; start the program with `suet run`, and do not close what it inherits",
-			fd);
-	/* An exporter that has gone can leave an error pending, which the first try takes. */
-	for (int tries = is_packet_socket(fd) ? 2 : 0; tries; tries--)
-		if (recv(fd, banner, sizeof(*banner), MSG_PEEK | MSG_DONTWAIT | MSG_TRUNC) ==
-			    sizeof(*banner) &&
-		    banner->magic == BANNER_MAGIC)
-			return 0;
-	return explain(
-		why, -EINVAL,
-		"descriptor %d is not a job of this version of SoftUET; pass one that `suet run` or an export gave",
-		fd);
-}
-
-static int explain_no_exporter(char *why)
-{
-	return explain(
-		why, -EIO,
-		"the process that exported the job has gone; start `suet run` or `suet job` again");
-}
-
-int xdp_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why)
-{
-	struct pollfd exporter = {.fd = fd};
-	struct banner banner;
-	int error = read_banner(fd, &banner, why);
-
-	if (error)
-		return error;
-	if (poll(&exporter, 1, 0) > 0)
-		return explain_no_exporter(why);
-	*ifindex = banner.ifindex;
-	*id = banner.job;
-	return 0;
-}
-
-static int send_petition(int descriptor, const struct petition *petition,
-			 const union channel_files *shown, instant_t deadline)
-{
-	for (;;) {
-		int error = channel_send(descriptor, petition, sizeof(*petition), shown);
-
-		if (error != -EAGAIN)
-			return error;
-		error = channel_wait(descriptor, POLLOUT, deadline);
-		if (error)
-			return error;
-	}
-}
-
-/* The answer is no use if the exporter's end of the descriptor has shut before it came. */
-static int await_answer(int descriptor, int socket, instant_t deadline)
-{
-	struct pollfd watched[] = {{socket, POLLIN, 0}, {descriptor, 0, 0}};
-
-	while (monotonic_now() < deadline)
-		if (poll(watched, ARRAY_SIZE(watched), 1000) > 0)
-			return watched[0].revents ? 0 : -EPIPE;
-	return -ETIMEDOUT;
-}
-
-static int ask(int descriptor, struct petition petition, int board, struct answer *answer,
-	       union channel_files *files, char *why)
-{
-	instant_t deadline = monotonic_now() + CHANNEL_PATIENCE;
-	union channel_files shown = NO_CHANNEL_FILES;
-	int ends[2], error;
-
-	*files = NO_CHANNEL_FILES;
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-		return explain_step(why, last_error(), "open a Unix socket");
-	shown.all[PETITION_FILE_ANSWER] = ends[1];
-	shown.all[PETITION_FILE_BOARD] = board;
-	error = send_petition(descriptor, &petition, &shown, deadline);
-	close(ends[1]);
-	if (!error)
-		error = await_answer(descriptor, ends[0], deadline)
-				?: channel_receive(ends[0], answer, sizeof(*answer), files);
-	close(ends[0]);
-	if (error == -EPIPE || error == -ECONNRESET)
-		return explain_no_exporter(why);
-	if (error == -ETIMEDOUT)
-		return explain(why, error,
-			       "the process that exported the job is stopped; continue it");
-	if (error)
-		return explain_step(why, error, "ask the job's exporter");
-	if (answer->error >= 0)
-		return 0;
-	channel_files_close(files);
-	return explain(why, answer->error, "%.*s", XDP_WHY_SIZE - 1, answer->why);
-}
-
 /* Takes what it needs of @files. */
 static int settle_in(struct xdp_link *link, int fd, const struct answer *answer,
 		     union channel_files *files, struct xdp_job *job, char *why)
@@ -285,11 +191,10 @@ static int settle_in(struct xdp_link *link, int fd, const struct answer *answer,
 	struct handle *handle = to_handle(job);
 	struct grant_files granted = files->answer.grant;
 
-	job->badge = files->answer.badge;
-	files->answer.badge = -1;
-	handle->descriptor = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	job->badge = take_fd(&files->answer.badge);
+	handle->descriptor = copy_fd(fd);
 	if (handle->descriptor < 0)
-		return explain_step(why, last_error(), "copy the job's descriptor");
+		return explain_step(why, handle->descriptor, "copy the job's descriptor");
 	if (granted.socket.frames < 0 || is_attached(link))
 		return 0;
 	files->answer.grant = NO_CHANNEL_FILES.answer.grant;
@@ -306,13 +211,13 @@ static int import_unprivileged(struct xdp_link *link, int fd, uint32_t id, struc
 	union channel_files files;
 	struct answer answer = {};
 	struct xdp_job *opened;
-	int error = ask(fd, petition, link->files.board, &answer, &files, why);
+	struct job_hold hold;
+	int error = petition_make(fd, petition, link->files.board, &answer, &files, why);
 
 	if (error)
 		return error;
-	error = make_handle(link, id, &(struct job_hold){answer.job, -1, files.answer.object},
-			    &opened, why);
-	files.answer.object = -1;
+	hold = (struct job_hold){answer.job, .token = -1, .table = take_fd(&files.answer.object)};
+	error = make_handle(link, id, &hold, &opened, why);
 	if (!error) {
 		error = settle_in(link, fd, &answer, &files, opened, why);
 		if (error)
@@ -330,7 +235,7 @@ int xdp_job_import(struct link *link, int fd, struct xdp_job **job, char *why)
 	union channel_files files;
 	struct banner banner;
 	struct answer answer;
-	int error = read_banner(fd, &banner, why);
+	int error = banner_read(fd, &banner, why);
 
 	if (error)
 		return error;
@@ -341,7 +246,8 @@ int xdp_job_import(struct link *link, int fd, struct xdp_job **job, char *why)
 	if (!self->mode.privileged)
 		return import_unprivileged(self, fd, banner.job, job, why);
 	/* While the descriptor is open, the JobID cannot change hands. */
-	error = ask(fd, (struct petition){.kind = PETITION_LOOK}, -1, &answer, &files, why)
+	error = petition_make(fd, (struct petition){.kind = PETITION_LOOK}, -1, &answer, &files,
+			      why)
 			?: xdp_job_join(link, banner.job, job, why);
 	channel_files_close(&files);
 	return error;
@@ -355,28 +261,46 @@ uint32_t job_token_of(struct xdp_link *link, uint32_t job)
 	return 0;
 }
 
-int job_petition(struct xdp_link *link, uint32_t job, enum petition_kind kind, uint32_t value,
-		 uint32_t *arena, int *fd, char *why)
+/* Asks the exporter of @job, or the first that is still there if that is XDP_ANY_JOB. */
+static int ask_exporter(struct xdp_link *link, uint32_t job, struct petition petition,
+			struct answer *answer, union channel_files *files, char *why)
 {
+	*files = NO_CHANNEL_FILES;
 	list_for_each (handle, &link->jobs, struct handle, node) {
-		union channel_files files;
-		struct answer answer = {};
 		int error;
 
 		if (job != XDP_ANY_JOB && handle->job.id != job)
 			continue;
-		error = ask(handle->descriptor, (struct petition){kind, value}, link->files.board,
-			    &answer, &files, why);
-		if (error == -EIO)
-			continue;
-		if (!error && fd) {
-			*arena = answer.arena;
-			*fd = files.answer.object;
-			files.answer.object = -1;
-		}
-		channel_files_close(&files);
-		return error;
+		error = petition_make(handle->descriptor, petition, link->files.board, answer,
+				      files, why);
+		if (error != -EIO)
+			return error;
 	}
 	explain_no_exporter(why);
 	return -EACCES;
+}
+
+int job_petition(struct xdp_link *link, uint32_t job, enum petition_kind kind, uint32_t value)
+{
+	union channel_files files;
+	struct answer answer;
+	int error = ask_exporter(link, job, (struct petition){kind, value}, &answer, &files, NULL);
+
+	channel_files_close(&files);
+	return error;
+}
+
+int job_petition_arena(struct xdp_link *link, uint32_t pages, uint32_t *id, char *why)
+{
+	const struct petition petition = {PETITION_ADD_ARENA, pages};
+	union channel_files files;
+	struct answer answer;
+	int fd, error = ask_exporter(link, XDP_ANY_JOB, petition, &answer, &files, why);
+
+	if (error)
+		return error;
+	*id = answer.arena;
+	fd = take_fd(&files.answer.object);
+	channel_files_close(&files);
+	return fd;
 }

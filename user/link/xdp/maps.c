@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Chores on BPF maps. */
-#include "link/xdp/program.h"
+#include "link/xdp/maps.h"
 
-#include <bpf/libbpf.h>
+#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -31,6 +29,13 @@ bool map_lives(uint32_t id)
 	return fd != -ENOENT;
 }
 
+int map_open_inner(int outer, uint32_t index)
+{
+	uint32_t id;
+
+	return bpf_map_lookup_elem(outer, &index, &id) ?: bpf_map_get_fd_by_id(id);
+}
+
 int map_create_token(void)
 {
 	return bpf_map_create(BPF_MAP_TYPE_ARRAY, "suet_token", sizeof(uint32_t), 1, 1, NULL);
@@ -55,39 +60,4 @@ void map_delete_where(int map, bool (*is_doomed)(const void *key, const void *va
 		if (!bpf_map_lookup_elem(map, key, value) && is_doomed(key, value, context))
 			bpf_map_delete_elem(map, key);
 	}
-}
-
-static struct counters *allocate_per_cpu(int *cpus)
-{
-	*cpus = libbpf_num_possible_cpus();
-	return *cpus > 0 ? calloc(*cpus, sizeof(struct counters)) : NULL;
-}
-
-int program_add_counters(const struct program *program, uint32_t slot, struct counters *sum)
-{
-	int cpus;
-	struct counters *each = allocate_per_cpu(&cpus);
-	int error = each ? bpf_map_lookup_elem(program->maps[MAP_counters], &slot, each) : -ENOMEM;
-
-	for (int cpu = 0; !error && cpu < cpus; cpu++)
-		for (int i = 0; i < COUNTER_COUNT; i++)
-			sum->values[i] += each[cpu].values[i];
-	free(each);
-	return error;
-}
-
-void program_retire_counters(const struct program *program, uint32_t slot)
-{
-	const uint32_t retired = COUNTERS_RETIRED;
-	struct counters sum = {};
-	int cpus;
-	struct counters *each = allocate_per_cpu(&cpus);
-
-	if (each && !program_add_counters(program, slot, &sum) &&
-	    !program_add_counters(program, retired, &sum)) {
-		bpf_map_update_elem(program->maps[MAP_counters], &slot, each, BPF_ANY);
-		each[0] = sum;
-		bpf_map_update_elem(program->maps[MAP_counters], &retired, each, BPF_ANY);
-	}
-	free(each);
 }

@@ -2,9 +2,9 @@
 #include "link/xdp/program.h"
 
 #include <bpf/libbpf.h>
-#include <fcntl.h>
 #include <linux/if_link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <unistd.h>
@@ -48,13 +48,6 @@ void libbpf_unhush(void)
 {
 	libbpf_set_print(usual_printer);
 	pthread_mutex_unlock(&hush_lock);
-}
-
-static int keep_fd(int fd)
-{
-	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-
-	return copy < 0 ? last_error() : copy;
 }
 
 static void program_init(struct program *program)
@@ -253,7 +246,7 @@ static int attach_embedded(struct program *program, const struct xdp_interface *
 	libbpf_unhush();
 	for (int i = 0; !error && i < MAP_COUNT; i++) {
 		program->maps[i] =
-			keep_fd(bpf_object__find_map_fd_by_name(object->obj, map_names[i]));
+			copy_fd(bpf_object__find_map_fd_by_name(object->obj, map_names[i]));
 		error = program->maps[i] < 0 ? program->maps[i] : 0;
 	}
 	if (error)
@@ -291,6 +284,41 @@ int program_attach(struct program *program, const struct xdp_interface *interfac
 	if (!error)
 		crc_make_tables(program->state->crc_table);
 	return error;
+}
+
+static struct counters *allocate_per_cpu(int *cpus)
+{
+	*cpus = libbpf_num_possible_cpus();
+	return *cpus > 0 ? calloc(*cpus, sizeof(struct counters)) : NULL;
+}
+
+int program_add_counters(const struct program *program, uint32_t slot, struct counters *sum)
+{
+	int cpus;
+	struct counters *each = allocate_per_cpu(&cpus);
+	int error = each ? bpf_map_lookup_elem(program->maps[MAP_counters], &slot, each) : -ENOMEM;
+
+	for (int cpu = 0; !error && cpu < cpus; cpu++)
+		for (int i = 0; i < COUNTER_COUNT; i++)
+			sum->values[i] += each[cpu].values[i];
+	free(each);
+	return error;
+}
+
+void program_retire_counters(const struct program *program, uint32_t slot)
+{
+	const uint32_t retired = COUNTERS_RETIRED;
+	struct counters sum = {};
+	int cpus;
+	struct counters *each = allocate_per_cpu(&cpus);
+
+	if (each && !program_add_counters(program, slot, &sum) &&
+	    !program_add_counters(program, retired, &sum)) {
+		bpf_map_update_elem(program->maps[MAP_counters], &slot, each, BPF_ANY);
+		each[0] = sum;
+		bpf_map_update_elem(program->maps[MAP_counters], &retired, each, BPF_ANY);
+	}
+	free(each);
 }
 
 /* The link is pinned in a file system that is mounted nowhere, and that only root can enter. */
@@ -347,9 +375,9 @@ int function_programs_load(struct function_programs *loaded, const struct progra
 	}
 	libbpf_unhush();
 	if (!error) {
-		loaded->inlet = keep_fd(bpf_program__fd(object->progs.suet_inlet));
-		loaded->filter = keep_fd(bpf_program__fd(object->progs.suet_filter));
-		loaded->socket_map = keep_fd(bpf_map__fd(object->maps.suet_socket));
+		loaded->inlet = copy_fd(bpf_program__fd(object->progs.suet_inlet));
+		loaded->filter = copy_fd(bpf_program__fd(object->progs.suet_filter));
+		loaded->socket_map = copy_fd(bpf_map__fd(object->maps.suet_socket));
 		if (loaded->inlet < 0 || loaded->filter < 0 || loaded->socket_map < 0)
 			error = -EMFILE;
 	}
@@ -374,7 +402,7 @@ int scribe_load(int table)
 	result = object ? bpf_map__reuse_fd(object->maps.suet_job, table) : last_error();
 	if (!result)
 		result = suet_scribe__load(object)
-				 ?: keep_fd(bpf_program__fd(object->progs.suet_scribe));
+				 ?: copy_fd(bpf_program__fd(object->progs.suet_scribe));
 	libbpf_unhush();
 	suet_scribe__destroy(object);
 	return result;

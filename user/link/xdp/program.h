@@ -42,6 +42,11 @@ int program_attach(struct program *program, const struct xdp_interface *interfac
 int program_find(struct program *program, const struct xdp_interface *interface, char *why);
 void program_close(struct program *program);
 
+/* Adds one slot's counters, over all CPUs, to @sum. */
+int program_add_counters(const struct program *program, uint32_t slot, struct counters *sum);
+/* Moves a slot's counters to COUNTERS_RETIRED. */
+void program_retire_counters(const struct program *program, uint32_t slot);
+
 /*
  * Returns a descriptor that keeps the program attached and is good for nothing else, unlike that of
  * its link, with which anyone could detach it. @program->link must be valid.
@@ -63,21 +68,5 @@ int scribe_load(int table);
 /* libbpf prints through one global hook. Between these two calls it prints nothing. */
 void libbpf_hush(void);
 void libbpf_unhush(void);
-
-/* The id of the map behind @fd, or 0. */
-uint32_t map_id(int fd);
-/* Whether anyone still holds the map. Without the privilege to look, the answer is yes. */
-bool map_lives(uint32_t id);
-/* Creates a map that is there only to be held. */
-int map_create_token(void);
-/* Creates an array of @count entries of @size bytes that can be mapped into memory. */
-int map_create_shared(const char *name, uint32_t size, uint32_t count, uint32_t flags);
-/* Deletes the entries that @is_doomed picks. Keys may take up to 32 bytes, and values too. */
-void map_delete_where(int map, bool (*is_doomed)(const void *key, const void *value, void *context),
-		      void *context);
-/* Adds one slot's counters, over all CPUs, to @sum. */
-int program_add_counters(const struct program *program, uint32_t slot, struct counters *sum);
-/* Moves a slot's counters to COUNTERS_RETIRED. */
-void program_retire_counters(const struct program *program, uint32_t slot);
 
 #endif

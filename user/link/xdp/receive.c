@@ -14,7 +14,7 @@ static int gid_index_of(const struct xdp_link *link, const struct frame_view *vi
 	for (unsigned int i = 0; i < link->interface.address_count; i++)
 		if (!memcmp(&link->interface.addresses[i], &view->destination,
 			    sizeof(view->destination)))
-			return 2 * (int)i + view->native;
+			return XDP_GID_INDEX((int)i, view->native);
 	return -1;
 }
 

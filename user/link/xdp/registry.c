@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #define LOCK_PATIENCE (20 * SECOND)
 /* A closed function keeps its slot until the kernel has removed its veth. */
@@ -144,23 +143,18 @@ static bool sweep_slots(struct registry *registry)
 	return any;
 }
 
-static bool sweep(struct registry *registry)
+bool registry_sweep(struct registry *registry)
 {
 	bool endpoints = sweep_slots(registry);
 
 	return registry_sweep_jobs(registry) || endpoints;
 }
 
-void registry_sweep(struct registry *registry)
-{
-	sweep(registry);
-}
-
 void registry_tidy(struct registry *registry)
 {
 	if (registry_lock(registry, NULL))
 		return;
-	sweep(registry);
+	registry_sweep(registry);
 	registry_unlock(registry);
 }
 
@@ -169,7 +163,7 @@ static int sweep_and_settle(struct registry *registry, const struct fabric_setti
 {
 	struct state *state = registry->program.state;
 	struct fabric_settings *present = &state->settings;
-	bool in_use = sweep(registry);
+	bool in_use = registry_sweep(registry);
 
 	if (!wanted)
 		return 0;
@@ -210,7 +204,8 @@ static bool slot_is_taken(const struct program *program, uint32_t slot)
 	       !bpf_map_lookup_elem(program->maps[MAP_functions], &slot, &ifindex);
 }
 
-uint32_t count_functions(const struct program *program, uint32_t job)
+/* How many slots @job is charged with. */
+static uint32_t count_functions(const struct program *program, uint32_t job)
 {
 	uint32_t count = 0;
 

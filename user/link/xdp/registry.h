@@ -12,6 +12,7 @@
 #include <sys/socket.h>
 
 #include "link/xdp/board.h"
+#include "link/xdp/maps.h"
 #include "link/xdp/program.h"
 
 /* What an unprivileged endpoint is granted at first, and what more it may ask for. */
@@ -61,8 +62,8 @@ void registry_abandon(struct registry *registry);
 
 int registry_lock(struct registry *registry, char *why);
 void registry_unlock(struct registry *registry);
-/* Removes what the dead have left. Needs the lock. */
-void registry_sweep(struct registry *registry);
+/* Removes what the dead have left. Needs the lock. Returns whether an endpoint or a job lives. */
+bool registry_sweep(struct registry *registry);
 /* The same, taking the lock. */
 void registry_tidy(struct registry *registry);
 
@@ -84,9 +85,9 @@ static inline struct endpoint *registry_endpoint(const struct registry *registry
 	return &registry->program.state->endpoints[tenant->slot];
 }
 
+/* registry_claims.c */
+
 bool endpoint_is_in_job(const struct endpoint *endpoint, uint32_t job);
-/* How many slots @job is charged with. */
-uint32_t count_functions(const struct program *program, uint32_t job);
 
 /* A privileged endpoint's claims. These wait for the lock only when there is a conflict. */
 int registry_claim(struct registry *registry, const struct tenant *tenant, uint32_t job,
@@ -108,6 +109,8 @@ int registry_admit(struct registry *registry, const struct tenant *tenant, uint3
 int registry_add_arena(struct registry *registry, const struct tenant *tenant, uint32_t pages,
 		       uint32_t *id, char *why);
 void registry_remove_arena(struct registry *registry, const struct tenant *tenant, uint32_t id);
+
+/* registry_jobs.c */
 
 /* Keeps a job alive. */
 struct job_hold {

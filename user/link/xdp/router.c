@@ -5,7 +5,6 @@
  */
 #include "link/xdp/internal.h"
 
-#include <netlink/route/link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -274,8 +273,7 @@ static int note_event(struct nl_msg *event, void *argument)
 		break;
 	case RTM_NEWROUTE:
 	case RTM_DELROUTE:
-		/* Each function that comes or goes changes the local table, and no route of ours.
-		 */
+		/* Functions come and go in the local table, which has no route of ours. */
 		news->routes |= ((struct rtmsg *)nlmsg_data(message))->rtm_table != RT_TABLE_LOCAL;
 		break;
 	case RTM_NEWNEIGH:

@@ -29,8 +29,7 @@ static int show_job(struct server *server, struct job_hold *hold, const struct u
 		    struct answer *answer, union channel_files *files)
 {
 	answer->job = hold->entry;
-	files->answer.object = hold->table;
-	hold->table = -1;
+	files->answer.object = take_fd(&hold->table);
 	files->answer.badge = badge_issue(server->registry->ifindex, server->job, importer);
 	if (files->answer.badge < 0)
 		return explain_step(answer->why, files->answer.badge, "issue a badge");
@@ -273,13 +272,8 @@ static int start(struct xdp_link *link, uint32_t job, const uid_t *user, struct 
 int server_export(struct xdp_link *link, uint32_t job, char *why)
 {
 	struct server *server;
-	int descriptor, error = start(link, job, NULL, &server, why);
 
-	if (error)
-		return error;
-	descriptor = server->descriptor;
-	server->descriptor = -1;
-	return descriptor;
+	return start(link, job, NULL, &server, why) ?: take_fd(&server->descriptor);
 }
 
 int server_offer(struct xdp_link *link, uint32_t job, uid_t user, struct server **server, char *why)

@@ -189,8 +189,7 @@ int socket_map(struct xdp_socket *socket, struct socket_files *files,
 	uint32_t first = 0;
 	int error;
 
-	*socket = (struct xdp_socket){.fd = files->socket, .geometry = *geometry};
-	files->socket = -1;
+	*socket = (struct xdp_socket){.fd = take_fd(&files->socket), .geometry = *geometry};
 	socket->frames = map_shared(files->frames, geometry_frame_bytes(geometry), true, 0);
 	error = socket->frames ? map_rings(socket) : last_error();
 	close_fd(&files->frames);

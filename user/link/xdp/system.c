@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -34,6 +33,8 @@ const char *remedy_for(int error)
 		return "raise the limit on open files (ulimit -n)";
 	case ENOMEM:
 		return "free some memory, or raise the limit on it";
+	case EAGAIN:
+		return "raise the limit on processes (ulimit -u)";
 	case ENOSYS:
 	case EOPNOTSUPP:
 	case EAFNOSUPPORT:

@@ -4,7 +4,6 @@
 
 #include <linux/membarrier.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -20,8 +19,7 @@ static bool was_granted(struct xdp_link *link, uint32_t job, uint32_t process)
 static int petition_about(struct xdp_link *link, enum petition_kind kind, uint32_t job,
 			  uint32_t process)
 {
-	return job_petition(link, process & UET_QPN_ABSOLUTE ? XDP_ANY_JOB : job, kind, process,
-			    NULL, NULL, NULL);
+	return job_petition(link, process & UET_QPN_ABSOLUTE ? XDP_ANY_JOB : job, kind, process);
 }
 
 int tables_claim_process(struct link *link, uint32_t job, uint32_t process)
@@ -130,11 +128,10 @@ int tables_set_region(struct link *link, const struct guard_region_name *name,
 
 static int add_arena(struct xdp_link *link, uint32_t pages, uint32_t *id, char *why)
 {
-	int fd = -1, error;
+	int fd, error;
 
 	if (!link->mode.privileged)
-		return job_petition(link, XDP_ANY_JOB, PETITION_ADD_ARENA, pages, id, &fd, why)
-			       ?: fd;
+		return job_petition_arena(link, pages, id, why);
 	error = registry_lock(&link->registry, why);
 	if (error)
 		return error;
@@ -174,8 +171,7 @@ void xdp_memory_free(struct link *link, struct xdp_memory *memory)
 	unmap(memory->base, memory->length);
 	close_fd(&self->arenas[memory->id % ENDPOINT_MAX_ARENAS]);
 	if (!self->mode.privileged) {
-		job_petition(self, XDP_ANY_JOB, PETITION_REMOVE_ARENA, memory->id, NULL, NULL,
-			     NULL);
+		job_petition(self, XDP_ANY_JOB, PETITION_REMOVE_ARENA, memory->id);
 	} else if (!registry_lock(&self->registry, NULL)) {
 		registry_remove_arena(&self->registry, &self->tenant, memory->id);
 		registry_unlock(&self->registry);

@@ -26,6 +26,7 @@
 /* Interfaces */
 
 /* The GID table: index 2n is address n over UDP, and 2n + 1 the same over native IP. */
+#define XDP_GID_INDEX(address, native) (2 * (address) + (native))
 #define XDP_GID_ADDRESS(gid_index) ((gid_index) / 2)
 #define XDP_GID_IS_NATIVE(gid_index) ((gid_index) % 2 != 0)
 
@@ -202,8 +203,7 @@ int xdp_job_find(unsigned int ifindex, uint32_t id, char *why);
 #define XDP_MAX_COUNTERS 64
 
 struct xdp_counter {
-	const char *layer; /* "xdp", "filter" (a function's way out), "socket" or "link" */
-	const char *name;  /* unique across layers; names of losses start with "drop_" */
+	const char *name; /* those of losses start with "drop_" */
 	uint64_t value;
 };
 
@@ -215,47 +215,22 @@ struct xdp_counters {
 /* The link's own counters. Those of XDP and the filter are left out without privilege. */
 void xdp_link_counters(struct link *link, struct xdp_counters *counters);
 
-struct xdp_qp_report {
-	struct guard_qp_name name;
-	struct guard_qp qp;
-};
-
-struct xdp_region_report {
-	struct guard_region_name name;
-	struct guard_region region;
-};
-
 struct xdp_endpoint_report {
-	uint8_t slot;
-	enum xdp_attach attach;
-	bool privileged;
 	pid_t pid;
-	uid_t uid;
-	struct xdp_counters counters;
-	size_t qp_count, region_count;
-	struct xdp_qp_report *qps;
-	struct xdp_region_report *regions;
-};
-
-struct xdp_job_report {
-	uint32_t id;
-	uint32_t functions, max_functions;
-	uint32_t prefixes;
+	size_t qp_count, region_count; /* entries of its tables */
 };
 
 struct xdp_report {
-	struct xdp_mode mode; /* native, adopted, crc, ip_protocol and udp_port */
-	uint32_t program_id;
+	bool native;
 	/* XDP's and the filter's since the program was attached; the rest over live endpoints. */
 	struct xdp_counters counters;
 	size_t job_count, endpoint_count;
-	struct xdp_job_report *jobs;
-	struct xdp_endpoint_report *endpoints;
+	struct xdp_endpoint_report endpoints[UET_SLOT_COUNT];
 };
 
 /*
  * Describes an interface from outside, changing nothing. Needs CAP_SYS_ADMIN. -ENOENT if it has no
- * XDP program, -EBUSY if it has a foreign one. QPs and regions are listed only with @tables.
+ * XDP program, -EBUSY if it has a foreign one. QPs and regions are counted only with @tables.
  */
 int xdp_inspect(const char *name, bool tables, struct xdp_report **report, char *why);
 void xdp_report_free(struct xdp_report *report);

@@ -8,6 +8,9 @@
 /* The largest window. The usual 1.5 leaves a fully loaded, sprayed fabric a little short. */
 #define WINDOW_BDPS 1.625F
 
+/* A receiver's penalty is so many parts of a full window. */
+#define PENALTY_SCALE 128
+
 /* Credit is counted on the wire in 24 bits of these. */
 #define CREDIT_UNIT 256
 #define CREDIT_MASK 0xffffffU

@@ -34,8 +34,7 @@
 /* A round trip of this many host delays may be the scheduler's doing, and no queue's. */
 #define TIME_SLICE_DELAYS 10
 
-/* Sending in software takes about one part of the jitter for a packet, and one for so many bytes.
- */
+/* Sending a packet takes about one part of the jitter, and one more for every so many bytes. */
 #define JITTER_PARTS 16
 #define BYTES_PER_PART 1024
 

@@ -13,7 +13,6 @@
 /* Ethernet's header, trailer, preamble and gap come on top of nominal sizes. */
 #define USABLE_RATE(rate) ((rate) - (rate) / 128)
 #define BULK_BYTES (16 * 1024)
-#define PENALTY_SCALE 128
 
 void grantor_init(struct grantor *grantor, const struct transport_config *config)
 {

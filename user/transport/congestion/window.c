@@ -9,7 +9,6 @@
 #define BLIND_START_PACKETS 8
 /* A window below one packet is kept by pacing, so that a wide incast fits a short queue. */
 #define LEAST_WINDOW_DIVISOR 16
-#define PENALTY_SCALE 128
 
 float window_host_delay(const struct congestion *congestion)
 {

@@ -184,8 +184,8 @@ int registry_add_arena(struct registry *registry, const struct tenant *tenant, u
 static uint32_t arena_pages(int arenas, uint32_t key)
 {
 	struct bpf_map_info info = {};
-	uint32_t id, size = sizeof(info);
-	int fd = bpf_map_lookup_elem(arenas, &key, &id) ?: bpf_map_get_fd_by_id(id);
+	uint32_t size = sizeof(info);
+	int fd = map_open_inner(arenas, key);
 
 	if (fd >= 0) {
 		bpf_obj_get_info_by_fd(fd, &info, &size);
