@@ -142,11 +142,13 @@ struct suet_context *suet_open_device(struct suet_device *device);
  *
  * A process without the privilege to attach to an interface can still open it, unless it asks for
  * SUET_ATTACH_DIRECT. It reaches the network once it has imported or joined a job. Until then
- * whatever needs the network fails with EPERM, naming the capability that is missing.
+ * whatever needs the network imports the job that suet_find_job() finds or, if there is none, fails
+ * with EPERM, naming the capability that is missing.
  *
  * ENODEV: no such device. EINVAL: a value out of range. EBUSY: direct attachment is taken, or a
- * foreign XDP program is attached. EOPNOTSUPP: the interface lacks a mode that was asked for, or
- * @attr has a non-zero member that this library does not know.
+ * foreign XDP program is attached. EADDRNOTAVAIL: the interface has no IP address. EMSGSIZE: its
+ * MTU does not hold the payload. EOPNOTSUPP: it lacks a mode that was asked for, or @attr has a
+ * non-zero member that this library does not know.
  */
 struct suet_context *suet_open_device_ex(const char *name, const struct suet_open_attr *attr,
 					 size_t attr_size);
@@ -158,7 +160,7 @@ int suet_close_device(struct suet_context *context);
 
 enum suet_context_flags {
 	SUET_CONTEXT_MULTI_BUFFER = 1 << 0, /* frames may span AF_XDP buffers */
-	SUET_CONTEXT_ADOPTED = 1 << 1,	    /* the XDP program was attached already */
+	SUET_CONTEXT_ADOPTED = 1 << 1,	    /* the XDP program was attached with `ip link` */
 	SUET_CONTEXT_SINGLE_COPY = 1 << 2,  /* cma is on offer to same-host peers */
 	SUET_CONTEXT_PRIVILEGED = 1 << 3,   /* may allocate jobs and write their tables */
 };

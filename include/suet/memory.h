@@ -105,7 +105,8 @@ struct suet_mr *suet_reg_mr_ex(struct suet_pd *pd, struct suet_mr_init_attr *att
  * Allocates and registers zeroed memory that XDP can reach. XDP then serves RUDI reads and writes
  * of it by itself, even while this process is stopped. The region is idempotent-safe, and peers
  * must use its rkey64, which has more bits than a chosen key. Of attr->comp_mask only JKEY and RKEY
- * apply. Deregistering frees the memory. EOPNOTSUPP: no SUET_DEVICE_OFFLOAD. ENOMEM: no room.
+ * apply. Deregistering frees the memory. EOPNOTSUPP: no SUET_DEVICE_OFFLOAD. ENOSPC: the context
+ * has 63 such regions. EDQUOT: it has no privilege, and they would exceed 64 MiB.
  */
 struct suet_mr *suet_alloc_offload_mr(struct suet_pd *pd, struct suet_mr_init_attr *attr);
 /*

@@ -115,8 +115,8 @@ enum suet_qp_attr_mask {
  * An RC request fails after (retry_cnt + 1) x 4.096 us x 2^timeout without progress, but no sooner
  * than 100 ms, and never if timeout is 0. A send waits for a receive for rnr_retry times the delay
  * that this QP's min_rnr_timer encodes, and for ever if rnr_retry is 7. The first request is tried
- * until the peer is in RTR, within the same time. The PSNs, path_mtu and the
- * rd_atomic depths are only recorded: the transport picks its own. On RU, so is qp_access_flags.
+ * until the peer is in RTR, within the same time. The PSNs, path_mtu and the rd_atomic depths are
+ * only recorded: the transport picks its own. On RU, so is qp_access_flags.
  */
 struct suet_qp_attr {
 	enum suet_qp_state qp_state, cur_qp_state;
