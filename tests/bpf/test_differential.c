@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "probe.h"
+#include "support/recorder.h"
 #include "transport/transport.h"
 
 #define PACKETS 15000
@@ -31,15 +32,13 @@ static struct guard_region regions[] = {
 
 struct target {
 	struct transport_host host;
-	struct path path;
 	struct landing landing;
 	uint8_t *memory;
 
 	/* Of the last packet. */
 	uint8_t refusal; /* the first that the access rules gave, or that XDP did */
 	unsigned int landings;
-	size_t reply_length;
-	uint8_t reply[DATAGRAM_MAX_SIZE];
+	struct recorder reply;
 };
 
 static uint8_t note(struct transport_host *host, uint8_t code)
@@ -121,33 +120,10 @@ static void abandoned(struct transport_host *host, struct landing *landing)
 	(void)host, (void)landing;
 }
 
-static void *reserve(struct path *path, size_t length)
-{
-	(void)length;
-	return container_of(path, struct target, path)->reply;
-}
-
-static void submit(struct path *path, struct marks marks, size_t length)
-{
-	(void)marks;
-	container_of(path, struct target, path)->reply_length = length;
-}
-
-static void close_path(struct path *path)
-{
-	(void)path;
-}
-
 static struct path *open_path(struct transport_host *host, const struct route *route, int *error)
 {
-	static const struct path_ops ops = {
-		.reserve = reserve, .submit = submit, .close = close_path};
-	struct path *path = &container_of(host, struct target, host)->path;
-
 	(void)route, (void)error;
-	*path = (struct path){
-		.ops = &ops, .payload_mtu = UET_MAX_PAYLOAD_MTU, .room = DATAGRAM_MAX_SIZE};
-	return path;
+	return recorder_open(&container_of(host, struct target, host)->reply);
 }
 
 /* A new engine takes each packet, so that none is a duplicate of another. NULL for no packet. */
@@ -164,7 +140,7 @@ static void feed(struct target *target, const struct datagram *datagram)
 		.landed = landed,
 		.abandoned = abandoned,
 	};
-	target->refusal = target->landings = target->reply_length = 0;
+	target->refusal = target->landings = target->reply.length = 0;
 	if (!datagram)
 		return;
 	transport_default_config(&config);
@@ -296,9 +272,9 @@ static void compare(struct target *alone, struct target *guarded, struct tally *
 	assert_memory_equal(alone->memory, guarded->memory, MEMORY_SIZE);
 	assert_int_equal(alone->landings, guarded->landings);
 	if (outcome.action == XDP_TX) {
-		assert_int_equal(outcome.datagram.length, alone->reply_length);
-		assert_memory_equal(outcome.datagram.pieces[0].iov_base, alone->reply,
-				    alone->reply_length);
+		assert_int_equal(outcome.datagram.length, alone->reply.length);
+		assert_memory_equal(outcome.datagram.pieces[0].iov_base, alone->reply.bytes,
+				    alone->reply.length);
 		tally->served++;
 	} else if (outcome.action == XDP_DROP) {
 		assert_int_equal(outcome.counter, COUNT_drop_malformed);

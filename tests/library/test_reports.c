@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "library/endpoint.h"
+#include "support/endpoint.h"
 #include "support/net.h"
 #include "support/peer.h"
 #include "verbs/draft.h"
@@ -198,8 +198,6 @@ static int clean_up(void **state)
 	endpoint_close(&endpoint);
 	suet_free_report(report);
 	report = NULL;
-	if (net.count)
-		net_leave();
 	net_close(&net);
 	return 0;
 }

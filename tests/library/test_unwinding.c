@@ -11,13 +11,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <suet/cm.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "library/endpoint.h"
+#include "support/endpoint.h"
 #include "support/net.h"
 #include "support/peer.h"
 
@@ -26,11 +27,17 @@ enum victim {
 	SYSTEM_CALLS,
 };
 
+enum company {
+	ALONE,
+	NEIGHBOUR, /* another context keeps the interface's program and the job */
+	EXPORTER,  /* and offers the job to the one under test, which has no privilege */
+};
+
 struct trial {
 	enum victim victim;
 	const char *device;
 	enum suet_attach attach;
-	bool shared; /* another context keeps the interface's program and the job */
+	enum company company;
 };
 
 /* Most of a step is spent waiting for the kernel, so several hosts share the steps out. */
@@ -165,6 +172,27 @@ static int count_endpoints(const char *device)
 	return count;
 }
 
+/* The rest of what can be set up on an interface. Returns 0 or an errno. */
+static int use_the_interface(struct endpoint *endpoint)
+{
+	struct suet_mr_init_attr offload = {.length = 1, .access = SUET_ACCESS_REMOTE_READ};
+	int error = suet_allow_peers(endpoint->job, &(struct suet_prefix){0}, 1)
+			    ?: suet_offer_job(endpoint->job, NOBODY);
+	struct suet_capture *capture;
+	struct suet_cm *cm;
+
+	if (error)
+		return error;
+	if (!suet_alloc_offload_mr(endpoint->pd, &offload))
+		return errno;
+	capture = suet_start_capture(NET_DEVICE, 0);
+	if (!capture)
+		return errno;
+	suet_stop_capture(capture);
+	cm = suet_cm_open(endpoint->context, NULL, 0);
+	return cm ? suet_cm_close(cm) : errno;
+}
+
 /* Returns whether set-up reached the victim. One that it did without must not be missed. */
 static bool fail_step(const struct trial *trial, int step, unsigned int *refusals)
 {
@@ -174,6 +202,8 @@ static bool fail_step(const struct trial *trial, int step, unsigned int *refusal
 
 	atomic_store(&countdown, step);
 	error = endpoint_open(&endpoint, trial->device, trial->attach);
+	if (!error && trial->company == NEIGHBOUR)
+		error = use_the_interface(&endpoint);
 	reached = atomic_exchange(&countdown, -1) < 0;
 	if (error) {
 		if (!reached)
@@ -216,11 +246,14 @@ static void *fail_steps(void *argument)
 }
 
 /* The steps get a thread, so that the leak checker's own system calls are not intercepted. */
-static void run_lane(struct peer *parent, void *lane)
+static void run_lane(struct peer *parent, void *argument)
 {
+	struct lane *lane = argument;
 	pthread_t thread;
 
 	peer_meet(parent);
+	if (lane->trial->company == EXPORTER)
+		drop_privilege();
 	assert_int_equal(pthread_create(&thread, NULL, fail_steps, lane), 0);
 	assert_int_equal(pthread_join(thread, NULL), 0);
 #ifdef __SANITIZE_ADDRESS__
@@ -244,12 +277,14 @@ static void start_lane(struct lane *lane)
 /* After every fork, since the leak checker would miss a neighbour's thread in the child. */
 static void release_lane(struct lane *lane)
 {
-	if (lane->trial->shared) {
+	if (lane->trial->company != ALONE) {
 		net_enter(&lane->net.hosts[0]);
 		assert_int_equal(
 			endpoint_open(&lane->neighbour, lane->trial->device, SUET_ATTACH_FUNCTION),
 			0);
 	}
+	if (lane->trial->company == EXPORTER)
+		assert_int_equal(suet_offer_job(lane->neighbour.job, NOBODY), 0);
 	peer_meet(&lane->peer);
 }
 
@@ -258,6 +293,7 @@ static void try_each_step(void **state)
 	const struct trial *trial = *state;
 	int count = strcmp(trial->device, SUET_LOCAL_DEVICE) ? LANES : 1;
 
+	endpoint_job_id();
 	for (int i = 0; i < count; i++) {
 		lanes[i] = (struct lane){.trial = trial, .first = i, .stride = count};
 		start_lane(&lanes[i]);
@@ -266,10 +302,12 @@ static void try_each_step(void **state)
 		release_lane(&lanes[i]);
 	for (struct lane *lane = lanes; lane < lanes + count; lane++) {
 		peer_finish(&lane->peer);
-		if (trial->shared)
-			assert_int_equal(
-				endpoint_write(&lane->neighbour, lane->neighbour.mr->rkey64),
-				SUET_CAUSE_NONE);
+		if (trial->company == ALONE)
+			continue;
+		assert_int_equal(endpoint_write(&lane->neighbour, lane->neighbour.mr->rkey64),
+				 SUET_CAUSE_NONE);
+		net_enter(&lane->net.hosts[0]);
+		eventually(count_endpoints(trial->device) == 1);
 	}
 }
 
@@ -341,8 +379,6 @@ static void an_import_that_failed_halfway_is_made_again(void **state)
 static int clean_up(void **state)
 {
 	(void)state;
-	if (lanes[0].net.count)
-		net_leave();
 	for (struct lane *lane = lanes; lane < lanes + LANES; lane++) {
 		peer_kill(&lane->peer);
 		endpoint_close(&lane->neighbour);
@@ -360,17 +396,19 @@ static int clean_up(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TRIAL("allocations on the local device", ALLOCATIONS, SUET_LOCAL_DEVICE, 0, false),
+		TRIAL("allocations on the local device", ALLOCATIONS, SUET_LOCAL_DEVICE, 0, ALONE),
 		TRIAL("system calls on the local device", SYSTEM_CALLS, SUET_LOCAL_DEVICE, 0,
-		      false),
+		      ALONE),
 		TRIAL("allocations of a first, direct user", ALLOCATIONS, NET_DEVICE,
-		      SUET_ATTACH_DIRECT, false),
+		      SUET_ATTACH_DIRECT, ALONE),
 		TRIAL("system calls of a first, direct user", SYSTEM_CALLS, NET_DEVICE,
-		      SUET_ATTACH_DIRECT, false),
+		      SUET_ATTACH_DIRECT, ALONE),
 		TRIAL("allocations of a function", ALLOCATIONS, NET_DEVICE, SUET_ATTACH_FUNCTION,
-		      true),
+		      NEIGHBOUR),
 		TRIAL("system calls of a function", SYSTEM_CALLS, NET_DEVICE, SUET_ATTACH_FUNCTION,
-		      true),
+		      NEIGHBOUR),
+		TRIAL("allocations of an importer", ALLOCATIONS, NET_DEVICE, 0, EXPORTER),
+		TRIAL("system calls of an importer", SYSTEM_CALLS, NET_DEVICE, 0, EXPORTER),
 		cmocka_unit_test_teardown(an_import_that_failed_halfway_is_made_again, clean_up),
 	};
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-#include "library/endpoint.h"
+#include "support/endpoint.h"
 
 #include <errno.h>
 #include <string.h>
@@ -47,7 +47,7 @@ static bool make_qps(struct endpoint *self)
 		.send_cq = self->cq,
 		.recv_cq = self->cq,
 		.srq = self->srq,
-		.cap.max_send_wr = 4,
+		.cap = {.max_send_wr = 4, .max_send_sge = 2},
 		.qp_type = SUET_QPT_RC,
 		.comp_mask = SUET_QP_INIT_ATTR_PD,
 		.pd = self->pd,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* A context with one of every kind of object, and an RU QP that talks to itself. */
-#ifndef LIBRARY_ENDPOINT_H
-#define LIBRARY_ENDPOINT_H
+#ifndef SUPPORT_ENDPOINT_H
+#define SUPPORT_ENDPOINT_H
 
 #include <suet/verbs.h>
 
