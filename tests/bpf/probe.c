@@ -14,6 +14,11 @@ struct link *probe_link(void)
 	if (link_under_test)
 		return link_under_test;
 	net_pair(&net, (struct net_shape){.mtu = 9000});
+	/*
+	 * Under Linux 6.1 a real frame can interrupt a test run, and overwrite the program's copy
+	 * of the packet. So the other host must not so much as look for a router.
+	 */
+	net_run(&net.hosts[0], "echo 1 >/proc/sys/net/ipv6/conf/all/disable_ipv6");
 	link_under_test =
 		station_open(&net.hosts[1], (struct xdp_link_options){
 						    .dscp_trimmed = DSCP_TRIMMED,
@@ -58,7 +63,7 @@ static struct counters read_counters(void)
 	return sum;
 }
 
-/* The hosts' own chatter moves `passed`. Of the rest, a packet moves one. */
+/* A packet that is not passed to the kernel moves one counter. */
 static void find_counter(const struct counters *before, const struct counters *after)
 {
 	outcome.counter = NO_COUNTER;
