@@ -246,6 +246,26 @@ static void a_denied_record_is_blanked_and_the_rest_go_through(void **state)
 	assert_int_equal(outcome.counter, COUNT_drop_malformed);
 }
 
+/* The owner says where a served region lies. This one ends in its block, but starts nowhere. */
+static void a_served_access_that_cannot_be_made_is_counted(void **state)
+{
+	struct guard_region region = station_region(LENGTH);
+	struct craft write = access_of(UET_OP_WRITE, 0, 8);
+	struct xdp_memory memory;
+
+	(void)state;
+	assert_int_equal(xdp_memory_allocate(probe_link(), LENGTH, &memory, NULL), 0);
+	region.served = memory.id;
+	region.arena_offset = UINT64_MAX - 3;
+	station_set_region(probe_link(), KEY, region);
+	write.pds.type = UET_PDS_RUDI_REQ;
+	assert_int_equal(probe(&write), XDP_DROP);
+	assert_int_equal(outcome.counter, COUNT_drop_helper_failed);
+	assert_int_equal(*(uint64_t *)memory.base, 0);
+	station_set_region(probe_link(), KEY, station_region(LENGTH));
+	xdp_memory_free(probe_link(), &memory);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -256,6 +276,7 @@ int main(void)
 		cmocka_unit_test(all_three_request_headers_are_guarded),
 		cmocka_unit_test(every_piece_of_a_chain_is_checked),
 		cmocka_unit_test(a_denied_record_is_blanked_and_the_rest_go_through),
+		cmocka_unit_test(a_served_access_that_cannot_be_made_is_counted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, probe_close);

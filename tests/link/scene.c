@@ -35,6 +35,29 @@ void scene_open(struct xdp_link_options options)
 	station_set_region(scene.far, KEY, station_region(1 << 20));
 }
 
+void scene_open_path(void)
+{
+	net_pair(&scene.net, (struct net_shape){});
+	scene_open(DIRECT);
+	scene_expect_delivery(scene.far, JOB, QPN, 1);
+	scene.path = station_path(scene.near, GID_IPV4_UDP, FAR);
+}
+
+void scene_send_burst(unsigned int count)
+{
+	struct craft send = craft_request(UET_OP_SEND, JOB, QPN, "ping", 4);
+
+	for (send.pds.psn = 0; send.pds.psn < count; send.pds.psn++)
+		station_queue(scene.path, &send);
+	eventually(!scene.near->ops->flush(scene.near));
+}
+
+bool scene_reaches_state(struct link *link, enum link_state state)
+{
+	link->ops->service(link, test_now());
+	return link->state == state;
+}
+
 void scene_expect_delivery(struct link *receiver, uint32_t job, uint32_t qpn, size_t length)
 {
 	uint8_t bytes[UET_MAX_PAYLOAD_MTU] = {};

@@ -36,6 +36,12 @@ int scene_clear(void **state);
 
 /* Opens near directly and far as @options say, with QPN in JOB and 1 MiB under KEY. */
 void scene_open(struct xdp_link_options options);
+/* Makes a pair of direct links, and scene.path from near to far, whose next hop is known. */
+void scene_open_path(void);
+/* Sends @count short requests on scene.path, with PSNs from 0. */
+void scene_send_burst(unsigned int count);
+/* Serves @link once. */
+bool scene_reaches_state(struct link *link, enum link_state state);
 /* Sends @length bytes from near to @qpn in @job, and expects @receiver to get them. */
 void scene_expect_delivery(struct link *receiver, uint32_t job, uint32_t qpn, size_t length);
 /* Expects near to get an answer from XDP that fails its request with @code. */

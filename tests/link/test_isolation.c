@@ -12,6 +12,7 @@
 
 #include "link/xdp/channel.h"
 #include "scene.h"
+#include "support/drops.h"
 
 #define NEIGHBOUR (scene.others[0])
 #define PDS_AT 42
@@ -87,17 +88,37 @@ static struct craft honest_request(void)
 	return craft;
 }
 
-/* Each frame goes twice: whole, and with nothing linear but its Ethernet header. */
+/*
+ * Each frame goes twice: whole, and with nothing linear but its Ethernet header. The parent is to
+ * see that @counter has them, in witness_attempt().
+ */
 static void attempt_frame(struct peer *parent, const char *counter, const uint8_t *frame,
 			  size_t length)
 {
 	char name[32] = "";
 
-	send_raw(frame, length, length);
-	send_raw(frame, length, ETH_HLEN);
 	snprintf(name, sizeof(name), "%s", counter);
 	peer_tell(parent, name, sizeof(name));
 	peer_meet(parent);
+	send_raw(frame, length, length);
+	send_raw(frame, length, ETH_HLEN);
+	peer_meet(parent);
+}
+
+/* Returns false if the frames were meant to be forwarded. */
+static bool witness_attempt(void)
+{
+	struct drops drops;
+	char name[32];
+	bool forbidden;
+
+	peer_hear(&scene.peers[0], name, sizeof(name));
+	forbidden = strcmp(name, "forwarded") != 0;
+	drops = drops_of_host(FAR);
+	peer_meet(&scene.peers[0]);
+	expect_drops(&drops, drops_of_host(FAR), name, forbidden ? 2 : 0);
+	peer_meet(&scene.peers[0]);
+	return forbidden;
 }
 
 static void attempt(struct peer *parent, const char *counter, struct craft craft,
@@ -196,22 +217,12 @@ static void send_everything(struct peer *parent, void *argument)
 
 static void nothing_but_its_own_uet_leaves(void **state)
 {
-	struct xdp_report *before;
-	char name[32];
-
 	(void)state;
 	set_scene(0);
-	before = host_report(FAR);
 	scene_start(0, send_everything, NULL);
-	do {
-		peer_hear(&scene.peers[0], name, sizeof(name));
-		eventually(host_counter(FAR, name) == counter_in(&before->counters, name) + 2);
-		xdp_report_free(before);
-		before = host_report(FAR);
-		peer_meet(&scene.peers[0]);
-	} while (strcmp(name, "forwarded") != 0);
-	assert_int_equal(counter_in(&before->counters, "forwarded"), 2);
-	xdp_report_free(before);
+	while (witness_attempt())
+		;
+	eventually(host_counter(FAR, "forwarded") == 2);
 	peer_finish(&scene.peers[0]);
 	station_receive(scene.near, &scene.arrival);
 	assert_int_equal(scene.arrival.packet.request.job, JOB);
@@ -380,17 +391,15 @@ static void take_all_there_is(struct peer *parent, void *argument)
 	assert_int_equal(xdp_job_import(station_open(NULL, FUNCTION), descriptor, &job, NULL),
 			 -EDQUOT);
 	attempt(parent, "drop_out_revoked", honest_request(), honest_ends());
+	peer_meet(parent);
 }
 
 static void it_cannot_use_up_the_interface(void **state)
 {
-	char name[32];
-
 	(void)state;
 	set_scene(2);
 	scene_start(0, take_all_there_is, NULL);
-	peer_hear(&scene.peers[0], name, sizeof(name));
-	eventually(host_counter(FAR, name) == 2);
+	witness_attempt();
 	scene.others[1] = station_open(FAR, FUNCTION);
 	station_add_qp(scene.others[1], OTHER_JOB, 1);
 	scene_expect_delivery(scene.others[1], OTHER_JOB, 1, 10);
@@ -412,8 +421,6 @@ static void outstay_the_job(struct peer *parent, void *argument)
 
 static void it_keeps_no_right_to_a_jobid_that_has_changed_hands(void **state)
 {
-	char name[32];
-
 	(void)state;
 	set_scene(0);
 	scene_start(0, outstay_the_job, NULL);
@@ -425,9 +432,7 @@ static void it_keeps_no_right_to_a_jobid_that_has_changed_hands(void **state)
 	station_add_qp(scene.far, JOB, QPN);
 	scene_expect_delivery(scene.far, JOB, QPN, 10);
 	peer_meet(&scene.peers[0]);
-	peer_hear(&scene.peers[0], name, sizeof(name));
-	eventually(host_counter(FAR, name) == 2);
-	peer_meet(&scene.peers[0]);
+	witness_attempt();
 	peer_finish(&scene.peers[0]);
 }
 
@@ -505,19 +510,22 @@ static void talk_to_both_families(struct peer *parent, void *argument)
 static void prefixes_limit_its_peers_in_both_directions(void **state)
 {
 	struct craft craft = craft_request(UET_OP_SEND, JOB, QPN, "ping", 4);
+	struct drops drops;
 
 	(void)state;
 	set_scene(0);
+	drops = drops_of_host(FAR);
 	assert_int_equal(
 		xdp_job_allow(scene.jobs[0], &(struct xdp_prefix){NEAR->ipv4, 96 + 24}, NULL), 0);
 	scene_start(0, talk_to_both_families, NULL);
 	station_receive(scene.near, &scene.arrival);
 	assert_int_equal(scene.arrival.datagram.route.via, GID_IPV4_UDP);
-	assert_int_equal(host_counter(FAR, "drop_out_peer"), 1);
+	expect_drops(&drops, drops_of_host(FAR), "drop_out_peer", 1);
 
 	scene.path = station_path(scene.near, GID_IPV6_UDP, FAR);
 	station_queue(scene.path, &craft);
-	eventually((scene.near->ops->service(scene.near, 0), host_counter(FAR, "drop_peer") == 1));
+	eventually((scene.near->ops->service(scene.near, 0), host_counter(FAR, "drop_peer")));
+	expect_drops(&drops, drops_of_host(FAR), "drop_peer", 1);
 	/* The other job has no prefixes. */
 	craft.request.job = OTHER_JOB;
 	station_queue(scene.path, &craft);

@@ -150,71 +150,21 @@ static void every_receive_queue_is_served(void **state)
 		assert_true(far->sockets[queue].rx.cached_cons > 0);
 }
 
-static void send_burst(unsigned int count)
-{
-	struct craft send = craft_request(UET_OP_SEND, JOB, QPN, "ping", 4);
-
-	for (send.pds.psn = 0; send.pds.psn < count; send.pds.psn++)
-		station_queue(scene.path, &send);
-	eventually(!scene.near->ops->flush(scene.near));
-}
-
-static void open_resolved_pair(void)
-{
-	net_pair(&scene.net, (struct net_shape){});
-	scene_open(DIRECT);
-	scene_expect_delivery(scene.far, JOB, QPN, 1);
-	scene.path = station_path(scene.near, GID_IPV4_UDP, FAR);
-}
-
 /* A busy machine may let the veth's own queue overflow, so the frames are counted as they leave. */
 static void one_flush_sends_a_whole_burst(void **state)
 {
 	const struct xdp_socket *socket;
 
 	(void)state;
-	open_resolved_pair();
+	scene_open_path();
 	socket = &to_xdp(scene.near)->sockets[0];
-	send_burst(33);
+	scene_send_burst(33);
 	for (unsigned int psn = 0; psn < 33; psn++) {
 		station_receive(scene.far, &scene.arrival);
 		assert_int_equal(scene.arrival.packet.pds.psn, psn);
 	}
-	send_burst(2048);
+	scene_send_burst(2048);
 	assert_int_equal(*socket->tx.consumer, 1 + 33 + 2048);
-}
-
-static void reception_resumes_after_the_ring_has_overflowed(void **state)
-{
-	struct datagram datagrams[64];
-
-	(void)state;
-	open_resolved_pair();
-	eventually((send_burst(1024), station_counter(scene.far, "drop_no_buffer") > 0));
-	eventually((scene.far->ops->release(scene.far),
-		    !scene.far->ops->receive(scene.far, datagrams, ARRAY_SIZE(datagrams)) &&
-			    station_counter(scene.far, "delivered") ==
-				    station_counter(scene.far, "rx_frames") +
-					    station_counter(scene.far, "drop_no_buffer")));
-	scene_expect_delivery(scene.far, JOB, QPN, 100);
-}
-
-static void a_corrupt_frame_is_counted_and_its_chunk_returned(void **state)
-{
-	struct craft send = craft_request(UET_OP_SEND, JOB, QPN, "ping", 4);
-	const struct xdp_socket *socket;
-	uint8_t *room;
-
-	(void)state;
-	open_resolved_pair();
-	room = scene.path->ops->reserve(scene.path, 100);
-	station_queue(scene.path, &send);
-	room[57] ^= 1;
-	scene.near->ops->flush(scene.near);
-	eventually(!station_poll(scene.far, &scene.arrival) &&
-		   station_counter(scene.far, "drop_corrupt") == 1);
-	socket = &to_xdp(scene.far)->sockets[0];
-	assert_int_equal(*socket->fill.producer, socket->geometry.rx_chunks + 2);
 }
 
 static void a_sleeper_wakes_for_a_datagram(void **state)
@@ -222,44 +172,38 @@ static void a_sleeper_wakes_for_a_datagram(void **state)
 	struct pollfd data = {.events = POLLIN};
 
 	(void)state;
-	open_resolved_pair();
+	scene_open_path();
 	data.fd = scene.far->data_fd;
 	assert_true(scene.far->ops->sleep(scene.far, true));
 	assert_int_equal(poll(&data, 1, 0), 0);
-	send_burst(1);
+	scene_send_burst(1);
 	assert_int_equal(poll(&data, 1, PATIENCE_MS), 1);
 	scene.far->ops->sleep(scene.far, false);
 	assert_false(scene.far->ops->sleep(scene.far, true));
 }
 
-static bool reaches_state(struct link *link, enum link_state state)
-{
-	link->ops->service(link, test_now());
-	return link->state == state;
-}
-
 static void a_path_rides_out_a_flap_and_fails_with_its_device(void **state)
 {
 	(void)state;
-	open_resolved_pair();
+	scene_open_path();
 	net_run(NEAR, "ip link set " NET_DEVICE " down");
-	eventually(reaches_state(scene.near, LINK_DOWN));
-	send_burst(3);
+	eventually(scene_reaches_state(scene.near, LINK_DOWN));
+	scene_send_burst(3);
 	assert_int_equal(station_counter(scene.near, "drop_link_down"), 3);
 
 	net_run(NEAR, "ip link set " NET_DEVICE " up");
-	eventually(reaches_state(scene.near, LINK_UP));
-	eventually((send_burst(1), station_poll(scene.far, &scene.arrival)));
+	eventually(scene_reaches_state(scene.near, LINK_UP));
+	eventually((scene_send_burst(1), station_poll(scene.far, &scene.arrival)));
 	assert_int_equal(scene.path->error, 0);
 
 	net_run(NEAR, "ip link del " NET_DEVICE);
-	eventually(reaches_state(scene.near, LINK_GONE));
+	eventually(scene_reaches_state(scene.near, LINK_GONE));
 	assert_int_equal(scene.path->error, ENODEV);
 }
 
 static bool path_leads_to(uint8_t last_byte_of_mac)
 {
-	send_burst(1);
+	scene_send_burst(1);
 	scene.near->ops->service(scene.near, test_now());
 	return container_of(scene.path, struct xdp_path, path)->headers.bytes[5] ==
 	       last_byte_of_mac;
@@ -268,7 +212,7 @@ static bool path_leads_to(uint8_t last_byte_of_mac)
 static void a_path_follows_its_next_hop(void **state)
 {
 	(void)state;
-	open_resolved_pair();
+	scene_open_path();
 	assert_true(path_leads_to(2));
 	/* Nobody announces this one. */
 	net_run(FAR, "ip link set " NET_DEVICE " address 02:00:00:00:00:42");
@@ -320,7 +264,7 @@ static void a_tap_sees_both_directions_each_time_it_opens(void **state)
 	struct xdp_tap *tap, *second;
 
 	(void)state;
-	open_resolved_pair();
+	scene_open_path();
 	for (int round = 0; round < 2; round++) {
 		net_enter(FAR);
 		assert_int_equal(xdp_tap_open(NET_DEVICE, &tap, NULL), 0);
@@ -346,7 +290,7 @@ static void a_tap_that_is_out_of_descriptors_says_so(void **state)
 	int result;
 
 	(void)state;
-	open_resolved_pair();
+	scene_open_path();
 	net_enter(FAR);
 	assert_int_equal(xdp_tap_open(NET_DEVICE, &tap, NULL), 0);
 	scene_expect_delivery(scene.far, JOB, QPN, 100);
@@ -367,8 +311,6 @@ int main(void)
 		scene_test(a_denied_payload_is_nowhere_in_the_umem),
 		scene_test(every_receive_queue_is_served),
 		scene_test(one_flush_sends_a_whole_burst),
-		scene_test(reception_resumes_after_the_ring_has_overflowed),
-		scene_test(a_corrupt_frame_is_counted_and_its_chunk_returned),
 		scene_test(a_sleeper_wakes_for_a_datagram),
 		scene_test(a_path_rides_out_a_flap_and_fails_with_its_device),
 		scene_test(a_path_follows_its_next_hop),

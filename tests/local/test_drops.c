@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Packets that a context loses on its own host. The caller is a bare link, which sends anything. */
+#include <sys/mman.h>
+
+#include "link/local/local.h"
+#include "support/drops.h"
+#include "support/endpoint.h"
+
+static struct endpoint endpoint;
+static struct link *caller;
+static struct path *path;
+static struct drops drops;
+
+static struct craft sound_write(void)
+{
+	struct craft write =
+		craft_request(UET_OP_WRITE, endpoint_job_id(), endpoint.qp->qp_num, "data", 4);
+
+	write.request.key = endpoint.mr->rkey64;
+	return write;
+}
+
+static int open_both(void **state)
+{
+	const struct in6_addr *own = &in6addr_loopback;
+	const struct local_options options = {.addresses = own, .address_count = 1};
+	struct route route;
+	int error = 0;
+
+	(void)state;
+	assert_int_equal(endpoint_open(&endpoint, SUET_LOCAL_DEVICE, SUET_ATTACH_AUTO), 0);
+	assert_int_equal(local_link_open(&options, &caller, NULL), 0);
+	route = caller->ops->route(caller, 0, own, endpoint_job_id(), endpoint.qp->qp_num);
+	path = caller->ops->open_path(caller, &route, &error);
+	assert_non_null(path);
+	drops = drops_of_context(endpoint.context);
+	return 0;
+}
+
+static void a_request_under_another_job_than_its_channels_is_dropped(void **state)
+{
+	struct craft write = sound_write();
+
+	(void)state;
+	write.request.job++;
+	station_queue(path, &write);
+	caller->ops->flush(caller);
+	expect_drops(&drops, drops_of_context(endpoint.context), "drop_unproven_job", 1);
+}
+
+static void a_loan_that_cannot_be_read_is_counted_once(void **state)
+{
+	struct iovec unreadable = {mmap(NULL, 4, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4};
+	struct craft write = sound_write();
+	uint8_t headers[ENCODED_HEADERS_MAX];
+	struct datagram answer;
+
+	(void)state;
+	station_queue(path, &write);
+	caller->ops->flush(caller);
+	eventually((caller->ops->service(caller, test_now()),
+		    caller->ops->receive(caller, &answer, 1)));
+	caller->ops->release(caller);
+	caller->ops->service(caller, test_now());
+	if (!path->lend_from)
+		skip_because("the kernel forbids cma");
+
+	write.pds.psn += 1 << 16;
+	write.length = 0;
+	assert_true(
+		path->ops->lend(path, headers, craft_datagram(&write, headers), &unreadable, 1));
+	caller->ops->flush(caller);
+	expect_drops(&drops, drops_of_context(endpoint.context), "drop_fetch_failed", 1);
+	munmap(unreadable.iov_base, unreadable.iov_len);
+}
+
+static int clean_up(void **state)
+{
+	(void)state;
+	station_close(&caller);
+	endpoint_close(&endpoint);
+	return 0;
+}
+
+#define drop_test(name) cmocka_unit_test_setup_teardown(name, open_both, clean_up)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		drop_test(a_request_under_another_job_than_its_channels_is_dropped),
+		drop_test(a_loan_that_cannot_be_read_is_counted_once),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
