@@ -110,6 +110,26 @@ static void a_foreign_program_is_named_and_not_replaced(void **state)
 	close(program);
 }
 
+static void a_queue_that_stays_taken_is_named(void **state)
+{
+	const struct geometry geometry = geometry_for(1500, 1 << 16, 1 << 16);
+	struct socket_files files;
+	struct xdp_socket foreign;
+	int error;
+
+	(void)state;
+	net_pair(&scene.net, (struct net_shape){.queues = 2});
+	net_enter(FAR);
+	assert_int_equal(socket_create(&files, &geometry, NULL), 0);
+	assert_int_equal(socket_map(&foreign, &files, &geometry, NULL), 0);
+	assert_int_equal(socket_bind(&foreign, FAR->ifindex, 1, false), 0);
+	error = try_far(DIRECT);
+	socket_close(&foreign);
+	scene_expect_error(error, EBUSY, "queue 1 of " NET_DEVICE " has another AF_XDP socket");
+	assert_false(host_prints(FAR, SHOW_PROGRAM));
+	assert_int_equal(try_far(DIRECT), 0);
+}
+
 static void a_refused_driver_mode_falls_back_unless_that_is_forbidden(void **state)
 {
 	(void)state;
@@ -395,6 +415,7 @@ int main(void)
 		scene_test(the_first_is_direct_and_the_rest_are_functions),
 		scene_test(a_program_from_ip_link_is_adopted_and_left_in_place),
 		scene_test(a_foreign_program_is_named_and_not_replaced),
+		scene_test(a_queue_that_stays_taken_is_named),
 		scene_test(a_refused_driver_mode_falls_back_unless_that_is_forbidden),
 		scene_test(bad_options_are_refused_with_the_remedy),
 		scene_test(other_settings_carry_datagrams_too),

@@ -111,6 +111,19 @@ small_memory_limit_is_named() {
 	start serve b "$SUET" run -- "$SUET" serve region
 }
 
+# The kernel charges a user, so this case has one to itself.
+usual_memory_limit_holds_one_direct_process() {
+	local rights=+net_admin,+net_raw,+bpf,+perfmon
+	local limited=(prlimit --memlock=$((8 << 20)) setpriv --reuid=$((100000 + BASHPID))
+		--inh-caps="$rights" --ambient-caps="$rights" "$SUET")
+
+	prepare
+	start serve b "${limited[@]}" serve region --attach direct "${TARGET[@]}"
+	expect_failure "is 8192 KiB for all of this user's processes" \
+		on a "${limited[@]}" put original "$PEER" --attach direct "${TARGET[@]}"
+	round_trip
+}
+
 peers_file_is_read_as_typed() {
 	prepare
 	printf '\xef\xbb\xbf# ranks\r\n\r\n 192.0.2.1\t0x10 # first\r\n192.0.2.2, 010,\r\n"[2001:DB8::2]";"5"' >peers
@@ -153,6 +166,8 @@ check_as_root "two jobs share a QPN, but not a fate" jobs_share_a_qpn_but_not_a_
 check_as_root "--allow limits peers in both directions" peers_are_limited
 check_as_root "a job has a quota of processes" quota_is_enforced
 check_as_root "a small locked-memory limit is named" small_memory_limit_is_named
+check_as_root "the usual limit holds one direct process of a user" \
+	usual_memory_limit_holds_one_direct_process
 check_as_root "the peers file is read as people type it" peers_file_is_read_as_typed
 check_as_root "the interface's own address is reached by shm" own_address_stays_on_the_host shm
 check_as_root "the interface's own address is reached by cma" own_address_stays_on_the_host cma

@@ -137,11 +137,18 @@ black_hole_is_an_error() {
 	expect_failure 'MTU' put original --timeout 2
 }
 
+has_had_udp_for_no_socket() {
+	[[ $(on b nstat -asz UdpNoPorts) =~ UdpNoPorts\ +[1-9] ]]
+}
+
 other_traffic_passes() {
 	net_pair
 	begin_put
 	on a ping -c 1 -s 4000 "$PEER"
 	on b ping -c 1 -s 4000 "$(address a 6)"
+	expect_failure 'refused' on a timeout "$PATIENCE" bash -c "echo >/dev/tcp/$PEER/4793"
+	on a bash -c "echo >/dev/udp/$PEER/4794"
+	eventually has_had_udp_for_no_socket
 	feed_the_rest
 	put_succeeds
 }
@@ -155,6 +162,22 @@ attached_object_is_adopted() {
 	stop serve
 	has_xdp_program b
 	eventually is_bare a
+}
+
+hosts_may_share_an_ifindex() {
+	local host
+
+	net_host a && net_host b
+	net_cable a "$DEV" b "$DEV" 1500 1 index 7
+	net_configure a && net_configure b
+	for host in a b; do
+		eventually net_is_up "$host"
+		expect_equal "$(on "$host" cat "/sys/class/net/$DEV/ifindex")" 7
+		expect_equal "$(on "$host" stat -fc %T /sys/fs/bpf)" sysfs
+	done
+	files 100K
+	serve
+	round_trip
 }
 
 restart_is_immediate() {
@@ -209,6 +232,7 @@ check_as_root "the payload settles to a smaller peer" payload_settles b "$DEV"
 check_as_root "a path that takes no full packet is an error" black_hole_is_an_error
 check_as_root "other traffic passes" other_traffic_passes
 check_as_root "an object attached by ip link is adopted, and left" attached_object_is_adopted
+check_as_root "hosts may share an ifindex, and need no bpffs" hosts_may_share_an_ifindex
 check_as_root "a killed server restarts at once" restart_is_immediate
 check_as_root "modes that cannot be had are refused by name" missing_modes_are_refused
 check_as_root "an idle server sleeps" idle_server_sleeps

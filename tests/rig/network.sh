@@ -30,9 +30,10 @@ net_host() {
 		on "$1" sh -c 'ip link set lo up && echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad'
 }
 
-# net_cable HOST DEVICE HOST DEVICE MTU QUEUES joins two hosts with a veth pair, which is left down.
+# net_cable HOST DEVICE HOST DEVICE MTU QUEUES [SETTING...] joins two hosts with a veth pair, which is
+# left down. Both ends get the settings, as `ip link add` takes them.
 net_cable() {
-	local shape=(mtu "$5" numtxqueues "$6" numrxqueues "$6")
+	local shape=(mtu "$5" numtxqueues "$6" numrxqueues "$6" "${@:7}")
 
 	ip -n "$(namespace "$1")" link add "$2" "${shape[@]}" type veth \
 		peer name "$4" "${shape[@]}" netns "$(namespace "$3")"
