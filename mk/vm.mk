@@ -7,4 +7,4 @@
 test-vm:
 	@scripts/install-packages build test vm
 	+@$(REMAKE) test-programs
-	@tests/vm/boot --build $(BUILD) tests/vm/suite $(TESTS)
+	@tests/vm/suite $(BUILD) $(TESTS)

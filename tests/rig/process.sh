@@ -8,6 +8,8 @@ PATH=$PATH:/usr/sbin:/sbin
 
 # Seconds to wait for anything that should take a moment, with room for a loaded machine.
 PATIENCE=${PATIENCE:-60}
+# Seconds between two looks. Each look takes processor time from what is being waited for.
+POLL_INTERVAL=${POLL_INTERVAL:-0.02}
 
 # Opens a session in this shell or subshell. $SCRATCH is its folder, which every user can read.
 session_open() {
@@ -43,7 +45,7 @@ eventually() {
 
 	until "$@"; do
 		((SECONDS < deadline)) || fail "still false after $PATIENCE s: $*"
-		sleep 0.02
+		sleep "$POLL_INTERVAL"
 	done
 }
 
@@ -67,7 +69,10 @@ output_of() {
 }
 
 has_ended() {
-	! kill -0 "$(pid_of "$1")" 2>/dev/null
+	local pid
+
+	read -r pid <"$SCRATCH/$1.pid"
+	! kill -0 "$pid" 2>/dev/null
 }
 
 # has_printed NAME PATTERN fails the session if the process has ended without printing PATTERN.
@@ -75,7 +80,7 @@ has_printed() {
 	local ended=''
 
 	has_ended "$1" && ended=1
-	grep -qE -- "$2" "$SCRATCH/$1.log" && return
+	[[ -s $SCRATCH/$1.log ]] && grep -qE -- "$2" "$SCRATCH/$1.log" && return
 	[[ $ended ]] && fail "$1 ended without printing '$2': $(output_of "$1")"
 	return 1
 }

@@ -33,6 +33,6 @@ net_pair() {
 		eventually net_is_up a && eventually net_is_up b
 }
 
-net_path() {
-	skip "needs a bridge"
+net_cable() {
+	skip "needs more than two devices"
 }
