@@ -6,7 +6,7 @@
 #include "guard.h"
 
 /* Raise this with any change here or in guard.h. A library adopts only a program of its own. */
-#define LAYOUT_VERSION 2
+#define LAYOUT_VERSION 3
 
 /* Slot 0 is nobody's, so that no PDCID is 0. */
 #define SLOT_NONE 0
@@ -34,7 +34,7 @@ struct endpoint {
 	/* For user space alone. */
 	__u32 zero_copy;   /* the NIC writes every frame into its memory, so it must be alone */
 	__u32 charged_job; /* whose quota of functions it counts against */
-	__u32 pid, uid;
+	__u32 pid;
 	__u32 claims[2];   /* relative and absolute, of a confined endpoint */
 	__u32 arena_pages; /* likewise */
 	__u64 arenas;	   /* a bit for each number in use */

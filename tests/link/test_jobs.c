@@ -91,7 +91,7 @@ static void importing_the_wrong_file_is_refused(void **state)
 	close(ends[1]);
 	scene_expect_error(xdp_job_import(scene.far, ends[0], job, scene.why), EBADF, "not open");
 	assert_int_equal(xdp_job_import(scene.far, fd, job, NULL), 0);
-	assert_true((*job)->writable);
+	assert_int_equal(xdp_job_write(*job, 0, &(uint64_t){1}, 1, NULL), 0);
 	close(fd);
 }
 
@@ -114,7 +114,7 @@ static void live_as_importer(struct peer *parent, void *descriptor)
 	again = scene_import(link, copy);
 	xdp_job_close(job);
 	assert_int_equal(((uint64_t *)again->table)[1], 42);
-	assert_false(again->writable);
+	assert_int_equal(xdp_job_write(again, 0, &(uint64_t){1}, 1, NULL), -EPERM);
 	assert_int_equal(badge_read(again->badge, &badge), 0);
 	assert_int_equal(badge.uid, NOBODY);
 	station_add_qp(link, JOB, QPN);

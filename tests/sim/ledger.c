@@ -354,12 +354,9 @@ void ledger_restart(struct ledger *ledger, uint32_t node)
 	ledger->restarts++;
 	node_start(&ledger->sim->nodes[node]);
 	for (struct entry *entry = ledger->entries; entry < ledger->entries + ledger->count;
-	     entry++) {
-		if (entry->message && entry->order.from == node) {
-			entry->forgotten = true;
+	     entry++)
+		if (entry->message && entry->order.from == node)
 			release(ledger, entry);
-		}
-	}
 }
 
 void ledger_settle(struct ledger *ledger, duration_t limit)

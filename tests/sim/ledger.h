@@ -32,8 +32,7 @@ struct entry {
 
 	uint32_t offset; /* of its own part of the target's region */
 	uint32_t landings;
-	bool matched, chained, cancelled;
-	bool finished, forgotten;
+	bool matched, chained, cancelled, finished;
 	uint8_t outcome, return_code;
 	uint64_t fetched;
 	instant_t posted, ended;

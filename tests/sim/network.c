@@ -147,7 +147,6 @@ static void serve_queue(struct sim *sim, void *subject, struct frame *sent)
 	if (!frame)
 		return;
 	list_remove(&frame->queue);
-	port->carried++;
 	sim_schedule(sim,
 		     sim->now +
 			     ((frame->length + WIRE_OVERHEAD) * 8 * SECOND + port->model.rate / 2) /
@@ -162,7 +161,6 @@ static void enqueue(struct sim *sim, struct port *port, struct frame *frame)
 
 	if (model->queue &&
 	    (urgent ? port->queued_urgent : port->queued) + frame->length > model->queue) {
-		port->overflowed++;
 		if (urgent || !model->trims) {
 			lose(sim, frame);
 			return;

@@ -52,7 +52,6 @@ struct port {
 	struct list urgent, ordinary;
 	uint32_t queued, queued_urgent;
 	bool busy;
-	uint64_t carried, overflowed; /* frames */
 	/* Where it leads: to a node, to a spine, or else to a leaf. */
 	struct node *node;
 	struct port *spine; /* the spine's ports, one for each leaf */

@@ -62,11 +62,9 @@ static int finish(struct context *context, struct job *job, int error)
 {
 	if (!error && job->network) {
 		job->id = job->network->id;
-		job->writable = job->network->writable;
 		error = job_table_adopt(job, job->network->table, job->network->table_size);
 	} else if (!error) {
 		job->id = job->local->id;
-		job->writable = true;
 		error = job_table_adopt(job, job->local->table, job->local->table_size);
 	}
 	if (error)

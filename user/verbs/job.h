@@ -17,7 +17,6 @@ struct job {
 	struct job_table *table;
 	uint32_t entries;
 	uint8_t gid_index;
-	bool writable;
 	/* Whichever the device has. */
 	struct xdp_job *network;
 	struct local_job *local;

@@ -125,12 +125,7 @@ static int check_index(const struct job *job, unsigned int index)
 
 static int check_write(const struct job *job, unsigned int index)
 {
-	int error = links_require_privilege(to_context(job->public.context));
-
-	if (!error && !job->writable)
-		error = fail(EPERM,
-			     "an importer cannot change the job's table; join the job instead");
-	return error ?: check_index(job, index);
+	return links_require_privilege(to_context(job->public.context)) ?: check_index(job, index);
 }
 
 int suet_query_addr(struct suet_job *job, unsigned int index, struct suet_ah_attr_ex *attr)

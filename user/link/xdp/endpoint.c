@@ -166,7 +166,7 @@ static int take_slot(struct xdp_link *link, const struct fabric_settings *settin
 	const struct lease lease = {
 		.attach = link->options.attach,
 		.job = XDP_ANY_JOB,
-		.owner = {getpid(), geteuid(), getegid()},
+		.owner = getpid(),
 		.settings = settings,
 		.zero_copy = link->options.zero_copy,
 	};
@@ -228,10 +228,10 @@ static int admit(struct registry *registry, uint32_t job, struct grant *grant, c
 	return error;
 }
 
-int grant_create(struct registry *registry, uint32_t job, const struct ucred *owner,
-		 struct grant *grant, struct grant_files *files, char *why)
+int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct grant *grant,
+		 struct grant_files *files, char *why)
 {
-	const struct lease lease = {.attach = XDP_ATTACH_FUNCTION, .job = job, .owner = *owner};
+	const struct lease lease = {.attach = XDP_ATTACH_FUNCTION, .job = job, .owner = owner};
 	int error;
 
 	*files = (struct grant_files){NO_TENANT_FILES, {-1, -1}, -1};

@@ -135,8 +135,8 @@ struct grant_files {
 /* Opens the registry, and takes a slot as link->options ask. */
 int endpoint_attach(struct xdp_link *link, char *why);
 /* Makes a function for another process, confined to @job. */
-int grant_create(struct registry *registry, uint32_t job, const struct ucred *owner,
-		 struct grant *grant, struct grant_files *files, char *why);
+int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct grant *grant,
+		 struct grant_files *files, char *why);
 void grant_files_close(struct grant_files *files);
 /* Takes over @files, even on failure. */
 int endpoint_accept(struct xdp_link *link, const struct grant *grant, struct grant_files *files,

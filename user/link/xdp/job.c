@@ -69,10 +69,7 @@ static int make_handle(struct xdp_link *link, uint32_t id, struct job_hold *hold
 		return explain_step(why, -ENOMEM, "open the job");
 	}
 	*handle = (struct handle){
-		.job = {.id = id,
-			.table_size = hold->entry.table_size,
-			.writable = link->mode.privileged,
-			.badge = -1},
+		.job = {.id = id, .table_size = hold->entry.table_size, .badge = -1},
 		.link = link,
 		.hold = *hold,
 		.scribe = -1,

@@ -279,8 +279,7 @@ static void occupy(struct registry *registry, const struct lease *lease,
 		.confined = lease->job != XDP_ANY_JOB,
 		.zero_copy = lease->zero_copy && tenant->slot == SLOT_DIRECT,
 		.charged_job = lease->job,
-		.pid = lease->owner.pid,
-		.uid = lease->owner.uid,
+		.pid = lease->owner,
 	};
 	for (int i = 0; i < ENDPOINT_MAX_JOBS; i++)
 		endpoint->jobs[i] = GUARD_ANY_JOB;

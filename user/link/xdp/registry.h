@@ -9,8 +9,6 @@
 #ifndef LINK_XDP_REGISTRY_H
 #define LINK_XDP_REGISTRY_H
 
-#include <sys/socket.h>
-
 #include "link/xdp/board.h"
 #include "link/xdp/maps.h"
 #include "link/xdp/program.h"
@@ -48,7 +46,7 @@ struct tenant_files {
 struct lease {
 	enum xdp_attach attach;
 	uint32_t job; /* that the endpoint is confined to, or XDP_ANY_JOB */
-	struct ucred owner;
+	pid_t owner;
 	bool zero_copy;
 	/* What the endpoint insists on, or NULL if it takes the interface's settings. */
 	const struct fabric_settings *settings;

@@ -83,7 +83,7 @@ static int decide(struct server *server, struct job_hold *hold, const struct pet
 	if (error || petition->kind == PETITION_LOOK)
 		return error;
 	if (petition->kind == PETITION_IMPORT && board < 0)
-		return grant_create(server->registry, server->job, &importer, &answer->grant,
+		return grant_create(server->registry, server->job, importer.pid, &answer->grant,
 				    &files->answer.grant, answer->why);
 	error = registry_lock(server->registry, answer->why);
 	if (error)

@@ -139,8 +139,7 @@ struct xdp_job {
 	uint32_t id;
 	void *table; /* shared by all handles, and laid out by the caller */
 	size_t table_size;
-	bool writable; /* by xdp_job_write() */
-	int badge;     /* proves the job to same-host peers, or -1 if the link is privileged */
+	int badge; /* proves the job to same-host peers, or -1 if the link is privileged */
 };
 
 struct xdp_prefix {
