@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The calls of fi_atomic(3). Atomicity is by the element, and each is a request of its own. */
-#include "endpoint.h"
+#include "mr.h"
+#include "transfer.h"
 
 #define ONE_IOC(buffer, count) (&(struct fi_ioc){(void *)(buffer), (count)})
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "counter.h"
 
+#include "progress.h"
 #include "unsupported.h"
 
 /* With one bell between them, a thread that went back to sleep could silence another's. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "cq.h"
 
+#include "progress.h"
 #include "unsupported.h"
 
 static struct cq *cq_of(struct fid_cq *fid)

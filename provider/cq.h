@@ -3,7 +3,7 @@
 #ifndef PROVIDER_CQ_H
 #define PROVIDER_CQ_H
 
-#include "domain.h"
+#include "operation.h"
 
 struct cq {
 	struct fid_cq fid;

@@ -5,8 +5,9 @@
 #include "av.h"
 #include "counter.h"
 #include "cq.h"
-#include "endpoint.h"
-#include "offer.h"
+#include "device.h"
+#include "mr.h"
+#include "transfer.h"
 #include "unsupported.h"
 
 static int attach(struct domain *domain, const struct fi_info *info)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Fabrics, and the list of what is open, which fi_getinfo() points to. */
 #include "counter.h"
 #include "cq.h"
 #include "eq.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The calls of fi_msg(3) and fi_tagged(3). */
-#include "endpoint.h"
+#include "transfer.h"
 
 #define UNTAGGED (FI_MSG | FI_SEND)
 #define TAGGED (FI_TAGGED | FI_SEND)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Memory regions. Only those that peers may reach need to be known to the library. */
+#include "mr.h"
+
 #include "domain.h"
 #include "unsupported.h"
 

@@ -19,8 +19,7 @@ uint32_t name_qpn(const struct name *name);
 bool name_has_address(const struct name *name);
 bool name_is_loopback(const struct name *name);
 
-/* Either may be NULL. A service is a QPN, and 0 means any. @node may be what name_format() makes.
- */
+/* Either may be NULL. A service is a QPN, or 0 for any. @node may be what name_format() makes. */
 int name_resolve(const char *node, const char *service, uint64_t flags, struct name *name);
 /* Copies what fits in *@length bytes, and sets that to the whole. Returns whether all did. */
 bool name_copy(const struct name *name, void *buffer, size_t *length);

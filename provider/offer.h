@@ -3,7 +3,7 @@
 #ifndef PROVIDER_OFFER_H
 #define PROVIDER_OFFER_H
 
-#include "name.h"
+#include "provider.h"
 
 #define COMPLETION_LEVELS (FI_INJECT_COMPLETE | FI_TRANSMIT_COMPLETE | FI_DELIVERY_COMPLETE)
 #define TX_OP_FLAGS (FI_COMPLETION | FI_INJECT | COMPLETION_LEVELS)
@@ -18,11 +18,5 @@ void offer_narrow(struct fi_info *info, const struct fi_info *hints, uint32_t ve
 
 /* From FI_ORDER_ bits to SUET_ORDER_ bits. */
 uint32_t order_to_library(uint64_t order);
-
-/* Finds the GID that has the address of @source, or without one the best to reach @peer from. */
-int select_source(struct suet_context *context, const struct name *source, const struct name *peer,
-		  struct suet_gid_entry *entry);
-/* Gives the JobID to use on @device, and returns whether that job was prepared for this process. */
-bool select_job(const char *device, uint32_t *id);
 
 #endif

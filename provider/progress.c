@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* From the library's completions to entries and counts. */
+#include "progress.h"
+
 #include <endian.h>
 #include <sched.h>
 
 #include "counter.h"
 #include "cq.h"
-#include "endpoint.h"
+#include "transfer.h"
+#include "watch.h"
 
 #define BATCH 16
 /* About a round trip's worth, so that a rank with a core to itself seldom pays for a yield. */

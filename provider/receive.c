@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* From receive calls to the library's receives, peeks and cancellations. */
-#include "endpoint.h"
+#include "progress.h"
+#include "transfer.h"
 
 #define MESSAGE_FLAGS (FI_COMPLETION | FI_MORE | FI_MULTI_RECV)
 #define TAGGED_FLAGS (FI_COMPLETION | FI_MORE | FI_PEEK | FI_CLAIM | FI_DISCARD)
@@ -137,7 +138,7 @@ ssize_t receive(struct fid_ep *fid, const struct fi_msg_tagged *message, uint64_
 
 ssize_t receive_cancel(struct fid *fid, void *context)
 {
-	struct endpoint *endpoint = container_of(fid, struct endpoint, fid.fid);
+	struct endpoint *endpoint = endpoint_of_fid(fid);
 
 	domain_lock(endpoint->domain);
 	list_for_each (operation, &endpoint->rx.operations, struct operation, link)

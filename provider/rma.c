@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The calls of fi_rma(3). Remote addresses are offsets into the region. */
-#include "endpoint.h"
+#include "transfer.h"
 
 #define ACCESS(ep, direction, vector, length, to, where, region, ...) \
 	transmit(ep, &(struct transfer){.kind = FI_RMA | (direction), \

@@ -2,8 +2,10 @@
 /* From transmit calls to requests. */
 #include <endian.h>
 
-#include "endpoint.h"
+#include "mr.h"
 #include "offer.h"
+#include "progress.h"
+#include "transfer.h"
 
 #define TRANSMIT_FLAGS (TX_OP_FLAGS | FI_REMOTE_CQ_DATA | FI_MORE | FI_FENCE)
 

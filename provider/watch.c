@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Finding out that the peer of a directed receive has died. */
+#include "watch.h"
+
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "endpoint.h"
+#include "progress.h"
+#include "transfer.h"
 
 void watch_start(struct endpoint *endpoint)
 {

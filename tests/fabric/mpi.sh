@@ -11,6 +11,10 @@ OVER_SUET=(--mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include suet
 # shellcheck disable=SC2034
 OVER_TCP=(--mca pml ob1 --mca btl "tcp,self" --mca btl_tcp_if_include "$DEV")
 
+plain_build_only() {
+	if is_sanitized; then skip "Debian's programs cannot load a sanitized provider"; fi
+}
+
 # as_user USER HOST prints, a word to a line, what runs a command there with a host name to match.
 as_user() {
 	# shellcheck disable=SC2016 # for the inner shell

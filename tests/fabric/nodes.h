@@ -54,6 +54,7 @@ struct shape {
 };
 
 extern struct node nodes[NODES];
+static struct node *const a = &nodes[A], *const b = &nodes[B], *const c = &nodes[C];
 
 /* Points libfabric at the provider under test. */
 void select_provider(void);

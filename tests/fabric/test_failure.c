@@ -8,8 +8,6 @@
 
 #define LARGE (1 << 20)
 
-static struct node *const a = &nodes[A];
-
 static void sit_idle(struct peer *parent, void *unused)
 {
 	node_open_domain(B);

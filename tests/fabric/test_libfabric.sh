@@ -10,10 +10,6 @@
 
 export FI_PROVIDER_PATH=$BUILD FI_PROVIDER=suet
 
-plain_build_only() {
-	if is_sanitized; then skip "Debian's programs cannot load a sanitized provider"; fi
-}
-
 domains() {
 	"$@" | awk '$1 == "domain:" { print $2 }' | xargs
 }

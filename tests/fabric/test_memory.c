@@ -5,8 +5,6 @@
 #define SIZE (1 << 20)
 #define REMOTE (FI_REMOTE_READ | FI_REMOTE_WRITE)
 
-static struct node *const a = &nodes[A], *const b = &nodes[B];
-
 static struct fid_mr *expose(void *memory, size_t size, uint64_t access, uint64_t key)
 {
 	struct fid_mr *mr;

@@ -6,7 +6,6 @@
 
 #define LARGE (1 << 20)
 
-static struct node *const a = &nodes[A], *const b = &nodes[B], *const c = &nodes[C];
 static const size_t sizes[] = {0, 1, 256, 257, 9000, 70001, LARGE + 3};
 
 static void transfer(fi_addr_t target, size_t size, bool tagged, bool expected)

@@ -10,10 +10,6 @@
 
 PATIENCE=$((2 * PATIENCE))
 
-plain_build_only() {
-	if is_sanitized; then skip "Debian's programs cannot load a sanitized provider"; fi
-}
-
 two_hosts() {
 	plain_build_only
 	net_path 9000

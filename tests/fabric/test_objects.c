@@ -4,8 +4,6 @@
 
 #include <poll.h>
 
-static struct node *const a = &nodes[A], *const b = &nodes[B];
-
 static size_t name_length(void)
 {
 	size_t length = 0;

@@ -9,8 +9,6 @@ enum {
 	EACH = 300
 };
 
-static struct node *const a = &nodes[A], *const b = &nodes[B];
-
 static void *send_and_wait(void *unused)
 {
 	for (uint64_t i = 0; i < EACH; i++) {

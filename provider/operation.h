@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* An operation from its posting, when it joins its endpoint, until it is read from a CQ. */
+#ifndef PROVIDER_OPERATION_H
+#define PROVIDER_OPERATION_H
+
+#include "domain.h"
+
+struct operation {
+	struct list link;
+	struct fi_cq_tagged_entry entry;
+	fi_addr_t source; /* the peer, until a completion replaces it with the sender */
+	size_t overflow;
+	int error; /* positive */
+	uint32_t cause;
+	uint32_t parts; /* requests that have yet to end */
+	bool report;	/* a success too */
+	bool stale;	/* a receive that has waited since the last tick */
+};
+
+static inline void operation_init(struct operation *operation, void *context, uint64_t flags,
+				  fi_addr_t peer)
+{
+	*operation = (struct operation){
+		.entry = {.op_context = context, .flags = flags},
+		.source = peer,
+		.parts = 1,
+	};
+	list_init(&operation->link);
+}
+
+/* Returns an operation that is on no list, or NULL. */
+static inline struct operation *operation_new(struct domain *domain, void *context, uint64_t flags,
+					      fi_addr_t peer)
+{
+	struct operation *operation = pool_get(&domain->operations);
+
+	if (likely(operation))
+		operation_init(operation, context, flags, peer);
+	return operation;
+}
+
+static inline void operation_free(struct domain *domain, struct operation *operation)
+{
+	list_remove(&operation->link);
+	pool_put(&domain->operations, operation);
+}
+
+#endif

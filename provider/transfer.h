@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Posting: what the calls for messages, RMA and atomics come down to. */
+#ifndef PROVIDER_TRANSFER_H
+#define PROVIDER_TRANSFER_H
+
+#include "endpoint.h"
+
+/*
+ * A request's wr_id is its operation. One whose success nobody hears of needs none, and has its
+ * peer's fi_addr_t above these bits instead.
+ */
+enum {
+	WR_SILENT = 1,
+	WR_PROBE = 2,
+	WR_PEER_SHIFT = 2
+};
+
+/* The arguments of any transmit call. */
+struct transfer {
+	uint64_t kind; /* the flags of its completion */
+	uint64_t flags;
+	bool quiet; /* an inject call, which never reports success */
+	fi_addr_t peer;
+	void *context;
+	const struct iovec *iov;
+	size_t iov_count;
+	uint64_t tag, data;
+	uint64_t offset, key;
+};
+
+extern struct fi_ops_msg message_ops;
+extern struct fi_ops_tagged tagged_ops;
+extern struct fi_ops_rma rma_ops;
+extern struct fi_ops_atomic atomic_ops;
+int query_atomic(struct fid_domain *domain, enum fi_datatype type, enum fi_op op,
+		 struct fi_atomic_attr *attr, uint64_t flags);
+
+/* Posts a send, a tagged send, a write or a read. */
+ssize_t transmit(struct fid_ep *fid, const struct transfer *transfer);
+/* Builds request number @part of a transfer. */
+typedef void build_fn(struct endpoint *endpoint, const void *what, uint32_t part);
+/* Posts all @parts requests or none, to end in one completion. */
+ssize_t transmit_parts(struct endpoint *endpoint, const struct transfer *transfer, uint32_t parts,
+		       build_fn *build, const void *what);
+
+/* @kind is FI_MSG or FI_TAGGED. */
+ssize_t receive(struct fid_ep *fid, const struct fi_msg_tagged *message, uint64_t kind,
+		uint64_t flags);
+ssize_t receive_cancel(struct fid *fid, void *context);
+
+/* Turns @iov into SGEs. Returns the length in bytes, or an error. */
+ssize_t make_sges(const struct domain *domain, const struct iovec *iov, size_t count,
+		  struct suet_sge *sges);
+
+#endif
