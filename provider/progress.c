@@ -10,6 +10,8 @@
 #include "watch.h"
 
 #define BATCH 16
+/* The library keeps an unexpected message up to this size, and has a longer one sent again. */
+#define LARGE_MESSAGE 16384
 /* About a round trip's worth, so that a rank with a core to itself seldom pays for a yield. */
 #define POLLS_BEFORE_YIELD 256
 #define SLOW_YIELD (5 * MICROSECOND)
@@ -189,28 +191,47 @@ static void transmitted(struct endpoint *endpoint, const struct suet_wc_ex *wc)
 	finish(endpoint, &endpoint->tx, operation);
 }
 
-/* Returns how many completions there were. They stay in the library if memory is short. */
-static int poll_batch(struct domain *domain)
+static void replenish_spares(struct domain *domain)
 {
-	struct suet_wc_ex wcs[BATCH];
-	int count;
-
 	while (unlikely(domain->spare_count < BATCH)) {
 		struct operation *spare = pool_get(&domain->operations);
 
 		if (!spare)
-			break;
+			return;
 		list_append(&domain->spares, &spare->link);
 		domain->spare_count++;
 	}
-	count = suet_poll_cq_ex(domain->cq, domain->spare_count, wcs, sizeof(wcs[0]));
-	for (int i = 0; i < count; i++) {
-		if (wcs[i].wc.opcode & SUET_WC_RECV)
-			received(wcs[i].qp_context, &wcs[i]);
-		else
-			transmitted(wcs[i].qp_context, &wcs[i]);
-	}
-	return count;
+}
+
+/*
+ * Returns whether there were completions. They stay in the library if memory is short.
+ *
+ * The library holds an ACK back until the next call, so that an answer can go first. But the sender
+ * of a large message often posts its receive only once it has the ACK, and a large answer that
+ * came first would be turned away. So a large message is followed by another poll.
+ */
+static bool poll_library(struct domain *domain)
+{
+	bool any = false, large;
+
+	do {
+		struct suet_wc_ex wcs[BATCH];
+		int count;
+
+		replenish_spares(domain);
+		count = suet_poll_cq_ex(domain->cq, domain->spare_count, wcs, sizeof(wcs[0]));
+		large = false;
+		for (int i = 0; i < count; i++) {
+			if (wcs[i].wc.opcode & SUET_WC_RECV)
+				received(wcs[i].qp_context, &wcs[i]);
+			else
+				transmitted(wcs[i].qp_context, &wcs[i]);
+			large |= wcs[i].wc.opcode == SUET_WC_RECV &&
+				 wcs[i].message_len > LARGE_MESSAGE;
+			any = true;
+		}
+	} while (large);
+	return any;
 }
 
 bool domain_progress(struct domain *domain)
@@ -218,7 +239,7 @@ bool domain_progress(struct domain *domain)
 	struct timespec coarse;
 	instant_t now;
 
-	if (poll_batch(domain) > 0) {
+	if (poll_library(domain)) {
 		domain->idle_polls = 0;
 		return false;
 	}
@@ -256,6 +277,6 @@ void domain_arm(struct domain *domain)
 	}
 	watch_peers(domain);
 	suet_req_notify_cq(domain->cq, 0);
-	while (poll_batch(domain) > 0)
+	while (poll_library(domain))
 		;
 }
