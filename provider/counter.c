@@ -4,12 +4,6 @@
 #include "progress.h"
 #include "unsupported.h"
 
-/* With one bell between them, a thread that went back to sleep could silence another's. */
-struct sleeper {
-	struct list link;
-	struct waiter waiter;
-};
-
 static struct counter *counter_of(struct fid_cntr *fid)
 {
 	return container_of(fid, struct counter, fid);
@@ -19,8 +13,6 @@ static void announce(struct counter *counter)
 {
 	counter->changed = true;
 	waiter_wake(&counter->waiter);
-	list_for_each (sleeper, &counter->sleepers, struct sleeper, link)
-		waiter_wake(&sleeper->waiter);
 }
 
 void counter_count(struct counter *counter, bool failed)
@@ -99,24 +91,18 @@ int counter_trywait(struct counter *counter)
 	return changed ? -FI_EAGAIN : 0;
 }
 
-/* Called with the lock, which it drops while it sleeps. */
-static int sleep_until(struct counter *counter, struct waiter *waiter, uint64_t threshold,
-		       instant_t deadline)
+static int await_threshold(struct counter *counter, uint64_t threshold, instant_t deadline)
 {
+	struct domain *domain = counter->domain;
 	uint64_t errors = counter->errors;
-	bool in_time = true;
 
-	while (in_time) {
-		domain_arm(counter->domain);
+	do {
+		domain_arm(domain);
 		if (counter->successes >= threshold)
 			return 0;
 		if (counter->errors != errors)
 			return -FI_EAVAIL;
-		waiter_arm(waiter);
-		domain_unlock(counter->domain);
-		in_time = waiter_sleep(waiter, deadline);
-		domain_lock(counter->domain);
-	}
+	} while (waiter_sleep(&counter->waiter, &domain->lock, deadline) != -FI_ETIMEDOUT);
 	return -FI_ETIMEDOUT;
 }
 
@@ -124,25 +110,12 @@ static int counter_wait(struct fid_cntr *fid, uint64_t threshold, int timeout)
 {
 	struct counter *counter = counter_of(fid);
 	instant_t deadline = deadline_in(timeout);
-	struct sleeper sleeper;
 	int error;
 
 	if (counter->waiter.kind == FI_WAIT_NONE)
 		return -FI_ENOSYS;
 	domain_lock(counter->domain);
-	if (!counter->waited_on) {
-		counter->waited_on = true;
-		error = sleep_until(counter, &counter->waiter, threshold, deadline);
-		counter->waited_on = false;
-	} else {
-		error = waiter_init(&sleeper.waiter, counter->waiter.kind, counter->domain->fd);
-		if (!error) {
-			list_append(&counter->sleepers, &sleeper.link);
-			error = sleep_until(counter, &sleeper.waiter, threshold, deadline);
-			list_remove(&sleeper.link);
-			waiter_destroy(&sleeper.waiter);
-		}
-	}
+	error = await_threshold(counter, threshold, deadline);
 	domain_unlock(counter->domain);
 	return error;
 }
@@ -198,7 +171,6 @@ int counter_open(struct fid_domain *domain, struct fi_cntr_attr *attr, struct fi
 		return error;
 	}
 	counter->fid = (struct fid_cntr){{FI_CLASS_CNTR, context, &fid_ops}, &counter_ops};
-	list_init(&counter->sleepers);
 	counter->domain->users++;
 	*result = &counter->fid;
 	return 0;

@@ -10,9 +10,7 @@ struct counter {
 	struct domain *domain;
 	uint64_t successes, errors;
 	struct waiter waiter;
-	bool waited_on;	      /* a thread in fi_cntr_wait() is using @waiter */
-	struct list sleepers; /* any further such threads */
-	bool changed;	      /* since the application last looked */
+	bool changed; /* since the application last looked */
 	atomic_uint users;
 };
 

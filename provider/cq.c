@@ -55,7 +55,24 @@ static ssize_t cq_read(struct fid_cq *fid, void *entries, size_t count)
 	return cq_readfrom(fid, entries, count, NULL);
 }
 
-static void describe_error(const struct cq *cq, const struct operation *operation,
+/* The only error data is the name of an unknown sender. */
+static void give_error_data(struct cq *cq, const struct operation *operation,
+			    struct fi_cq_err_entry *entry, size_t *size)
+{
+	bool named = operation->error == FI_EADDRNOTAVAIL;
+
+	if (!*size) {
+		cq->error_data = operation->stranger;
+		entry->err_data = named ? &cq->error_data : NULL;
+		*size = named ? sizeof(struct name) : 0;
+		return;
+	}
+	*size = named ? min_u64(*size, sizeof(struct name)) : 0;
+	if (named)
+		memcpy(entry->err_data, &operation->stranger, *size);
+}
+
+static void describe_error(struct cq *cq, const struct operation *operation,
 			   struct fi_cq_err_entry *entry)
 {
 	uint32_t version = cq->domain->fabric->fid.api_version;
@@ -65,10 +82,8 @@ static void describe_error(const struct cq *cq, const struct operation *operatio
 	entry->err = operation->error;
 	entry->prov_errno = (int)operation->cause;
 	/* The structure has grown, and the caller's ends where its version's did. */
-	if (version < FI_VERSION(1, 5) || !entry->err_data_size)
-		entry->err_data = NULL;
-	if (version >= FI_VERSION(1, 5))
-		entry->err_data_size = 0;
+	give_error_data(cq, operation, entry,
+			version >= FI_VERSION(1, 5) ? &entry->err_data_size : &(size_t){0});
 	/* Then comes src_addr, which the headers of this build may lack. */
 	if (version >= FI_VERSION(1, 20))
 		memcpy((char *)entry + offsetof(struct fi_cq_err_entry, err_data_size) +
@@ -83,6 +98,8 @@ static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *entry, uin
 	ssize_t result = -FI_EAGAIN;
 
 	domain_lock(cq->domain);
+	if (list_empty(&cq->operations))
+		domain_progress(cq->domain);
 	operation = first(cq);
 	if (operation && operation->error) {
 		describe_error(cq, operation, entry);
@@ -93,28 +110,26 @@ static ssize_t cq_readerr(struct fid_cq *fid, struct fi_cq_err_entry *entry, uin
 	return result;
 }
 
-/* Returns -FI_EAGAIN if there is something to read, and -FI_ECANCELED after fi_cq_signal(). */
-static int prepare_sleep(struct cq *cq)
+/* A signal ends every wait that began before it or, if there is none, the next. */
+static bool take_signal(struct cq *cq, unsigned int signals_at_start)
 {
-	int result = 0;
+	bool signalled = cq->signal_pending || cq->signals != signals_at_start;
 
-	domain_lock(cq->domain);
-	domain_arm(cq->domain);
-	if (!list_empty(&cq->operations)) {
-		result = -FI_EAGAIN;
-	} else if (cq->signalled) {
-		cq->signalled = false;
-		result = -FI_ECANCELED;
-	} else {
-		waiter_arm(&cq->waiter);
-	}
-	domain_unlock(cq->domain);
-	return result;
+	cq->signal_pending = false;
+	return signalled;
 }
 
 int cq_trywait(struct cq *cq)
 {
-	return prepare_sleep(cq) ? -FI_EAGAIN : 0;
+	bool idle;
+
+	domain_lock(cq->domain);
+	domain_arm(cq->domain);
+	idle = list_empty(&cq->operations) && !take_signal(cq, cq->signals);
+	if (idle)
+		waiter_arm(&cq->waiter);
+	domain_unlock(cq->domain);
+	return idle ? 0 : -FI_EAGAIN;
 }
 
 static ssize_t cq_sreadfrom(struct fid_cq *fid, void *entries, size_t count, fi_addr_t *sources,
@@ -122,18 +137,25 @@ static ssize_t cq_sreadfrom(struct fid_cq *fid, void *entries, size_t count, fi_
 {
 	instant_t deadline = deadline_in(timeout);
 	struct cq *cq = cq_of(fid);
+	struct domain *domain = cq->domain;
+	unsigned int signals;
+	ssize_t result;
 
 	if (cq->waiter.kind == FI_WAIT_NONE)
 		return -FI_ENOSYS;
-	for (;;) {
-		ssize_t result = cq_readfrom(fid, entries, count, sources);
-
-		if (result != -FI_EAGAIN)
-			return result;
-		result = prepare_sleep(cq);
-		if (result == -FI_ECANCELED || (!result && !waiter_sleep(&cq->waiter, deadline)))
-			return -FI_EAGAIN;
-	}
+	domain_lock(domain);
+	signals = cq->signals;
+	do {
+		/* Arming hands the engine to the library's thread, so it comes last. */
+		if (list_empty(&cq->operations))
+			domain_progress(domain);
+		if (list_empty(&cq->operations))
+			domain_arm(domain);
+		result = take(cq, entries, count, sources);
+	} while (result == -FI_EAGAIN && !take_signal(cq, signals) &&
+		 !waiter_sleep(&cq->waiter, &domain->lock, deadline));
+	domain_unlock(domain);
+	return result;
 }
 
 static ssize_t cq_sread(struct fid_cq *fid, void *entries, size_t count, const void *condition,
@@ -149,7 +171,8 @@ static int cq_signal(struct fid_cq *fid)
 	if (cq->waiter.kind == FI_WAIT_NONE)
 		return -FI_ENOSYS;
 	domain_lock(cq->domain);
-	cq->signalled = true;
+	cq->signal_pending = true;
+	cq->signals++;
 	waiter_wake(&cq->waiter);
 	domain_unlock(cq->domain);
 	return 0;

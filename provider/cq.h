@@ -11,7 +11,9 @@ struct cq {
 	struct list operations;
 	size_t entry_size; /* every format is a prefix of the tagged one */
 	struct waiter waiter;
-	bool signalled;
+	unsigned int signals; /* calls of fi_cq_signal() */
+	bool signal_pending;
+	struct name error_data; /* lent to the caller of fi_cq_readerr() */
 	atomic_uint users;
 };
 

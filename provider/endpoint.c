@@ -13,8 +13,8 @@
 #define DEFAULT_MIN_MULTI_RECV 64
 #define SHORT_LINGER_MS 1000
 
-/* Gives the endpoint a QP with the number in @name, or with any if there is none. */
-static int create_qp(struct endpoint *endpoint, const struct name *name, size_t length)
+/* Gives the endpoint a new QP. @qpn may be ANY_QPN. */
+static int create_qp(struct endpoint *endpoint, uint32_t qpn)
 {
 	struct domain *domain = endpoint->domain;
 	struct suet_qp_semantics semantics = {
@@ -40,18 +40,9 @@ static int create_qp(struct endpoint *endpoint, const struct name *name, size_t 
 	};
 	struct suet_qp *qp;
 
-	if (name && length != sizeof(*name))
-		return -FI_EINVAL;
-	if (name && name_has_address(name) &&
-	    memcmp(name->address, &domain->source.gid, sizeof(name->address)) != 0) {
-		warn(FI_LOG_EP_CTRL, "an endpoint must have the address of its domain");
-		return -FI_EADDRNOTAVAIL;
-	}
-	if (name && name_qpn(name) != ANY_QPN) {
+	if (qpn != ANY_QPN) {
 		attr.create_flags |= SUET_QP_CREATE_SOURCE_QPN;
-		attr.source_qpn = name_qpn(name);
-		if (endpoint->qp && endpoint->qp->qp_base.qp_num == attr.source_qpn)
-			return 0;
+		attr.source_qpn = qpn;
 	}
 	qp = suet_create_qp_ex(domain->context, &attr);
 	if (!qp)
@@ -61,6 +52,32 @@ static int create_qp(struct endpoint *endpoint, const struct name *name, size_t 
 		suet_destroy_qp(&endpoint->qp->qp_base);
 	endpoint->qp = suet_qp_to_qp_ex(qp);
 	return 0;
+}
+
+/* A domain's first QPN limits all its others, so none is picked while fi_setname() might choose. */
+static int ensure_qp(struct endpoint *endpoint)
+{
+	int error;
+
+	domain_lock(endpoint->domain);
+	error = endpoint->qp ? 0 : create_qp(endpoint, ANY_QPN);
+	domain_unlock(endpoint->domain);
+	return error;
+}
+
+static int take_name(struct endpoint *endpoint, const struct name *name, size_t length)
+{
+	if (!name || length != sizeof(*name))
+		return -FI_EINVAL;
+	if (name_has_address(name) &&
+	    memcmp(name->address, &endpoint->domain->source.gid, sizeof(name->address)) != 0) {
+		warn(FI_LOG_EP_CTRL, "an endpoint must have the address of its domain");
+		return -FI_EADDRNOTAVAIL;
+	}
+	if (name_qpn(name) == ANY_QPN ||
+	    (endpoint->qp && endpoint->qp->qp_base.qp_num == name_qpn(name)))
+		return 0;
+	return create_qp(endpoint, name_qpn(name));
 }
 
 static int bind_cq(struct endpoint *endpoint, struct cq *cq, uint64_t flags)
@@ -118,7 +135,7 @@ static int bind_av(struct endpoint *endpoint, struct av *av)
 
 static int endpoint_bind(struct fid *fid, struct fid *other, uint64_t flags)
 {
-	struct endpoint *endpoint = endpoint_of_fid(fid);
+	struct endpoint *endpoint = handle_of(fid)->endpoint;
 
 	if (endpoint->enabled)
 		return -FI_EOPBADSTATE;
@@ -136,11 +153,16 @@ static int endpoint_bind(struct fid *fid, struct fid *other, uint64_t flags)
 
 static int enable(struct endpoint *endpoint)
 {
+	int error;
+
 	if (!endpoint->av)
 		return -FI_ENOAV;
 	if (((endpoint->caps & FI_SEND) && !endpoint->tx.cq && !endpoint->counters[COUNT_SEND]) ||
 	    ((endpoint->caps & FI_RECV) && !endpoint->rx.cq && !endpoint->counters[COUNT_RECV]))
 		return -FI_ENOCQ;
+	error = ensure_qp(endpoint);
+	if (error)
+		return error;
 	domain_lock(endpoint->domain);
 	endpoint->enabled = true;
 	watch_start(endpoint);
@@ -150,12 +172,16 @@ static int enable(struct endpoint *endpoint)
 
 static int endpoint_control(struct fid *fid, int command, void *argument)
 {
+	struct handle *handle = handle_of(fid);
+
 	switch (command) {
 	case FI_ENABLE:
-		return enable(endpoint_of_fid(fid));
+		return enable(handle->endpoint);
 	case FI_GETOPSFLAG:
 	case FI_SETOPSFLAG:
-		return exchange_op_flags(endpoint_of_fid(fid), argument, command == FI_SETOPSFLAG);
+		return exchange_op_flags(handle, argument, command == FI_SETOPSFLAG);
+	case FI_ALIAS:
+		return alias_open(handle, argument);
 	default:
 		return -FI_ENOSYS;
 	}
@@ -187,12 +213,18 @@ static void linger(struct endpoint *endpoint)
 
 static int endpoint_close(struct fid *fid)
 {
-	struct endpoint *endpoint = endpoint_of_fid(fid);
+	struct endpoint *endpoint = handle_of(fid)->endpoint;
 	struct domain *domain = endpoint->domain;
 
-	linger(endpoint);
+	if (handle_of(fid) != &endpoint->handle)
+		return alias_close(handle_of(fid));
+	if (endpoint->aliases)
+		return -FI_EBUSY;
+	if (endpoint->enabled)
+		linger(endpoint);
 	domain_lock(domain);
-	suet_destroy_qp(&endpoint->qp->qp_base);
+	if (endpoint->qp)
+		suet_destroy_qp(&endpoint->qp->qp_base);
 	release_side(domain, &endpoint->tx);
 	release_side(domain, &endpoint->rx);
 	list_remove(&endpoint->link);
@@ -210,17 +242,21 @@ static int endpoint_close(struct fid *fid)
 
 static int endpoint_getname(struct fid *fid, void *address, size_t *length)
 {
-	struct endpoint *endpoint = endpoint_of_fid(fid);
-	struct name name = name_make(&endpoint->domain->source.gid, endpoint->qp->qp_base.qp_num);
+	struct endpoint *endpoint = handle_of(fid)->endpoint;
+	int error = ensure_qp(endpoint);
+	struct name name;
 
+	if (error)
+		return error;
+	name = name_make(&endpoint->domain->source.gid, endpoint->qp->qp_base.qp_num);
 	return name_copy(&name, address, length) ? 0 : -FI_ETOOSMALL;
 }
 
 static int endpoint_setname(struct fid *fid, void *address, size_t length)
 {
-	struct endpoint *endpoint = endpoint_of_fid(fid);
+	struct endpoint *endpoint = handle_of(fid)->endpoint;
 
-	return endpoint->enabled ? -FI_EOPBADSTATE : create_qp(endpoint, address, length);
+	return endpoint->enabled ? -FI_EOPBADSTATE : take_name(endpoint, address, length);
 }
 
 static struct fi_ops fid_ops = FID_OPS(endpoint_close, endpoint_bind, endpoint_control);
@@ -248,9 +284,8 @@ static struct fi_ops_cm cm_ops = {
 	.shutdown = no_shutdown,
 };
 
-static void init_side(struct side *side, uint64_t op_flags, size_t size, uint32_t least)
+static void init_side(struct side *side, size_t size, uint32_t least)
 {
-	side->op_flags = op_flags;
 	side->size = (uint32_t)min_u64(max_u64(size, least), MAX_QUEUE_SIZE);
 	list_init(&side->operations);
 }
@@ -267,7 +302,7 @@ int endpoint_open(struct fid_domain *domain, struct fi_info *info, struct fid_ep
 	endpoint = calloc(1, sizeof(*endpoint));
 	if (!endpoint)
 		return -FI_ENOMEM;
-	endpoint->fid = (struct fid_ep){
+	endpoint->handle.fid = (struct fid_ep){
 		.fid = {FI_CLASS_EP, context, &fid_ops},
 		.ops = &endpoint_ops,
 		.cm = &cm_ops,
@@ -276,13 +311,16 @@ int endpoint_open(struct fid_domain *domain, struct fi_info *info, struct fid_ep
 		.tagged = &tagged_ops,
 		.atomic = &atomic_ops,
 	};
+	endpoint->handle.endpoint = endpoint;
+	endpoint->handle.tx_flags = info->tx_attr->op_flags;
+	endpoint->handle.rx_flags = info->rx_attr->op_flags;
 	endpoint->domain = domain_of(domain);
 	endpoint->caps = info->caps;
 	endpoint->order = info->tx_attr->msg_order | info->rx_attr->msg_order;
 	endpoint->min_multi_recv = DEFAULT_MIN_MULTI_RECV;
-	init_side(&endpoint->tx, info->tx_attr->op_flags, info->tx_attr->size, settings.tx_size);
-	init_side(&endpoint->rx, info->rx_attr->op_flags, info->rx_attr->size, settings.rx_size);
-	error = create_qp(endpoint, info->src_addr, info->src_addrlen);
+	init_side(&endpoint->tx, info->tx_attr->size, settings.tx_size);
+	init_side(&endpoint->rx, info->rx_attr->size, settings.rx_size);
+	error = info->src_addr ? take_name(endpoint, info->src_addr, info->src_addrlen) : 0;
 	if (error) {
 		free(endpoint);
 		return error;
@@ -291,6 +329,6 @@ int endpoint_open(struct fid_domain *domain, struct fi_info *info, struct fid_ep
 	list_append(&endpoint->domain->endpoints, &endpoint->link);
 	domain_unlock(endpoint->domain);
 	endpoint->domain->users++;
-	*result = &endpoint->fid;
+	*result = &endpoint->handle.fid;
 	return 0;
 }

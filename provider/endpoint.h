@@ -18,17 +18,24 @@ enum counted {
 /* The transmit or the receive side. */
 struct side {
 	struct cq *cq;
-	uint64_t op_flags;
 	bool selective;
 	uint32_t size;
 	struct list operations; /* in posting order */
 };
 
-struct endpoint {
+/* What the application holds. An endpoint has one of its own, and one for each alias. */
+struct handle {
 	struct fid_ep fid;
+	struct endpoint *endpoint;
+	uint64_t tx_flags, rx_flags; /* for the calls that take none */
+};
+
+struct endpoint {
+	struct handle handle;
+	atomic_uint aliases;
 	struct domain *domain;
 	struct list link;
-	struct suet_qp_ex *qp;
+	struct suet_qp_ex *qp; /* NULL until it needs a name */
 	uint64_t caps, order;
 	bool enabled;
 	struct av *av;
@@ -41,19 +48,24 @@ struct endpoint {
 int endpoint_open(struct fid_domain *domain, struct fi_info *info, struct fid_ep **result,
 		  void *context);
 
-static inline struct endpoint *endpoint_of(struct fid_ep *fid)
+static inline struct handle *handle_of(struct fid *fid)
 {
-	return container_of(fid, struct endpoint, fid);
+	return container_of(fid, struct handle, fid.fid);
 }
 
-static inline struct endpoint *endpoint_of_fid(struct fid *fid)
+static inline struct endpoint *endpoint_of(struct fid_ep *ep)
 {
-	return container_of(fid, struct endpoint, fid.fid);
+	return handle_of(&ep->fid)->endpoint;
 }
 
-static inline uint64_t tx_flags(struct fid_ep *fid)
+static inline uint64_t tx_flags(struct fid_ep *ep)
 {
-	return endpoint_of(fid)->tx.op_flags;
+	return handle_of(&ep->fid)->tx_flags;
+}
+
+static inline uint64_t rx_flags(struct fid_ep *ep)
+{
+	return handle_of(&ep->fid)->rx_flags;
 }
 
 static inline bool side_reports(const struct side *side, uint64_t flags)

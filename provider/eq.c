@@ -38,29 +38,36 @@ int eq_report(struct eq *eq, uint32_t event, const struct fi_eq_err_entry *entry
 	return append(eq, event, entry->err, entry, length) < 0 ? -FI_ENOMEM : 0;
 }
 
-/* Reads the first event, provided that it is an error exactly if @failed. */
+/* Reads the first event, provided that it is an error exactly if @failed. Needs the lock. */
 static ssize_t take(struct eq *eq, bool failed, uint32_t *type, void *buffer, size_t length,
 		    uint64_t flags)
 {
-	struct event *event;
+	struct event *event = list_first(&eq->events, struct event, link);
+
+	if (!event || event->failed != failed)
+		return event && event->failed ? -FI_EAVAIL : -FI_EAGAIN;
+	if (length < event->length)
+		return -FI_ETOOSMALL;
+	length = event->length;
+	if (type)
+		*type = event->type;
+	memcpy(buffer, event->data, length);
+	if (!(flags & FI_PEEK)) {
+		list_remove(&event->link);
+		free(event);
+	}
+	return (ssize_t)length;
+}
+
+static ssize_t read_by(struct eq *eq, instant_t deadline, uint32_t *type, void *buffer,
+		       size_t length, uint64_t flags)
+{
 	ssize_t result;
 
 	pthread_mutex_lock(&eq->lock);
-	event = list_first(&eq->events, struct event, link);
-	if (!event || event->failed != failed) {
-		result = event && event->failed ? -FI_EAVAIL : -FI_EAGAIN;
-	} else if (length < event->length) {
-		result = -FI_ETOOSMALL;
-	} else {
-		if (type)
-			*type = event->type;
-		memcpy(buffer, event->data, event->length);
-		result = (ssize_t)event->length;
-		if (!(flags & FI_PEEK)) {
-			list_remove(&event->link);
-			free(event);
-		}
-	}
+	do
+		result = take(eq, false, type, buffer, length, flags);
+	while (result == -FI_EAGAIN && !waiter_sleep(&eq->waiter, &eq->lock, deadline));
 	pthread_mutex_unlock(&eq->lock);
 	return result;
 }
@@ -68,12 +75,29 @@ static ssize_t take(struct eq *eq, bool failed, uint32_t *type, void *buffer, si
 static ssize_t eq_read(struct fid_eq *fid, uint32_t *type, void *buffer, size_t length,
 		       uint64_t flags)
 {
-	return take(eq_of(fid), false, type, buffer, length, flags);
+	return read_by(eq_of(fid), 0, type, buffer, length, flags);
+}
+
+static ssize_t eq_sread(struct fid_eq *fid, uint32_t *type, void *buffer, size_t length,
+			int timeout, uint64_t flags)
+{
+	if (eq_of(fid)->waiter.kind == FI_WAIT_NONE)
+		return -FI_ENOSYS;
+	return read_by(eq_of(fid), deadline_in(timeout), type, buffer, length, flags);
 }
 
 static ssize_t eq_readerr(struct fid_eq *fid, struct fi_eq_err_entry *entry, uint64_t flags)
 {
-	return take(eq_of(fid), true, NULL, entry, sizeof(*entry), flags);
+	void *callers_buffer = entry->err_data_size ? entry->err_data : NULL;
+	struct eq *eq = eq_of(fid);
+	ssize_t result;
+
+	pthread_mutex_lock(&eq->lock);
+	result = take(eq, true, NULL, entry, sizeof(*entry), flags);
+	pthread_mutex_unlock(&eq->lock);
+	if (result > 0)
+		entry->err_data = callers_buffer;
+	return result;
 }
 
 static ssize_t eq_write(struct fid_eq *fid, uint32_t type, const void *buffer, size_t length,
@@ -92,21 +116,6 @@ int eq_trywait(struct eq *eq)
 		waiter_arm(&eq->waiter);
 	pthread_mutex_unlock(&eq->lock);
 	return empty ? 0 : -FI_EAGAIN;
-}
-
-static ssize_t eq_sread(struct fid_eq *fid, uint32_t *type, void *buffer, size_t length,
-			int timeout, uint64_t flags)
-{
-	instant_t deadline = deadline_in(timeout);
-	struct eq *eq = eq_of(fid);
-	ssize_t result;
-
-	if (eq->waiter.kind == FI_WAIT_NONE)
-		return -FI_ENOSYS;
-	do
-		result = eq_read(fid, type, buffer, length, flags);
-	while (result == -FI_EAGAIN && (eq_trywait(eq) || waiter_sleep(&eq->waiter, deadline)));
-	return result;
 }
 
 static const char *eq_strerror(struct fid_eq *fid, int error, const void *data, char *buffer,

@@ -3,8 +3,6 @@
 #ifndef PROVIDER_EQ_H
 #define PROVIDER_EQ_H
 
-#include <pthread.h>
-
 #include "wait.h"
 
 struct eq {

@@ -3,6 +3,7 @@
 #include "counter.h"
 #include "cq.h"
 #include "eq.h"
+#include "offer.h"
 #include "unsupported.h"
 
 static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -23,21 +24,55 @@ void fabric_list_domain(struct domain *domain, bool listed)
 	enlist(&domain->fabric->domains, &domain->link, listed);
 }
 
-void fabric_find_open(struct fi_info *info)
+static bool is_on_device_of(const struct domain *domain, const struct fi_info *info)
 {
-	struct fi_domain_attr *attr = info->domain_attr;
+	return !strcmp(domain->context->device->name, info->domain_attr->name);
+}
+
+/* Hints are only compared, since they may be of something that has been closed. */
+static struct domain *find_domain(const struct fid_domain *hint)
+{
+	list_for_each (fabric, &fabrics, struct fabric, link)
+		list_for_each (domain, &fabric->domains, struct domain, link)
+			if (&domain->fid == hint)
+				return domain;
+	return NULL;
+}
+
+static struct fabric *find_fabric_or_first(const struct fid_fabric *hint)
+{
+	list_for_each (fabric, &fabrics, struct fabric, link)
+		if (&fabric->fid == hint)
+			return fabric;
+	return list_first(&fabrics, struct fabric, link);
+}
+
+static bool point_at_open(struct fi_info *info, const struct fid_fabric *fabric_hint,
+			  const struct fid_domain *domain_hint)
+{
+	struct domain *hinted = find_domain(domain_hint);
+	struct fabric *fabric = hinted ? hinted->fabric : find_fabric_or_first(fabric_hint);
+
+	if (!fabric)
+		return true;
+	info->fabric_attr->fabric = &fabric->fid;
+	list_for_each (domain, &fabric->domains, struct domain, link) {
+		if ((!hinted || domain == hinted) && is_on_device_of(domain, info)) {
+			info->domain_attr->domain = &domain->fid;
+			return true;
+		}
+	}
+	return !hinted;
+}
+
+bool fabric_find_open(struct fi_info *info, const struct fi_info *hints)
+{
+	bool suits;
 
 	pthread_mutex_lock(&lists_lock);
-	list_for_each (fabric, &fabrics, struct fabric, link) {
-		if (!info->fabric_attr->fabric)
-			info->fabric_attr->fabric = &fabric->fid;
-		if (info->fabric_attr->fabric != &fabric->fid)
-			continue;
-		list_for_each (domain, &fabric->domains, struct domain, link)
-			if (!attr->domain && !strcmp(attr->name, domain->context->device->name))
-				attr->domain = &domain->fid;
-	}
+	suits = point_at_open(info, HINT(fabric_attr, fabric), HINT(domain_attr, domain));
 	pthread_mutex_unlock(&lists_lock);
+	return suits;
 }
 
 static int trywait_one(struct fid *fid)

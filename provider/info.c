@@ -59,12 +59,13 @@ static int describe(struct suet_context *context, const struct query *query, str
 	if (error)
 		return error;
 	reason = query->hints ? offer_shortfall(info, query->hints) : NULL;
+	if (!reason && !fabric_find_open(info, query->hints))
+		reason = "domain_attr->domain";
 	if (reason) {
 		inform(FI_LOG_CORE, "%s does not meet the hint %s", device, reason);
 		return -FI_ENODATA;
 	}
 	offer_narrow(info, query->hints, query->version);
-	fabric_find_open(info);
 	if (!copy_name(&info->src_addr, &info->src_addrlen,
 		       name_make(&source.gid, name_qpn(&query->source))) ||
 	    (name_has_address(&query->peer) &&
@@ -148,7 +149,7 @@ int get_info(uint32_t version, const char *node, const char *service, uint64_t f
 
 	*result = NULL;
 	/* libfabric asks once for each provider that it could layer on another type. */
-	if (hints && hints->ep_attr && hints->ep_attr->type && hints->ep_attr->type != FI_EP_RDM)
+	if (HINT(ep_attr, type) && hints->ep_attr->type != FI_EP_RDM)
 		return -FI_ENODATA;
 	if (!settings.valid || read_addresses(&query, node, service, flags))
 		return -FI_ENODATA;

@@ -28,7 +28,7 @@ static ssize_t message_recvv(struct fid_ep *ep, const struct iovec *iov, void **
 			     fi_addr_t peer, void *context)
 {
 	return message_recvmsg(ep, &(struct fi_msg){iov, NULL, count, peer, context, 0},
-			       endpoint_of(ep)->rx.op_flags);
+			       rx_flags(ep));
 }
 
 static ssize_t message_recv(struct fid_ep *ep, void *buffer, size_t length, void *desc,
@@ -98,7 +98,7 @@ static ssize_t tagged_recvv(struct fid_ep *ep, const struct iovec *iov, void **d
 			    fi_addr_t peer, uint64_t tag, uint64_t ignore, void *context)
 {
 	return receive(ep, &(struct fi_msg_tagged){iov, NULL, count, peer, tag, ignore, context, 0},
-		       FI_TAGGED, endpoint_of(ep)->rx.op_flags & ~FI_MULTI_RECV);
+		       FI_TAGGED, rx_flags(ep) & ~FI_MULTI_RECV);
 }
 
 static ssize_t tagged_recv(struct fid_ep *ep, void *buffer, size_t length, void *desc,

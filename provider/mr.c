@@ -75,7 +75,7 @@ static int mr_regv(struct fid *fid, const struct iovec *iov, size_t count, uint6
 		return -FI_ENOMEM;
 	mr->fid = (struct fid_mr){{FI_CLASS_MR, context, &fid_ops}, mr, key};
 	mr->domain = container_of(fid, struct domain, fid.fid);
-	if (count && iov->iov_len && (access & (FI_REMOTE_READ | FI_REMOTE_WRITE)))
+	if (count && (access & (FI_REMOTE_READ | FI_REMOTE_WRITE)))
 		error = expose(mr, iov, access);
 	if (error) {
 		free(mr);

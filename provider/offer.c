@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "offer.h"
 
+#include "name.h"
+
 #define PRIMARY_CAPS (FI_MSG | FI_TAGGED | FI_RMA | FI_ATOMIC)
 #define MESSAGE_MODIFIERS (FI_SEND | FI_RECV)
 #define MEMORY_MODIFIERS (FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE)
 #define DOMAIN_CAPS (FI_LOCAL_COMM | FI_REMOTE_COMM)
 #define TX_CAPS (FI_SEND | FI_READ | FI_WRITE | FI_FENCE)
-#define RX_CAPS \
-	(FI_RECV | FI_REMOTE_READ | FI_REMOTE_WRITE | FI_DIRECTED_RECV | FI_MULTI_RECV | FI_SOURCE)
+#define RX_CAPS                                                                          \
+	(FI_RECV | FI_REMOTE_READ | FI_REMOTE_WRITE | FI_DIRECTED_RECV | FI_MULTI_RECV | \
+	 FI_SOURCE | FI_SOURCE_ERR)
 
 /* The memory modes of libfabric 1.4, whose names 2.x warns of. */
 enum {
@@ -57,13 +60,14 @@ static void offer_domain(struct fi_domain_attr *domain, const struct suet_device
 	domain->threading = FI_THREAD_SAFE;
 	domain->control_progress = domain->data_progress = FI_PROGRESS_AUTO;
 	domain->resource_mgmt = FI_RM_ENABLED;
-	domain->av_type = FI_AV_TABLE;
+	domain->av_type = FI_AV_UNSPEC; /* either */
 	domain->mr_key_size = KEY_BYTES;
 	domain->cq_data_size = sizeof(uint64_t);
 	domain->ep_cnt = domain->tx_ctx_cnt = domain->rx_ctx_cnt = (size_t)device->max_qp;
 	/* Each that can be waited on takes two descriptors. */
 	domain->cq_cnt = domain->cntr_cnt = 128;
 	domain->max_ep_tx_ctx = domain->max_ep_rx_ctx = 1;
+	domain->max_err_data = sizeof(struct name);
 	domain->mr_iov_limit = 1;
 	domain->mr_cnt = (size_t)device->max_mr - 1;
 }
@@ -186,8 +190,9 @@ const char *offer_shortfall(const struct fi_info *info, const struct fi_info *hi
 
 static uint64_t narrow_caps(uint64_t offer, uint64_t wanted)
 {
+	/* It turns a stranger's message into an error, which nobody should get unasked. */
 	if (!wanted)
-		return offer;
+		return offer & ~FI_SOURCE_ERR;
 	if (!(wanted & PRIMARY_CAPS))
 		wanted |= FI_MSG;
 	if ((wanted & (FI_MSG | FI_TAGGED)) && !(wanted & MESSAGE_MODIFIERS))
@@ -199,7 +204,6 @@ static uint64_t narrow_caps(uint64_t offer, uint64_t wanted)
 	return offer & (wanted | DOMAIN_CAPS);
 }
 
-#define HINT(group, member) (hints && hints->group ? hints->group->member : 0)
 #define ECHO(group, member) (info->group->member = HINT(group, member) ?: info->group->member)
 
 void offer_narrow(struct fi_info *info, const struct fi_info *hints, uint32_t version)
@@ -225,8 +229,6 @@ void offer_narrow(struct fi_info *info, const struct fi_info *hints, uint32_t ve
 	ECHO(domain_attr, data_progress);
 	ECHO(domain_attr, resource_mgmt);
 	ECHO(domain_attr, av_type);
-	ECHO(domain_attr, domain);
-	ECHO(fabric_attr, fabric);
 	if (version < FI_VERSION(1, 5) || HINT(domain_attr, mr_mode) == LEGACY_MR_SCALABLE)
 		info->domain_attr->mr_mode = LEGACY_MR_SCALABLE;
 }

@@ -9,6 +9,9 @@
 #define TX_OP_FLAGS (FI_COMPLETION | FI_INJECT | COMPLETION_LEVELS)
 #define RX_OP_FLAGS (FI_COMPLETION | FI_MULTI_RECV)
 
+/* A member of the variable `hints`, any part of which may be missing. */
+#define HINT(group, member) (hints && hints->group ? hints->group->member : 0)
+
 /* Fills the attributes of @info with the most that the device of @context can do. */
 int offer_make(struct suet_context *context, struct fi_info *info);
 /* Returns NULL if the offer @info meets @hints, and otherwise the attribute that does not. */

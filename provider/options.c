@@ -3,19 +3,44 @@
 
 #include "offer.h"
 
-int exchange_op_flags(struct endpoint *endpoint, uint64_t *flags, bool set)
+int exchange_op_flags(struct handle *handle, uint64_t *flags, bool set)
 {
 	uint64_t which = *flags & (FI_TRANSMIT | FI_RECV);
-	struct side *side = which == FI_RECV ? &endpoint->rx : &endpoint->tx;
+	uint64_t *defaults = which == FI_RECV ? &handle->rx_flags : &handle->tx_flags;
 
 	if (which != FI_TRANSMIT && which != FI_RECV)
 		return -FI_EINVAL;
 	if (!set)
-		*flags = side->op_flags;
+		*flags = *defaults;
 	else if (*flags & ~(which | (which == FI_RECV ? RX_OP_FLAGS : TX_OP_FLAGS)))
 		return -FI_EBADFLAGS;
 	else
-		side->op_flags = *flags & ~which;
+		*defaults = *flags & ~which;
+	return 0;
+}
+
+int alias_open(const struct handle *original, const struct fi_alias *request)
+{
+	struct handle *alias = malloc(sizeof(*alias));
+	int error;
+
+	if (!alias)
+		return -FI_ENOMEM;
+	*alias = *original;
+	error = exchange_op_flags(alias, &(uint64_t){request->flags}, true);
+	if (error) {
+		free(alias);
+		return error;
+	}
+	alias->endpoint->aliases++;
+	*request->fid = &alias->fid.fid;
+	return 0;
+}
+
+int alias_close(struct handle *alias)
+{
+	alias->endpoint->aliases--;
+	free(alias);
 	return 0;
 }
 
@@ -40,7 +65,7 @@ static size_t limit_of(const struct endpoint *endpoint, int option)
 
 int endpoint_getopt(struct fid *fid, int level, int option, void *value, size_t *length)
 {
-	struct endpoint *endpoint = endpoint_of_fid(fid);
+	struct endpoint *endpoint = handle_of(fid)->endpoint;
 	size_t room = *length, limit = limit_of(endpoint, option);
 
 	if (level != FI_OPT_ENDPOINT || (option != FI_OPT_MIN_MULTI_RECV && !limit))
@@ -54,7 +79,7 @@ int endpoint_getopt(struct fid *fid, int level, int option, void *value, size_t 
 
 int endpoint_setopt(struct fid *fid, int level, int option, const void *value, size_t length)
 {
-	struct endpoint *endpoint = endpoint_of_fid(fid);
+	struct endpoint *endpoint = handle_of(fid)->endpoint;
 	size_t limit = limit_of(endpoint, option);
 
 	if (level != FI_OPT_ENDPOINT || (option != FI_OPT_MIN_MULTI_RECV && !limit))

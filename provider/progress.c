@@ -58,13 +58,12 @@ void report(struct endpoint *endpoint, struct side *side, struct operation *oper
 		operation_free(endpoint->domain, operation);
 }
 
-static void finish(struct endpoint *endpoint, struct side *side, struct operation *operation)
+static void update_counter(struct endpoint *endpoint, const struct operation *operation)
 {
 	struct counter *counter = counter_for(endpoint, operation->entry.flags);
 
 	if (counter)
 		counter_count(counter, operation->error);
-	report(endpoint, side, operation);
 }
 
 static void note_failure(struct operation *operation, const struct suet_wc_ex *wc)
@@ -84,7 +83,7 @@ void describe_message(const struct endpoint *endpoint, struct operation *operati
 		operation->entry.flags |= FI_REMOTE_CQ_DATA;
 		operation->entry.data = be64toh(wc->imm64_data);
 	}
-	operation->source = endpoint->caps & FI_SOURCE
+	operation->source = endpoint->caps & (FI_SOURCE | FI_SOURCE_ERR)
 				    ? av_find(endpoint->av, &wc->peer, wc->src_id)
 				    : FI_ADDR_NOTAVAIL;
 }
@@ -122,6 +121,10 @@ static void received(struct endpoint *endpoint, const struct suet_wc_ex *wc)
 	struct operation *operation = (void *)(uintptr_t)wc->wc.wr_id;
 
 	if (!operation) {
+		/* A peer can write as soon as the endpoint has a name, when it may have no queue.
+		 */
+		if (!endpoint->enabled)
+			return;
 		operation = spare_operation(endpoint->domain, NULL, FI_RMA | FI_REMOTE_WRITE);
 		operation->report = true;
 	} else if (operation->entry.flags & FI_MULTI_RECV) {
@@ -141,7 +144,13 @@ static void received(struct endpoint *endpoint, const struct suet_wc_ex *wc)
 	}
 	if (unlikely(operation->error == FI_ETRUNC))
 		operation->overflow = wc->message_len - wc->wc.byte_len;
-	finish(endpoint, &endpoint->rx, operation);
+	update_counter(endpoint, operation);
+	if (unlikely(endpoint->caps & FI_SOURCE_ERR) && !operation->error &&
+	    operation->source == FI_ADDR_NOTAVAIL) {
+		operation->error = FI_EADDRNOTAVAIL;
+		operation->stranger = name_make(&wc->peer, wc->src_id);
+	}
+	report(endpoint, &endpoint->rx, operation);
 }
 
 static uint64_t flags_of(const struct suet_wc *wc)
@@ -188,7 +197,8 @@ static void transmitted(struct endpoint *endpoint, const struct suet_wc_ex *wc)
 	if (--operation->parts)
 		return;
 	operation->source = FI_ADDR_NOTAVAIL;
-	finish(endpoint, &endpoint->tx, operation);
+	update_counter(endpoint, operation);
+	report(endpoint, &endpoint->tx, operation);
 }
 
 static void replenish_spares(struct domain *domain)

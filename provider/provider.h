@@ -67,8 +67,11 @@ void settings_load(void);
 int get_info(uint32_t version, const char *node, const char *service, uint64_t flags,
 	     const struct fi_info *hints, struct fi_info **result);
 int fabric_open(struct fi_fabric_attr *attr, struct fid_fabric **result, void *context);
-/* Points @info at the first open instances of its fabric and domain, unless it has some. */
-void fabric_find_open(struct fi_info *info);
+/*
+ * Points @info at open instances of its fabric and domain: those of @hints, or else the first.
+ * Returns false if @hints names a domain on another device.
+ */
+bool fabric_find_open(struct fi_info *info, const struct fi_info *hints);
 
 /* Logs why the library refused, and returns @error, an errno, as a negative FI_ error. */
 #define library_failure(subsystem, error) log_refusal(subsystem, __func__, __LINE__, error)

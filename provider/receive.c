@@ -138,7 +138,7 @@ ssize_t receive(struct fid_ep *fid, const struct fi_msg_tagged *message, uint64_
 
 ssize_t receive_cancel(struct fid *fid, void *context)
 {
-	struct endpoint *endpoint = endpoint_of_fid(fid);
+	struct endpoint *endpoint = handle_of(fid)->endpoint;
 
 	domain_lock(endpoint->domain);
 	list_for_each (operation, &endpoint->rx.operations, struct operation, link)

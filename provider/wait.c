@@ -70,9 +70,10 @@ void waiter_arm(struct waiter *waiter)
 {
 	eventfd_t rings;
 
-	if (waiter->rung)
+	if (waiter->rung && !waiter->unwoken) {
 		eventfd_read(waiter->bell, &rings);
-	waiter->rung = false;
+		waiter->rung = false;
+	}
 	waiter->armed = waiter->kind == FI_WAIT_FD;
 }
 
@@ -81,22 +82,40 @@ void waiter_ring(struct waiter *waiter)
 	eventfd_write(waiter->bell, 1);
 	waiter->rung = true;
 	waiter->armed = false;
+	waiter->rings++;
+	waiter->unwoken = waiter->sleepers;
 }
 
-bool waiter_sleep(const struct waiter *waiter, instant_t deadline)
+static int await_readable(int fd, instant_t now, instant_t deadline)
 {
-	struct pollfd readable = {.fd = waiter->fd, .events = POLLIN};
+	struct timespec left = {(time_t)((deadline - now) / SECOND),
+				(long)((deadline - now) % SECOND)};
+	struct pollfd readable = {.fd = fd, .events = POLLIN};
+
+	if (ppoll(&readable, 1, deadline == NEVER ? NULL : &left, NULL) < 0 && errno == EINTR)
+		return -FI_EINTR;
+	return 0;
+}
+
+int waiter_sleep(struct waiter *waiter, pthread_mutex_t *lock, instant_t deadline)
+{
+	unsigned int rings = waiter->rings;
 	instant_t now = clock_now();
-	struct timespec left;
+	bool can_block;
+	int result = 0;
 
 	if (now >= deadline)
-		return false;
-	if (waiter->kind != FI_WAIT_FD) {
+		return -FI_ETIMEDOUT;
+	waiter_arm(waiter);
+	can_block = waiter->armed && !waiter->rung;
+	waiter->sleepers++;
+	pthread_mutex_unlock(lock);
+	if (can_block)
+		result = await_readable(waiter->fd, now, deadline);
+	else
 		sched_yield();
-		return true;
-	}
-	left.tv_sec = (time_t)((deadline - now) / SECOND);
-	left.tv_nsec = (long)((deadline - now) % SECOND);
-	ppoll(&readable, 1, deadline == NEVER ? NULL : &left, NULL);
-	return true;
+	pthread_mutex_lock(lock);
+	waiter->sleepers--;
+	waiter->unwoken -= waiter->rings != rings;
+	return result;
 }

@@ -3,6 +3,8 @@
 #ifndef PROVIDER_WAIT_H
 #define PROVIDER_WAIT_H
 
+#include <pthread.h>
+
 #include "provider.h"
 
 /* The lock of the object that embeds this guards it. */
@@ -11,6 +13,9 @@ struct waiter {
 	int fd; /* for poll(): readable when @bell or the shared descriptor is */
 	int bell;
 	bool armed, rung;
+	unsigned int rings;
+	/* The bell rings on until all who slept through a ring have woken. */
+	unsigned int sleepers, unwoken;
 };
 
 /* @shared is a further descriptor that ends a sleep, or -1. */
@@ -22,8 +27,11 @@ int waiter_control(const struct waiter *waiter, int command, void *argument);
 /* Forgets earlier wake-ups, and has the next one end a sleep. Call it having found nothing. */
 void waiter_arm(struct waiter *waiter);
 void waiter_ring(struct waiter *waiter);
-/* Call it without the lock. Returns false once @deadline has passed. */
-bool waiter_sleep(const struct waiter *waiter, instant_t deadline);
+/*
+ * Arms, and drops @lock while it sleeps. Returns 0 when it is worth looking again, -FI_EINTR after
+ * a signal handler, and -FI_ETIMEDOUT if @deadline had passed.
+ */
+int waiter_sleep(struct waiter *waiter, pthread_mutex_t *lock, instant_t deadline);
 
 /* Makes no system call unless somebody may be asleep. */
 static inline void waiter_wake(struct waiter *waiter)

@@ -28,7 +28,7 @@ struct fi_info *make_hints(uint64_t caps)
 	return hints;
 }
 
-static void enter_host(int index)
+static void enter_host(const struct node *node)
 {
 	const char *hosts = getenv("TEST_HOSTS");
 	char names[2][64], path[160];
@@ -37,25 +37,29 @@ static void enter_host(int index)
 	if (!hosts)
 		return;
 	assert_int_equal(sscanf(hosts, "%63s %63s", names[0], names[1]), 2);
-	snprintf(path, sizeof(path), "/run/netns/%s", names[index == B]);
+	snprintf(path, sizeof(path), "/run/netns/%s", names[node == b]);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	assert_ok(setns(fd, CLONE_NEWNET));
 	close(fd);
 }
 
-void node_open_domain(int index)
+void node_open_domain_for(struct node *node, const char *host, const char *service, uint64_t flags)
 {
-	struct node *node = &nodes[index];
 	struct fi_info *hints;
 
 	select_provider();
-	enter_host(index);
+	enter_host(node);
 	hints = make_hints(ALL_CAPS);
 	hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;
-	assert_ok(fi_getinfo(API_VERSION, NULL, NULL, 0, hints, &node->info));
+	assert_ok(fi_getinfo(API_VERSION, host, service, flags, hints, &node->info));
 	fi_freeinfo(hints);
 	assert_ok(fi_fabric(node->info->fabric_attr, &node->fabric, NULL));
 	assert_ok(fi_domain(node->fabric, node->info, &node->domain, NULL));
+}
+
+void node_open_domain(struct node *node)
+{
+	node_open_domain_for(node, NULL, NULL, 0);
 }
 
 void node_close_domain(struct node *node)
@@ -85,7 +89,8 @@ void node_open_endpoint(struct node *node, const struct shape *shape)
 	};
 	size_t length = sizeof(node->name);
 
-	enter_host((int)(node - nodes));
+	enter_host(node);
+	node->info->caps = (node->info->caps & ~FI_SOURCE_ERR) | shape->caps;
 	node->info->tx_attr->msg_order = FI_ORDER_SAS | shape->order;
 	assert_ok(fi_av_open(node->domain, &av_attr, &node->av, NULL));
 	assert_ok(fi_cq_open(node->domain, &cq_attr, &node->tx, NULL));
@@ -120,7 +125,7 @@ void node_close_endpoint(struct node *node)
 int open_domains(void **state)
 {
 	for (int i = 0; i < NODES; i++)
-		node_open_domain(i);
+		node_open_domain(&nodes[i]);
 	return 0;
 }
 
@@ -151,6 +156,11 @@ int close_endpoints(void **state)
 	for (int i = 0; i < NODES; i++)
 		node_close_endpoint(&nodes[i]);
 	return 0;
+}
+
+size_t name_length(void)
+{
+	return a->info->src_addrlen;
 }
 
 struct fi_cq_tagged_entry next_entry(struct fid_cq *cq)

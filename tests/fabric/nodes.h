@@ -24,6 +24,8 @@
 	(FI_MSG | FI_TAGGED | FI_RMA | FI_ATOMIC | FI_DIRECTED_RECV | FI_MULTI_RECV | FI_SOURCE | \
 	 FI_FENCE)
 
+#define LARGE (1 << 20)
+
 #define assert_ok(call) assert_int_equal(call, 0)
 
 /* Also each node's fi_addr_t in every address vector. */
@@ -48,6 +50,7 @@ struct node {
 struct shape {
 	enum fi_cq_format format; /* tagged if not set */
 	enum fi_av_type av_type;
+	uint64_t caps; /* 0 or FI_SOURCE_ERR */
 	uint64_t bind_flags;
 	uint64_t order; /* on top of send after send */
 	bool counters;
@@ -60,7 +63,9 @@ static struct node *const a = &nodes[A], *const b = &nodes[B], *const c = &nodes
 void select_provider(void);
 struct fi_info *make_hints(uint64_t caps);
 
-void node_open_domain(int index);
+/* The other arguments are fi_getinfo()'s. */
+void node_open_domain_for(struct node *node, const char *host, const char *service, uint64_t flags);
+void node_open_domain(struct node *node);
 void node_open_endpoint(struct node *node, const struct shape *shape);
 void node_close_endpoint(struct node *node);
 void node_close_domain(struct node *node);
@@ -75,6 +80,8 @@ int close_endpoints(void **state);
 	cmocka_unit_test_prestate_setup_teardown(test, open_endpoints, close_endpoints, \
 						 (&(struct shape){__VA_ARGS__}))
 #define NODE_TEST(test) SHAPED_TEST(test, .order = 0)
+
+size_t name_length(void);
 
 /* These wait for the next entry, which must be a success, or the error @error. */
 struct fi_cq_tagged_entry next_entry(struct fid_cq *cq);

@@ -1,18 +1,17 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* A peer that is killed. */
+/* Peers that are killed or stopped. */
 #include "nodes.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "support/peer.h"
 
-#define LARGE (1 << 20)
-
 static void sit_idle(struct peer *parent, void *unused)
 {
-	node_open_domain(B);
-	node_open_endpoint(&nodes[B], &(struct shape){0});
-	peer_tell(parent, nodes[B].name, sizeof(nodes[B].name));
+	node_open_domain(b);
+	node_open_endpoint(b, &(struct shape){0});
+	peer_tell(parent, b->name, sizeof(b->name));
 	pause();
 }
 
@@ -35,7 +34,7 @@ static void those_who_wait_for_it_get_an_error(void **state)
 
 	for (int i = 0; i < 2; i++)
 		peer_start(&victims[i], sit_idle, NULL);
-	node_open_domain(A);
+	node_open_domain(a);
 	node_open_endpoint(a, &(struct shape){0});
 	for (int i = 0; i < 2; i++) {
 		peer_hear(&victims[i], name, sizeof(name));
@@ -58,9 +57,44 @@ static void those_who_wait_for_it_get_an_error(void **state)
 	free(large);
 }
 
+static void receive_and_stop(struct peer *parent, void *buffer)
+{
+	struct fi_cq_tagged_entry entry;
+
+	node_open_domain(b);
+	node_open_endpoint(b, &(struct shape){0});
+	assert_ok(fi_recv(b->ep, buffer, LARGE, NULL, FI_ADDR_UNSPEC, NULL));
+	peer_tell(parent, b->name, sizeof(b->name));
+	while (fi_cq_read(b->rx, &entry, 1) == -FI_EAGAIN)
+		;
+	raise(SIGSTOP);
+}
+
+/* Otherwise an answer would overtake the ACK, and come before the sender has posted its receive. */
+static void a_large_message_is_acknowledged_before_it_is_reported(void **state)
+{
+	char name[FI_NAME_MAX], *large = calloc(1, LARGE);
+	struct peer receiver;
+
+	peer_start(&receiver, receive_and_stop, large);
+	node_open_domain(a);
+	node_open_endpoint(a, &(struct shape){0});
+	peer_hear(&receiver, name, sizeof(name));
+	assert_int_equal(fi_av_insert(a->av, name, 1, NULL, 0, NULL), 1);
+	assert_ok(fi_send(a->ep, large, LARGE, NULL, 0, NULL));
+	next_entry(a->tx);
+	peer_kill(&receiver);
+	node_close_endpoint(a);
+	node_close_domain(a);
+	free(large);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(those_who_wait_for_it_get_an_error)};
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(those_who_wait_for_it_get_an_error),
+		cmocka_unit_test(a_large_message_is_acknowledged_before_it_is_reported),
+	};
 
 	setenv("FI_SUET_TIMEOUT", "2000", 1);
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,6 +23,9 @@ static void no_hints_show_everything_and_demand_nothing(void **state)
 		assert_true(!info->mode && !info->domain_attr->mr_mode && info->src_addr);
 		assert_int_equal(info->ep_attr->type, FI_EP_RDM);
 		assert_int_equal(info->tx_attr->msg_order, FI_ORDER_SAS);
+		/* Told of a table, some programs take every new peer to be its first entry. */
+		assert_int_equal(info->domain_attr->av_type, FI_AV_UNSPEC);
+		assert_false(info->caps & FI_SOURCE_ERR);
 		if (!info->next)
 			break;
 	}
@@ -42,6 +45,23 @@ static void capabilities_come_only_when_asked_for(void **state)
 	info = ask(make_hints(FI_RMA | FI_WRITE), NULL, NULL, 0);
 	assert_int_equal(info->caps, FI_RMA | FI_WRITE | FI_LOCAL_COMM);
 	fi_freeinfo(info);
+}
+
+static void every_set_of_capabilities_is_met_on_both_sides(void **state)
+{
+	const uint64_t both = FI_MSG | FI_TAGGED | FI_RMA | FI_ATOMIC;
+	const uint64_t all = both | FI_DIRECTED_RECV | FI_SOURCE_ERR;
+
+	for (uint64_t caps = all; caps; caps = (caps - 1) & all) {
+		struct fi_info *info = ask(make_hints(caps), NULL, NULL, 0);
+
+		assert_non_null(info);
+		assert_int_equal(info->caps & all, caps & both ? caps : caps | FI_MSG);
+		assert_int_equal(info->tx_attr->caps & all, info->caps & both);
+		assert_int_equal(info->rx_attr->caps & all, info->caps & all);
+		assert_false((info->tx_attr->caps | info->rx_attr->caps) & ~info->caps);
+		fi_freeinfo(info);
+	}
 }
 
 static void choices_are_echoed(void **state)
@@ -126,6 +146,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_hints_show_everything_and_demand_nothing),
 		cmocka_unit_test(capabilities_come_only_when_asked_for),
+		cmocka_unit_test(every_set_of_capabilities_is_met_on_both_sides),
 		cmocka_unit_test(choices_are_echoed),
 		cmocka_unit_test(what_is_absent_is_not_offered),
 		cmocka_unit_test(node_and_service_name_an_endpoint),

@@ -72,5 +72,5 @@ check "settings are registered, and a bad one is named" settings_are_registered_
 check_as_root "fi_pingpong checks every size of message" pingpong msg 9000
 check_as_root "fi_pingpong checks every size of tagged message, on IPv6" pingpong tagged 1500 FI_SUET_IPV6=1
 check_as_root "messages, RMA and atomics work at 1% loss" across_hosts 1 test_messages test_memory
-check_as_root "a peer that is killed on another host gives errors" across_hosts 0 test_failure
+check_as_root "peers on another host come, go and are killed" across_hosts 0 test_endpoints test_failure
 plan

@@ -2,7 +2,6 @@
 /* RMA and atomics. */
 #include "nodes.h"
 
-#define SIZE (1 << 20)
 #define REMOTE (FI_REMOTE_READ | FI_REMOTE_WRITE)
 
 static struct fid_mr *expose(void *memory, size_t size, uint64_t access, uint64_t key)
@@ -16,19 +15,19 @@ static struct fid_mr *expose(void *memory, size_t size, uint64_t access, uint64_
 
 static void writes_and_reads_go_by_offset(void **state)
 {
-	char *target = calloc(1, SIZE + 5), *out = make_pattern(SIZE, 1), *in = calloc(1, SIZE);
-	struct iovec halves[] = {{in, 77}, {in + 77, SIZE - 77}};
-	struct fid_mr *mr = expose(target, SIZE + 5, REMOTE, 0);
+	char *target = calloc(1, LARGE + 5), *out = make_pattern(LARGE, 1), *in = calloc(1, LARGE);
+	struct iovec halves[] = {{in, 77}, {in + 77, LARGE - 77}};
+	struct fid_mr *mr = expose(target, LARGE + 5, REMOTE, 0);
 
-	assert_ok(fi_write(a->ep, out, SIZE, NULL, B, 5, 0, NULL));
+	assert_ok(fi_write(a->ep, out, LARGE, NULL, B, 5, 0, NULL));
 	assert_int_equal(next_entry(a->tx).flags, FI_RMA | FI_WRITE);
 	assert_ok(fi_readv(a->ep, halves, NULL, 2, B, 5, 0, NULL));
 	assert_int_equal(next_entry(a->tx).flags, FI_RMA | FI_READ);
 	assert_ok(fi_cntr_wait(a->accessed, 2, 0));
 	assert_ok(fi_close(&mr->fid));
 	assert_empty(b->rx);
-	assert_pattern(target + 5, SIZE, 1);
-	assert_pattern(in, SIZE, 1);
+	assert_pattern(target + 5, LARGE, 1);
+	assert_pattern(in, LARGE, 1);
 	free(target);
 	free(out);
 	free(in);
@@ -69,6 +68,19 @@ static void keys_span_their_size_and_are_unique(void **state)
 	assert_ok(fi_close(&mr->fid));
 }
 
+static void an_empty_region_takes_an_empty_write(void **state)
+{
+	char target = 0;
+	struct fid_mr *mr = expose(&target, 0, REMOTE, 8);
+
+	assert_ok(fi_writedata(a->ep, NULL, 0, NULL, 55, B, 0, 8, NULL));
+	next_entry(a->tx);
+	assert_int_equal(next_entry(b->rx).data, 55);
+	assert_ok(fi_write(a->ep, "x", 1, NULL, B, 0, 8, NULL));
+	next_error(a->tx, FI_EACCES);
+	assert_ok(fi_close(&mr->fid));
+}
+
 static void a_denied_access_is_an_error_that_says_why(void **state)
 {
 	char target[8] = "intact", in[8];
@@ -88,14 +100,14 @@ static void a_denied_access_is_an_error_that_says_why(void **state)
 
 static void a_fence_waits_for_earlier_writes(void **state)
 {
-	char *target = calloc(1, SIZE), *out = make_pattern(SIZE, 2);
-	struct fid_mr *mr = expose(target, SIZE, REMOTE, 4);
+	char *target = calloc(1, LARGE), *out = make_pattern(LARGE, 2);
+	struct fid_mr *mr = expose(target, LARGE, REMOTE, 4);
 
 	assert_ok(fi_recv(b->ep, NULL, 0, NULL, A, NULL));
-	assert_ok(fi_write(a->ep, out, SIZE, NULL, B, 0, 4, NULL));
+	assert_ok(fi_write(a->ep, out, LARGE, NULL, B, 0, 4, NULL));
 	assert_ok(fi_sendmsg(a->ep, &(struct fi_msg){.addr = B}, FI_FENCE));
 	next_entry(b->rx);
-	assert_pattern(target, SIZE, 2);
+	assert_pattern(target, LARGE, 2);
 	next_entry(a->tx);
 	next_entry(a->tx);
 	assert_ok(fi_close(&mr->fid));
@@ -114,6 +126,27 @@ static void ordered_writes_land_in_order(void **state)
 	next_entry(a->tx);
 	assert_int_equal(in, 200);
 	assert_ok(fi_close(&mr->fid));
+}
+
+/* A large transfer is followed at once by something that would spoil it by overtaking. */
+static void reads_writes_and_sends_keep_the_order_asked_for(void **state)
+{
+	char *target = make_pattern(LARGE, 3), *out = make_pattern(LARGE, 4), *in = malloc(LARGE);
+	struct fid_mr *mr = expose(target, LARGE, REMOTE, 5);
+
+	assert_ok(fi_recv(b->ep, NULL, 0, NULL, A, NULL));
+	assert_ok(fi_read(a->ep, in, LARGE, NULL, B, 0, 5, NULL));
+	assert_ok(fi_write(a->ep, out, LARGE, NULL, B, 0, 5, NULL));
+	assert_ok(fi_send(a->ep, NULL, 0, NULL, B, NULL));
+	next_entry(b->rx);
+	assert_pattern(target, LARGE, 4);
+	for (int i = 0; i < 3; i++)
+		next_entry(a->tx);
+	assert_pattern(in, LARGE, 3);
+	assert_ok(fi_close(&mr->fid));
+	free(target);
+	free(out);
+	free(in);
 }
 
 union element {
@@ -220,10 +253,13 @@ int main(void)
 		SHAPED_TEST(writes_and_reads_go_by_offset, .counters = true),
 		NODE_TEST(cq_data_arrives_after_the_write_and_takes_no_receive),
 		NODE_TEST(keys_span_their_size_and_are_unique),
+		NODE_TEST(an_empty_region_takes_an_empty_write),
 		NODE_TEST(a_denied_access_is_an_error_that_says_why),
 		NODE_TEST(a_fence_waits_for_earlier_writes),
 		SHAPED_TEST(ordered_writes_land_in_order,
 			    .order = FI_ORDER_RMA_WAW | FI_ORDER_RMA_RAW),
+		SHAPED_TEST(reads_writes_and_sends_keep_the_order_asked_for,
+			    .order = FI_ORDER_WAR | FI_ORDER_SAW),
 		NODE_TEST(every_offered_atomic_computes),
 		SHAPED_TEST(atomics_take_arrays_and_complete_once, .counters = true),
 	};

@@ -4,8 +4,6 @@
 
 #include <malloc.h>
 
-#define LARGE (1 << 20)
-
 static const size_t sizes[] = {0, 1, 256, 257, 9000, 70001, LARGE + 3};
 
 static void transfer(fi_addr_t target, size_t size, bool tagged, bool expected)
@@ -225,12 +223,15 @@ static void large_unexpected_messages_wait_at_the_sender(void **state)
 
 static void cancel_takes_back_one_receive(void **state)
 {
+	struct fi_cq_err_entry entry = {0};
 	char first, second;
 
 	assert_ok(fi_trecv(b->ep, &first, 1, NULL, A, 1, 0, &first));
 	assert_ok(fi_recv(b->ep, &second, 1, NULL, FI_ADDR_UNSPEC, &second));
 	assert_ok(fi_cancel(&b->ep->fid, &first));
-	assert_ptr_equal(next_error(b->rx, FI_ECANCELED).op_context, &first);
+	eventually(fi_cq_readerr(b->rx, &entry, 0) == 1);
+	assert_true(entry.err == FI_ECANCELED && entry.op_context == &first);
+	assert_int_equal(entry.flags, FI_TAGGED | FI_RECV);
 	assert_ok(fi_cancel(&b->ep->fid, &first));
 	assert_ok(fi_tinject(a->ep, "t", 1, B, 1));
 	assert_ok(fi_inject(a->ep, "u", 1, B));
@@ -363,6 +364,45 @@ static void a_stranger_is_heard_and_matched_once_known(void **state)
 	assert_int_equal(next_entry(b->rx).tag, 1);
 }
 
+static void a_stranger_is_named_in_an_error_on_request(void **state)
+{
+	char name[FI_NAME_MAX], byte;
+	struct fi_cq_err_entry entry = {.err_data = name, .err_data_size = sizeof(name)};
+	fi_addr_t address = A;
+
+	assert_ok(fi_av_remove(b->av, &address, 1, 0));
+	for (int i = 0; i < 3; i++)
+		assert_ok(fi_inject(a->ep, "s", 1, B));
+	assert_ok(fi_recv(b->ep, &byte, 1, NULL, FI_ADDR_UNSPEC, &byte));
+	eventually(fi_cq_readerr(b->rx, &entry, 0) == 1);
+	assert_true(entry.err == FI_EADDRNOTAVAIL && entry.op_context == &byte && byte == 's');
+	assert_true(entry.err_data == name && entry.err_data_size == name_length());
+	assert_memory_equal(name, a->name, name_length());
+
+	/* Offered no room for the name, the queue lends its own. */
+	assert_ok(fi_recv(b->ep, &byte, 1, NULL, FI_ADDR_UNSPEC, NULL));
+	entry = next_error(b->rx, FI_EADDRNOTAVAIL);
+	assert_int_equal(fi_av_insert(b->av, entry.err_data, 1, NULL, 0, NULL), 1);
+	assert_ok(fi_recv(b->ep, &byte, 1, NULL, FI_ADDR_UNSPEC, NULL));
+	next_entry(b->rx);
+	assert_true(fi_cntr_read(b->received) == 3 && !fi_cntr_readerr(b->received));
+}
+
+static void receives_match_in_posting_order_directed_or_not(void **state)
+{
+	const fi_addr_t sources[] = {FI_ADDR_UNSPEC, A, A, FI_ADDR_UNSPEC, A};
+	size_t in[ARRAY_SIZE(sources)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(in); i++)
+		assert_ok(fi_recv(b->ep, &in[i], sizeof(i), NULL, sources[i], NULL));
+	for (size_t i = 0; i < ARRAY_SIZE(in); i++)
+		assert_ok(fi_inject(a->ep, &i, sizeof(i), B));
+	for (size_t i = 0; i < ARRAY_SIZE(in); i++)
+		next_entry(b->rx);
+	for (size_t i = 0; i < ARRAY_SIZE(in); i++)
+		assert_int_equal(in[i], i);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -383,6 +423,9 @@ int main(void)
 		SHAPED_TEST(counters_count_silent_operations_and_errors,
 			    .bind_flags = FI_SELECTIVE_COMPLETION, .counters = true),
 		NODE_TEST(a_stranger_is_heard_and_matched_once_known),
+		SHAPED_TEST(a_stranger_is_named_in_an_error_on_request, .caps = FI_SOURCE_ERR,
+			    .counters = true),
+		NODE_TEST(receives_match_in_posting_order_directed_or_not),
 	};
 
 	return cmocka_run_group_tests(tests, open_domains, close_domains);

@@ -1,16 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Address vectors, queues, counters and endpoints, apart from the data that they move. */
+/* Address vectors, queues and counters, apart from the data that moves. */
 #include "nodes.h"
 
 #include <poll.h>
-
-static size_t name_length(void)
-{
-	size_t length = 0;
-
-	assert_int_equal(fi_getname(&a->ep->fid, NULL, &length), -FI_ETOOSMALL);
-	return length;
-}
 
 static void assert_peer(fi_addr_t peer, const char *expected)
 {
@@ -53,8 +45,8 @@ static void an_event_queue_carries_insertions_and_notes(void **state)
 {
 	struct fi_eq_attr attr = {.wait_obj = FI_WAIT_FD, .flags = FI_WRITE};
 	struct fi_eq_entry entry = {.data = 77};
-	struct fi_eq_err_entry error = {0};
-	char zeroes[FI_NAME_MAX] = {0};
+	char zeroes[FI_NAME_MAX] = {0}, room[8];
+	struct fi_eq_err_entry error = {.err_data = room, .err_data_size = sizeof(room)};
 	struct fid_eq *eq;
 	struct fid_av *av;
 	uint32_t event;
@@ -74,6 +66,8 @@ static void an_event_queue_carries_insertions_and_notes(void **state)
 	assert_ok(fi_av_insert(av, zeroes, 1, NULL, 0, zeroes));
 	assert_int_equal(fi_eq_read(eq, &event, &entry, sizeof(entry), 0), -FI_EAVAIL);
 	assert_int_equal(fi_eq_readerr(eq, &error, 0), sizeof(error));
+	assert_true(error.fid == &av->fid && error.err > 0);
+	assert_true(error.err_data == room && !error.err_data_size);
 	assert_int_equal(fi_eq_read(eq, &event, &entry, sizeof(entry), 0), sizeof(entry));
 	assert_true(event == FI_AV_COMPLETE && entry.context == zeroes && !entry.data);
 	assert_int_equal(fi_close(&eq->fid), -FI_EBUSY);
@@ -131,28 +125,6 @@ static void counters_can_be_set_and_added_to(void **state)
 	assert_true(fi_cntr_read(a->sent) == 42 && fi_cntr_readerr(a->sent) == 7);
 }
 
-static void an_endpoint_needs_its_parts_and_keeps_them(void **state)
-{
-	struct fid_ep *ep;
-
-	assert_ok(fi_endpoint(a->domain, a->info, &ep, NULL));
-	assert_int_equal(fi_inject(ep, NULL, 0, B), -FI_EOPBADSTATE);
-	assert_int_equal(fi_enable(ep), -FI_ENOAV);
-	assert_int_equal(fi_ep_bind(ep, &b->av->fid, 0), -FI_EDOMAIN);
-	assert_ok(fi_ep_bind(ep, &a->av->fid, 0));
-	assert_int_equal(fi_enable(ep), -FI_ENOCQ);
-	assert_int_equal(fi_setname(&ep->fid, a->name, name_length()), -FI_EADDRINUSE);
-	assert_ok(fi_ep_bind(ep, &a->tx->fid, FI_TRANSMIT | FI_RECV));
-	assert_ok(fi_enable(ep));
-	assert_ok(fi_send(ep, NULL, 0, NULL, B, ep));
-	assert_ptr_equal(next_entry(a->tx).op_context, ep);
-	assert_ok(fi_close(&ep->fid));
-	assert_int_equal(fi_close(&a->tx->fid), -FI_EBUSY);
-	assert_int_equal(fi_close(&a->av->fid), -FI_EBUSY);
-	assert_int_equal(fi_close(&a->domain->fid), -FI_EBUSY);
-	assert_int_equal(fi_close(&a->fabric->fid), -FI_EBUSY);
-}
-
 static void getinfo_points_at_what_is_open(void **state)
 {
 	struct fi_info *hints = make_hints(FI_MSG), *info;
@@ -168,23 +140,40 @@ static void getinfo_points_at_what_is_open(void **state)
 	fi_freeinfo(hints);
 }
 
-static void a_service_is_reached_by_its_number(void **state)
+static void an_open_domain_as_a_hint_rules_out_the_rest(void **state)
 {
-	struct fi_info *hints = make_hints(FI_MSG);
-	struct node *server = &nodes[C];
-	fi_addr_t address;
+	struct fi_info *hints = fi_allocinfo(), *info;
 
-	node_close_endpoint(server);
-	node_close_domain(server);
-	assert_ok(fi_getinfo(API_VERSION, NULL, "9228", FI_SOURCE, hints, &server->info));
+	hints->domain_attr->domain = b->domain;
+	assert_ok(fi_getinfo(API_VERSION, NULL, NULL, 0, hints, &info));
+	assert_ptr_equal(info->domain_attr->domain, b->domain);
+	assert_ptr_equal(info->fabric_attr->fabric, b->fabric);
+	assert_string_equal(info->domain_attr->name, b->info->domain_attr->name);
+	assert_null(info->next);
+	fi_freeinfo(info);
 	fi_freeinfo(hints);
-	assert_ok(fi_fabric(server->info->fabric_attr, &server->fabric, NULL));
-	assert_ok(fi_domain(server->fabric, server->info, &server->domain, NULL));
-	node_open_endpoint(server, *state);
-	assert_int_equal(fi_av_insertsvc(a->av, "127.0.0.1", "9228", &address, 0, NULL), 1);
-	assert_ok(fi_injectdata(a->ep, NULL, 0, 5, address));
-	assert_ok(fi_recv(server->ep, NULL, 0, NULL, 0, NULL));
-	assert_int_equal(next_entry(server->rx).data, 5);
+}
+
+static void as_many_queues_and_counters_open_as_are_offered(void **state)
+{
+	size_t queues = a->info->domain_attr->cq_cnt, all = queues + a->info->domain_attr->cntr_cnt;
+	struct fi_cntr_attr counter_attr = {.wait_obj = FI_WAIT_UNSPEC};
+	struct fi_cq_attr cq_attr = {.wait_obj = FI_WAIT_UNSPEC};
+	unsigned int before = test_count_descriptors();
+	union {
+		struct fid_cq *cq;
+		struct fid_cntr *counter;
+	} *objects = calloc(all, sizeof(*objects));
+
+	for (size_t i = 0; i < all; i++)
+		assert_ok(i < queues ? fi_cq_open(a->domain, &cq_attr, &objects[i].cq, NULL)
+				     : fi_cntr_open(a->domain, &counter_attr, &objects[i].counter,
+						    NULL));
+	/* They must fit under the usual limit of 1024. */
+	assert_in_range(test_count_descriptors(), before, before + 512);
+	for (size_t i = 0; i < all; i++)
+		assert_ok(fi_close(i < queues ? &objects[i].cq->fid : &objects[i].counter->fid));
+	free(objects);
 }
 
 int main(void)
@@ -198,9 +187,9 @@ int main(void)
 		SHAPED_TEST(waits_sleep_for_their_time, .counters = true),
 		NODE_TEST(a_descriptor_wakes_for_a_message),
 		SHAPED_TEST(counters_can_be_set_and_added_to, .counters = true),
-		NODE_TEST(an_endpoint_needs_its_parts_and_keeps_them),
 		cmocka_unit_test(getinfo_points_at_what_is_open),
-		NODE_TEST(a_service_is_reached_by_its_number),
+		cmocka_unit_test(an_open_domain_as_a_hint_rules_out_the_rest),
+		cmocka_unit_test(as_many_queues_and_counters_open_as_are_offered),
 	};
 
 	return cmocka_run_group_tests(tests, open_domains, close_domains);
