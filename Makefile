@@ -19,7 +19,8 @@ SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-
 SANITIZE_thread := -fsanitize=thread
 
 # On x86, gcc clears each structure with `rep stos`, which takes as long to start as a packet to parse.
-TUNING := -fno-semantic-interposition -fno-plt \
+# Its vectoriser joins fields that were just stored singly, and the wide load then stalls.
+TUNING := -fno-semantic-interposition -fno-plt -fno-tree-slp-vectorize \
 	$(shell $(CC) -Werror -mstringop-strategy=libcall -fsyntax-only -xc /dev/null 2>/dev/null && \
 		echo -mstringop-strategy=libcall)
 

@@ -127,7 +127,7 @@ static void refuse_deferred(struct node *node)
 
 	if (!arrival)
 		return;
-	transport_refuse(node->transport, &arrival->landing, UET_RC_CANCELLED);
+	transport_refuse(&arrival->landing, UET_RC_CANCELLED);
 	node->host.abandoned(&node->host, &arrival->landing);
 	node_wake(node);
 }
@@ -145,7 +145,7 @@ static void play_step(struct sim *sim, struct script *script)
 			post(sim, script, operand);
 			break;
 		}
-		transport_cancel(posted->node->transport, &posted->message);
+		transport_cancel(&posted->message);
 		node_wake(posted->node);
 		break;
 	case 2:

@@ -345,7 +345,7 @@ void ledger_cancel(struct ledger *ledger, struct entry *entry)
 	if (!entry->message)
 		return;
 	entry->cancelled = true;
-	transport_cancel(node->transport, entry->message);
+	transport_cancel(entry->message);
 	node_wake(node);
 }
 

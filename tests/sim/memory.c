@@ -103,7 +103,7 @@ void node_post_receives(struct node *node, uint32_t count)
 		node->receives -= node->receives != PLENTY;
 		list_remove(&arrival->waiting);
 		give_buffer(arrival);
-		transport_resume(node->transport, &arrival->landing);
+		transport_resume(&arrival->landing);
 	}
 	node_wake(node);
 }

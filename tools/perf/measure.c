@@ -57,15 +57,24 @@ static void tick(struct run *run)
 	fprintf(ticker, ", %" PRIu64 " NACKs\n", counter_growth(run, 3));
 }
 
-/* Reads the clock only when something has completed; else the session's last reading serves. */
-static inline int poll_once(struct run *run, instant_t wake)
+/* The session's last reading of the clock serves. */
+static inline int poll_untimed(struct run *run, instant_t wake)
 {
 	struct session *session = run->lane->session;
 	int count = session_poll(session, run->completions, min_u64(wake, run->next_tick));
 
-	run->now = count ? clock_now() : max_u64(run->now, session->now);
+	run->now = max_u64(run->now, session->now);
 	if (unlikely(run->now >= run->next_tick))
 		tick(run);
+	return count;
+}
+
+static inline int poll_once(struct run *run, instant_t wake)
+{
+	int count = poll_untimed(run, wake);
+
+	if (count)
+		run->now = clock_now();
 	return count;
 }
 
@@ -104,7 +113,7 @@ static inline bool await_pong(struct run *run, uint32_t number, int *unreplenish
 	instant_t deadline = lane->plan.qp == PLAN_UD ? run->now + UD_PATIENCE : NEVER;
 
 	while (run->now < deadline) {
-		int count = poll_once(run, deadline);
+		int count = poll_untimed(run, deadline);
 
 		for (int i = 0; i < count; i++) {
 			const struct suet_wc *pong = &run->completions[i].wc;
@@ -123,18 +132,34 @@ static inline bool await_pong(struct run *run, uint32_t number, int *unreplenish
 	return false;
 }
 
+static inline void time_round_trip(struct run *run, instant_t *since)
+{
+	if (*since == NEVER)
+		return;
+	run->now = clock_now();
+	histogram_add(&run->result->latency, run->now - *since);
+	*since = NEVER;
+}
+
+/*
+ * Reading the clock takes a good part of a same-host trip. So, unless pings are paced, that is done
+ * while each is on its way, and a round trip lasts from one ping to the next.
+ */
 static void ping_pong(struct run *run)
 {
 	struct measurement *result = run->result;
+	instant_t untimed_since = NEVER;
 	unsigned int silence = 0;
 	int unreplenished = 0;
 
 	while (result->messages < run->limits.messages && !time_is_up(run)) {
 		struct batch ping = {.first = run->first + run->posted, .count = 1};
-		instant_t sent = run->now;
-		bool gone = run->now >= next_departure(run) && lane_post(run->lane, &ping);
+		bool gone = (!run->limits.rate || run->now >= next_departure(run)) &&
+			    lane_post(run->lane, &ping);
+		instant_t sent;
 
-		/* Receives are replaced while the ping is on its way. */
+		time_round_trip(run, &untimed_since);
+		sent = run->now;
 		lane_replenish(run->lane, run->completions, unreplenished);
 		unreplenished = 0;
 		if (unlikely(!gone)) {
@@ -143,13 +168,16 @@ static void ping_pong(struct run *run)
 		}
 		run->posted++;
 		if (likely(await_pong(run, ping.first, &unreplenished))) {
-			histogram_add(&result->latency, run->now - sent);
+			untimed_since = sent;
+			if (run->limits.rate)
+				time_round_trip(run, &untimed_since);
 			result->messages++;
 			silence = 0;
 		} else if (result->unanswered++, ++silence == UD_MAX_SILENCE) {
 			die("no UD ping is answered; try a smaller --size, or --qp ru, which says why");
 		}
 	}
+	time_round_trip(run, &untimed_since);
 	lane_replenish(run->lane, run->completions, unreplenished);
 }
 

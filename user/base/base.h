@@ -9,6 +9,9 @@
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
+/* A hot function with all that it calls compiled into it, but for what is kept out of line. */
+#define FLAT __attribute__((flatten))
+#define OUT_OF_LINE __attribute__((noinline))
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define container_of(pointer, type, member) \
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
@@ -46,6 +49,17 @@ static inline uint32_t max_u32(uint32_t a, uint32_t b)
 static inline instant_t instant_after(instant_t start, duration_t wait)
 {
 	return wait > NEVER - start ? NEVER : start + wait;
+}
+
+/* Starts to take a cache line from other cores. @address need not be valid. */
+static inline void prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+	/* The builtin would ask only to read, unless told of the processor. */
+	__asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+	__builtin_prefetch(address, 1);
+#endif
 }
 
 /* Scatters the bits of @value: the finaliser of SplitMix64. */

@@ -25,7 +25,7 @@ void pool_destroy(struct pool *pool)
 	pool_init(pool, pool->object_size, pool->limit);
 }
 
-bool pool_grow(struct pool *pool)
+OUT_OF_LINE bool pool_grow(struct pool *pool)
 {
 	size_t count = max_u32(SLAB_BYTES / pool->object_size, 1);
 	size_t bytes = ALIGNMENT + count * pool->object_size;

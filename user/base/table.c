@@ -36,7 +36,7 @@ static void link_node(struct table *table, struct table_node *node)
 	*bucket = node;
 }
 
-static void grow(struct table *table)
+static OUT_OF_LINE void grow(struct table *table)
 {
 	struct table_node **old = table->buckets;
 	struct table_node **buckets = alloc_buckets(table->bits + 1);

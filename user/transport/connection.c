@@ -14,9 +14,10 @@
 /* Until the peer advertises its window: the smallest that there is. */
 #define FIRST_RANGE UET_MPR_UNIT
 
-static uint64_t initiator_name(uint64_t hash, uint32_t job, uint32_t process, uint8_t delivery)
+static uint64_t initiator_name(uint64_t hash, uint32_t job, uint32_t qpn, enum delivery delivery)
 {
-	return hash ^ ((uint64_t)delivery << 60 | (uint64_t)job << 32 | process);
+	return hash ^
+	       ((uint64_t)delivery << 60 | (uint64_t)job << 32 | (qpn & UET_QPN_PROCESS_MASK));
 }
 
 /* The start PSN is part of the name, so a restarted peer never joins its old connection. */
@@ -39,11 +40,22 @@ static struct connection *find(const struct table *table, size_t node_offset,
 	return NULL;
 }
 
-struct connection *connection_by_id(const struct transport *transport, const struct route *route,
-				    uint16_t id)
+static OUT_OF_LINE struct connection *by_id(const struct transport *transport,
+					    const struct route *route, uint16_t id)
 {
 	return find(&transport->by_id, offsetof(struct connection, by_id), route,
 		    route_hash(transport, route) ^ id);
+}
+
+struct connection *connection_by_id(struct transport *transport, const struct route *route,
+				    uint16_t id)
+{
+	struct connection **recent = &transport->recent[id % RECENT_CONNECTIONS];
+
+	if (unlikely(!*recent || (*recent)->id != id ||
+		     !route_equal(&(*recent)->peer->route, route)))
+		*recent = by_id(transport, route, id);
+	return *recent;
 }
 
 /* Among thousands of peers each one is cold, and its lines come faster together than one by one. */
@@ -113,7 +125,7 @@ static uint16_t pick_id(struct transport *transport, const struct peer *peer)
 		uint16_t id = transport->config.slot << UET_PDCID_SLOT_SHIFT |
 			      transport->next_id++ % IDS_PER_PEER;
 
-		if (id && !connection_by_id(transport, &peer->route, id))
+		if (id && !by_id(transport, &peer->route, id))
 			return id;
 	}
 	return 0;
@@ -195,10 +207,12 @@ static void drop_dead_peer(struct peer *peer)
 }
 
 static struct connection *open_initiator(struct transport *transport, const struct message *message,
-					 uint64_t name, int *error)
+					 int *error)
 {
 	const struct transport_config *config = &transport->config;
 	uint32_t psn = config->fix_start_psn ? config->start_psn : random_next(&transport->random);
+	uint64_t name = initiator_name(route_hash(transport, &message->route), message->job,
+				       message->qpn, message->delivery);
 	struct peer *peer = peer_find(transport, &message->route);
 	struct connection *connection;
 
@@ -216,25 +230,32 @@ static struct connection *open_initiator(struct transport *transport, const stru
 	return connection;
 }
 
+static OUT_OF_LINE struct connection *look_up(const struct transport *transport,
+					      const struct route *route, uint32_t job, uint32_t qpn,
+					      enum delivery delivery)
+{
+	return by_name(transport, route,
+		       initiator_name(route_hash(transport, route), job, qpn, delivery));
+}
+
+struct connection *connection_existing(struct transport *transport, const struct route *route,
+				       uint32_t job, uint32_t qpn, enum delivery delivery)
+{
+	struct connection *connection = transport->last_used;
+
+	if (unlikely(!connection || connection->process != (qpn & UET_QPN_PROCESS_MASK) ||
+		     connection->job != job || connection->delivery != delivery ||
+		     !route_equal(&connection->peer->route, route)))
+		connection = transport->last_used = look_up(transport, route, job, qpn, delivery);
+	return likely(connection && !connection->peer->path->error) ? connection : NULL;
+}
+
 struct connection *connection_for(struct transport *transport, const struct message *message,
 				  int *error)
 {
-	struct connection *connection = transport->last_used;
-	uint32_t process = message->qpn & UET_QPN_PROCESS_MASK;
-	uint64_t name;
-
-	if (likely(connection && connection->process == process &&
-		   connection->job == message->job && connection->delivery == message->delivery &&
-		   route_equal(&connection->peer->route, &message->route) &&
-		   !connection->peer->path->error))
-		return connection;
-	name = initiator_name(route_hash(transport, &message->route), message->job, process,
-			      message->delivery);
-	connection = by_name(transport, &message->route, name);
-	if (!connection || connection->peer->path->error)
-		connection = open_initiator(transport, message, name, error);
-	transport->last_used = connection;
-	return connection;
+	return connection_existing(transport, &message->route, message->job, message->qpn,
+				   message->delivery)
+		       ?: open_initiator(transport, message, error);
 }
 
 /* Returns the accepted connection of @peer that has been silent longest, if it has too many. */
@@ -334,6 +355,7 @@ void connection_free(struct connection *connection)
 	window_release(connection);
 	inbound_release(connection);
 	connection_confirm(connection);
+	transport->recent[connection->id % RECENT_CONNECTIONS] = NULL;
 	table_remove(&transport->by_id, &connection->by_id);
 	timers_remove(&transport->timers, &connection->timer);
 	list_remove(&connection->runnable);

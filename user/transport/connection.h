@@ -12,11 +12,15 @@ struct tombstone {
 	instant_t expiry;
 };
 
+/* Finds the connection to the owner of @qpn, if there is one with a live path: now the last_used.
+ */
+struct connection *connection_existing(struct transport *transport, const struct route *route,
+				       uint32_t job, uint32_t qpn, enum delivery delivery);
 /* Finds or opens the connection that @message belongs on. Returns NULL with *@error set. */
 struct connection *connection_for(struct transport *transport, const struct message *message,
 				  int *error);
 /* Finds the connection to which we gave @id. */
-struct connection *connection_by_id(const struct transport *transport, const struct route *route,
+struct connection *connection_by_id(struct transport *transport, const struct route *route,
 				    uint16_t id);
 /* Finds the connection that the SYN packet @pds has opened already. */
 struct connection *connection_by_syn(const struct transport *transport, const struct route *route,

@@ -3,10 +3,13 @@
 
 #include "transport/peer.h"
 #include "transport/window.h"
+#include "wire/brief.h"
 
 /* An ACK costs a frame, so a stream gets one for this much. Its sender asks for more if need be. */
 #define ACK_PACKETS 16
 #define ACK_BYTES (64 * 1024)
+/* Few enough for their sender to retire while it waits for an answer. */
+#define ACK_BRIEFS 4
 
 static void put(const struct transport *transport, struct path *path, uint16_t entropy,
 		const uint8_t *headers, size_t length, const struct iovec *data)
@@ -32,14 +35,18 @@ void control_reply(struct transport *transport, const struct route *route, uint1
 		put(transport, path, entropy, headers, length, data);
 }
 
+/* 0 would mean that it is not provided. */
+static uint16_t service_time(const struct transport *transport, instant_t arrival)
+{
+	return min_u64(max_u64((transport->now - arrival) / CC_STATE_SERVICE_UNIT, 1), UINT16_MAX);
+}
+
 static uint64_t cc_state(struct connection *connection, instant_t arrival, uint8_t *type)
 {
 	struct transport *transport = connection->transport;
 	const struct receiver *rx = &connection->rx;
 	struct congestion_feedback feedback = {0};
 	uint64_t out_of_order = rx->end_psn - rx->next_psn;
-	/* 0 would mean that it is not provided. */
-	uint64_t service = max_u64((transport->now - arrival) / CC_STATE_SERVICE_UNIT, 1);
 
 	if (!connection_is_local(connection))
 		feedback = grantor_feedback(&transport->grantor, &connection->peer->grant,
@@ -47,7 +54,7 @@ static uint64_t cc_state(struct connection *connection, instant_t arrival, uint8
 	*type = feedback.type;
 	if (feedback.type == UET_CC_CREDIT)
 		return (uint64_t)feedback.credit << CC_STATE_CREDIT_SHIFT | out_of_order;
-	return min_u64(service, UINT16_MAX) << CC_STATE_SERVICE_SHIFT |
+	return (uint64_t)service_time(transport, arrival) << CC_STATE_SERVICE_SHIFT |
 	       (uint64_t)feedback.restore << CC_STATE_RESTORE_SHIFT |
 	       (uint64_t)(feedback.penalty & CC_STATE_PENALTY_MASK) << CC_STATE_PENALTY_SHIFT |
 	       ((rx->nominal_bytes + 255) / 256 & CC_STATE_BYTES_MASK) << CC_STATE_BYTES_SHIFT |
@@ -78,7 +85,18 @@ static struct pds_header ack_header(struct connection *connection, uint32_t sack
 	return pds;
 }
 
-static void send_ack(struct connection *connection, const struct reply *reply)
+static void note_acked(struct connection *connection)
+{
+	struct receiver *rx = &connection->rx;
+
+	connection->transport->counters.tx_acks++;
+	rx->unacked_packets = 0;
+	rx->unacked_bytes = 0;
+	rx->trigger.flags &= ~UET_PDS_MARKED;
+	list_remove(&connection->ack_due);
+}
+
+static OUT_OF_LINE void send_ack(struct connection *connection, const struct reply *reply)
 {
 	struct transport *transport = connection->transport;
 	struct receiver *rx = &connection->rx;
@@ -111,16 +129,45 @@ static void send_ack(struct connection *connection, const struct reply *reply)
 		end = encode_pds(headers, &pds);
 	}
 	put(transport, connection->peer->path, trigger->entropy, headers, end - headers, &data);
-	transport->counters.tx_acks++;
-	rx->unacked_packets = 0;
-	rx->unacked_bytes = 0;
-	rx->trigger.flags &= ~UET_PDS_MARKED;
-	list_remove(&connection->ack_due);
+	note_acked(connection);
+}
+
+/* The initiator must know our id, and there must be no gap, response or request to tell it of. */
+static bool brief_ack_suffices(const struct connection *connection)
+{
+	const struct receiver *rx = &connection->rx;
+
+	return connection_is_local(connection) && !connection->initiator &&
+	       !list_linked(&connection->half_open) && !rx->arrived && !rx->trigger.flags &&
+	       !rx->trigger.executed && list_empty(&rx->responses) &&
+	       !connection->transport->shutting_down;
+}
+
+static void send_brief_ack(struct connection *connection)
+{
+	struct path *path = connection->peer->path;
+	struct brief_ack *ack = path->ops->reserve(path, sizeof(*ack));
+
+	if (likely(ack)) {
+		*ack = (struct brief_ack){
+			.kind = BRIEF_ACK,
+			.service =
+				service_time(connection->transport, connection->rx.trigger.arrival),
+			.spdcid = connection->id,
+			.dpdcid = connection->peer_id,
+			.psn = connection->rx.next_psn - 1,
+		};
+		path->ops->submit(path, (struct marks){0}, sizeof(*ack));
+	}
+	note_acked(connection);
 }
 
 void ack_flush(struct connection *connection)
 {
-	send_ack(connection, NULL);
+	if (brief_ack_suffices(connection))
+		send_brief_ack(connection);
+	else
+		send_ack(connection, NULL);
 }
 
 /* One bitmap must cover all that is owed, or the sender would take the rest for lost. */
@@ -161,6 +208,21 @@ void ack_owe(struct connection *connection, const struct trigger *trigger, uint3
 		make_due(connection);
 	else
 		connection_arm(connection, transport->now + transport->config.ack_delay);
+}
+
+void ack_owe_in_order(struct connection *connection, uint32_t psn, bool urgent)
+{
+	struct transport *transport = connection->transport;
+	struct receiver *rx = &connection->rx;
+
+	rx->trigger = (struct trigger){.arrival = transport->now, .psn = psn};
+	rx->unacked_high = psn;
+	if (!rx->unacked_packets++) {
+		rx->unacked_low = psn;
+		connection_arm(connection, transport->now + transport->config.ack_delay);
+	}
+	if (urgent || rx->unacked_packets >= ACK_BRIEFS)
+		make_due(connection);
 }
 
 void ack_respond(struct connection *connection, const struct trigger *trigger,

@@ -18,6 +18,8 @@
 /* Owes an ACK for the packet @trigger of @bytes: due now if @urgent, else when enough are owed. */
 void ack_owe(struct connection *connection, const struct trigger *trigger, uint32_t bytes,
 	     bool urgent);
+/* The same for an executed same-host packet that leaves no gap, so that only its PSN matters. */
+void ack_owe_in_order(struct connection *connection, uint32_t psn, bool urgent);
 /* Sends at once an ACK for the packet @trigger, with a response that cannot be inferred. */
 void ack_respond(struct connection *connection, const struct trigger *trigger,
 		 const struct reply *reply);

@@ -114,8 +114,8 @@ static struct ses_request request_for(const struct packet *packet)
 	};
 
 	if (message_is_send(message)) {
-		request.buffer_offset = (uint64_t)(TOKEN_OF_ID | message->state.id) << 32 |
-					message->state.restart_token;
+		request.buffer_offset =
+			first_attempt_token(message->state.id) | message->state.restart_token;
 		if (unlikely(message->delivery == DELIVERY_UUD)) {
 			request.message_id = 0;
 			request.buffer_offset = 0;
@@ -372,7 +372,7 @@ static bool send_on_network(struct packet *packet, bool ack_now)
 	return send_whole(packet, marks, ack_now);
 }
 
-static void record_sending(struct packet *packet, bool ack_now)
+void emit_note_sent(struct packet *packet, bool ack_now)
 {
 	struct connection *connection = packet->connection;
 	struct transport *transport = connection->transport;
@@ -411,6 +411,6 @@ bool emit_packet(struct packet *packet, bool ack_now)
 	else
 		sent = send_whole(packet, (struct marks){0}, ack_now);
 	if (likely(sent))
-		record_sending(packet, ack_now);
+		emit_note_sent(packet, ack_now);
 	return sent;
 }

@@ -8,8 +8,14 @@
 /* Sends or resends @packet, which is then in flight. Returns false if the path is backed up. */
 bool emit_packet(struct packet *packet, bool ack_now);
 
-/* Marks a restart token as one that holds a message id. */
-#define TOKEN_OF_ID 0x10000U
+/* Puts @packet in flight, having been sent by other means. */
+void emit_note_sent(struct packet *packet, bool ack_now);
+
+/* The buffer_offset of a deferrable send. Our restart token is a mark and the message's id. */
+static inline uint64_t first_attempt_token(uint16_t id)
+{
+	return (uint64_t)(0x10000U | id) << 32;
+}
 
 uint8_t emit_opcode(const struct message *message);
 /* The bytes that emit_atomic() writes: the extension header and the operands. */

@@ -174,6 +174,8 @@ struct connection {
 /* Buffers come in a few sizes, so that small ones do not waste large. */
 #define BUFFER_CLASSES 4
 
+#define RECENT_CONNECTIONS 16
+
 /* RUDI responses and some NACKs go to hosts that we keep no other state for. */
 #define REPLY_PATHS 64
 
@@ -192,6 +194,8 @@ struct transport {
 	struct list ready, backed_up, acks_due, finished;
 	struct list peers, half_open, tombstones;
 	struct connection *last_used; /* saves the lookup for a run of posts to one process */
+	struct connection *recent[RECENT_CONNECTIONS]; /* by the low bits of their ids, likewise */
+	const void *next_brief;
 	struct timers timers;
 	struct grantor grantor;
 	/* Each has a name for its use, and a place in an array for set-up and tear-down. */

@@ -16,8 +16,8 @@ static uint64_t pick_rudi_id(struct transport *transport)
 	}
 }
 
-struct packet *flight_add(struct connection *connection, struct message *message, uint32_t length,
-			  uint32_t body)
+struct packet *flight_number(struct connection *connection, struct message *message,
+			     uint32_t length, uint32_t body)
 {
 	struct transport *transport = connection->transport;
 	struct packet *packet = pool_get(&transport->packet_pool);
@@ -40,11 +40,19 @@ struct packet *flight_add(struct connection *connection, struct message *message
 	}
 	list_append(&tx->packets, &packet->in_order);
 	list_init(&packet->in_state);
-	flight_set_state(packet, PACKET_WAITING);
 	table_insert(&transport->packet_table, &packet->by_psn,
 		     connection->delivery == DELIVERY_RUDI
 			     ? pick_rudi_id(transport)
 			     : connection_key(connection, packet->psn));
+	return packet;
+}
+
+struct packet *flight_add(struct connection *connection, struct message *message, uint32_t length,
+			  uint32_t body)
+{
+	struct packet *packet = flight_number(connection, message, length, body);
+
+	flight_set_state(packet, PACKET_WAITING);
 	return packet;
 }
 

@@ -5,7 +5,10 @@
 
 #include "transport/engine.h"
 
-/* Takes the next PSN for a waiting packet. The pool must be ready. */
+/* Takes the next PSN, for a packet that has yet to be given a state. The pool must be ready. */
+struct packet *flight_number(struct connection *connection, struct message *message,
+			     uint32_t length, uint32_t body);
+/* The same for a waiting packet. */
 struct packet *flight_add(struct connection *connection, struct message *message, uint32_t length,
 			  uint32_t body);
 void flight_set_state(struct packet *packet, enum packet_state state);

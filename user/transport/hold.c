@@ -235,7 +235,7 @@ void hold_restart(struct connection *connection)
 			open_gate(connection, gate);
 }
 
-void hold_forget(struct message *message)
+OUT_OF_LINE void hold_forget(struct message *message)
 {
 	if (is_gated(message))
 		knock(message->state.connection, message->qpn);

@@ -71,6 +71,12 @@ struct transport_host {
 	 * a send also holds back all that follows it to the same QP, unless it is overtakable.
 	 */
 	struct match (*match)(struct transport_host *host, const struct request *request);
+	/*
+	 * Completes a posted receive with the whole of a send, in place of match and landed.
+	 * Returns false, having done nothing, unless that is all there is to do. May be NULL.
+	 */
+	bool (*deliver)(struct transport_host *host, const struct request *request,
+			const void *data);
 	/* Whether must_take has overdrawn the limits so far that packed packets must wait. May be
 	 * NULL. */
 	bool (*is_overdrawn)(struct transport_host *host, const struct request *request);

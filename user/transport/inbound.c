@@ -323,18 +323,16 @@ static void resume(struct inbound *inbound)
 	message->key = TARGET_TOKEN << 32 | inbound->initiator_token;
 }
 
-void transport_resume(struct transport *transport, struct landing *landing)
+void transport_resume(struct landing *landing)
 {
-	(void)transport;
 	if (landing->inbound)
 		resume(landing->inbound);
 }
 
-void transport_refuse(struct transport *transport, struct landing *landing, uint8_t code)
+void transport_refuse(struct landing *landing, uint8_t code)
 {
 	struct inbound *inbound = landing->inbound;
 
-	(void)transport;
 	if (!inbound)
 		return;
 	landing->inbound = NULL;

@@ -39,13 +39,6 @@ void outbound_dequeue(struct message *message)
 	list_remove(&state->queue);
 }
 
-static void attach(struct connection *connection, struct message *message)
-{
-	message->state.connection = connection;
-	list_append(&connection->tx.open, &message->state.open);
-	outbound_enqueue(message);
-}
-
 static void report(struct transport *transport, struct message *message, enum outcome outcome)
 {
 	message->outcome = outcome;
@@ -75,26 +68,34 @@ static struct connection *choose_connection(struct transport *transport, struct 
 	return connection_for(transport, message, &message->path_error);
 }
 
-void outbound_start(struct transport *transport, struct message *message, instant_t posted)
+void outbound_open(struct connection *connection, struct message *message, instant_t posted)
 {
-	struct connection *connection = choose_connection(transport, message);
 	instant_t expiry = instant_after(posted, message->timeout);
 
-	message->state = (struct message_state){.since = posted};
-	message->return_code = UET_RC_NULL;
-	if (unlikely(!connection)) {
-		bool exhausted = message->path_error == ENOBUFS || message->path_error == ENOMEM;
-
-		report(transport, message, exhausted ? OUTCOME_NO_RESOURCES : OUTCOME_PATH_FAILED);
-		return;
-	}
+	message->state = (struct message_state){.connection = connection, .since = posted};
 	message->path_error = 0;
+	list_init(&message->state.queue);
+	list_append(&connection->tx.open, &message->state.open);
 	connection->tx.host_messages++;
-	attach(connection, message);
 	if (expiry < connection->tx.review_at) {
 		connection->tx.review_at = expiry;
 		connection_arm(connection, expiry);
 	}
+}
+
+void outbound_start(struct transport *transport, struct message *message, instant_t posted)
+{
+	struct connection *connection = choose_connection(transport, message);
+
+	if (unlikely(!connection)) {
+		bool exhausted = message->path_error == ENOBUFS || message->path_error == ENOMEM;
+
+		message->return_code = UET_RC_NULL;
+		report(transport, message, exhausted ? OUTCOME_NO_RESOURCES : OUTCOME_PATH_FAILED);
+		return;
+	}
+	outbound_open(connection, message, posted);
+	outbound_enqueue(message);
 	/* The answer allows one request for the whole read, and replies in fragments if need be. */
 	if (message->operation == OPERATION_READ && message->length > UET_MIN_PAYLOAD_MTU &&
 	    transport->config.extensions)
@@ -113,9 +114,11 @@ struct message *outbound_post_own(struct connection *connection, enum operation 
 			    .job = connection->job,
 			    .qpn = connection->process,
 			    .length = length,
-			    .awaited = operation != OPERATION_READ_REPLY},
+			    .awaited = operation != OPERATION_READ_REPLY,
+			    .state.connection = connection},
 	};
-	attach(connection, &own->message);
+	list_append(&connection->tx.open, &own->message.state.open);
+	outbound_enqueue(&own->message);
 	return &own->message;
 }
 
@@ -135,7 +138,7 @@ void outbound_greet(struct connection *connection)
 	list_prepend(&connection->tx.queue, &hello->state.queue);
 }
 
-void outbound_abort(struct message *message)
+OUT_OF_LINE void outbound_abort(struct message *message)
 {
 	struct message *abort = outbound_post_own(message->state.connection, OPERATION_ABORT, 0);
 
@@ -225,7 +228,7 @@ void outbound_withdraw(struct message *message)
 		connection->tx.host_messages--;
 }
 
-static void free_own(struct connection *connection, struct own_message *own)
+static OUT_OF_LINE void free_own(struct connection *connection, struct own_message *own)
 {
 	struct transport *transport = connection->transport;
 

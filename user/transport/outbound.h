@@ -48,7 +48,9 @@ static inline uint32_t message_payload(const struct message *message)
 	return fetches ? 0 : message->length;
 }
 
-/* Puts a host's message on its connection, or ends it if there can be none. */
+/* Makes a host's message one of the connection's, but does not queue it. */
+void outbound_open(struct connection *connection, struct message *message, instant_t posted);
+/* Queues a host's message on its connection, or ends it if there can be none. */
 void outbound_start(struct transport *transport, struct message *message, instant_t posted);
 /* Queues a message of the transport's own, for the caller to fill in. May return NULL. */
 struct message *outbound_post_own(struct connection *connection, enum operation operation,

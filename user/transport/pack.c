@@ -168,7 +168,7 @@ static bool decode_record(struct payload *records, struct ses_request *ses, stru
 	switch (record.opcode) {
 	case UET_OP_DEFERRABLE_SEND:
 	case UET_OP_DEFERRABLE_TSEND:
-		ses->buffer_offset = (uint64_t)(TOKEN_OF_ID | ses->message_id) << 32;
+		ses->buffer_offset = first_attempt_token(ses->message_id);
 		return true;
 	case UET_OP_FETCHING_ATOMIC:
 		ses->request_length -= min_u32(payload->length, sizeof(struct uet_ses_atomic));

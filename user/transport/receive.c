@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Decodes an arriving packet, finds its connection, and hands it to the part that it is for. */
+#include "transport/brief.h"
 #include "transport/connection.h"
 #include "transport/connectionless.h"
 #include "transport/control.h"
@@ -36,8 +37,8 @@ static enum delivery delivery_of(const struct pds_header *pds)
 									       : DELIVERY_RUD;
 }
 
-static struct connection *find_by_id(const struct transport *transport,
-				     const struct datagram *datagram, const struct pds_header *pds)
+static struct connection *find_by_id(struct transport *transport, const struct datagram *datagram,
+				     const struct pds_header *pds)
 {
 	struct connection *connection = connection_by_id(transport, &datagram->route, pds->dpdcid);
 
@@ -232,18 +233,28 @@ static bool job_is_proven(const struct uet_packet *packet, const struct datagram
 {
 	const struct ses_request *request = &packet->request;
 
-	return datagram->proven_job == DATAGRAM_ANY_JOB || !pds_has_request(&packet->pds) ||
-	       request->job == datagram->proven_job || request->opcode == UET_OP_NO_OP ||
-	       request->opcode == UET_OP_DEFERRABLE_RTR;
+	return !pds_has_request(&packet->pds) || datagram_may_use_job(datagram, request->job) ||
+	       request->opcode == UET_OP_NO_OP || request->opcode == UET_OP_DEFERRABLE_RTR;
 }
 
-void transport_receive(struct transport *transport, const struct datagram *datagram, instant_t now)
+static bool decode(const struct datagram *datagram, enum brief_kind brief,
+		   struct uet_packet *packet)
+{
+	if (brief == BRIEF_NONE)
+		return packet_decode(datagram, packet);
+	if (brief == BRIEF_SEND)
+		return brief_decode(datagram, packet);
+	brief_decode_ack(datagram, packet);
+	return true;
+}
+
+static OUT_OF_LINE void take_packet(struct transport *transport, const struct datagram *datagram,
+				    enum brief_kind brief)
 {
 	struct transport_counters *counters = &transport->counters;
 	struct uet_packet packet;
 
-	transport->now = now;
-	if (unlikely(!packet_decode(datagram, &packet))) {
+	if (unlikely(!decode(datagram, brief, &packet))) {
 		counters->drop_malformed++;
 		return;
 	}
@@ -285,4 +296,16 @@ void transport_receive(struct transport *transport, const struct datagram *datag
 		take_connected(transport, &packet, datagram);
 		break;
 	}
+}
+
+bool transport_receive(struct transport *transport, const struct datagram *datagram, instant_t now)
+{
+	enum brief_kind brief = brief_kind_of(datagram);
+
+	transport->now = now;
+	if (brief == BRIEF_SEND && likely(brief_take(transport, datagram)))
+		return false;
+	if (brief != BRIEF_ACK || unlikely(!brief_take_ack(transport, datagram)))
+		take_packet(transport, datagram, brief);
+	return true;
 }

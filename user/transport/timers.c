@@ -48,7 +48,7 @@ static uint32_t vacate_far(struct timers *timers, uint32_t index)
 	return timers->near;
 }
 
-void timers_set(struct timers *timers, struct timer *timer, instant_t due)
+OUT_OF_LINE void timers_set(struct timers *timers, struct timer *timer, instant_t due)
 {
 	struct timer_slot slot = {due, timer};
 

@@ -232,7 +232,7 @@ static enum stop take_turn(struct connection *connection, int *budget)
 	return STOP_TURN_OVER;
 }
 
-void transmit_ready(struct transport *transport)
+OUT_OF_LINE void transmit_ready(struct transport *transport)
 {
 	int budget = CALL_BYTES;
 	struct list postponed;

@@ -101,6 +101,11 @@ void transport_post(struct transport *transport, struct message *message, instan
 	outbound_start(transport, message, now);
 }
 
+bool transport_has_news(const struct transport *transport)
+{
+	return !list_empty(&transport->finished) || transport->failure_unseen;
+}
+
 struct message *transport_finished(struct transport *transport)
 {
 	struct message *message = list_first(&transport->finished, struct message, state.open);
@@ -112,9 +117,8 @@ struct message *transport_finished(struct transport *transport)
 	return message;
 }
 
-void transport_cancel(struct transport *transport, struct message *message)
+void transport_cancel(struct message *message)
 {
-	(void)transport;
 	if (message->state.connection)
 		outbound_finish(message, OUTCOME_CANCELLED, 0);
 }

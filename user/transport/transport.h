@@ -65,13 +65,25 @@ void transport_destroy(struct transport *transport);
  * once and whatever happens. Nothing is sent before transport_transmit().
  */
 void transport_post(struct transport *transport, struct message *message, instant_t now);
+/*
+ * Writes a small @send on RUD or ROD into a same-host path at once, if it can, so that its receiver
+ * need not wait for the host's books or clock. Then the next call must be transport_keep_brief(),
+ * which takes the place of transport_post() for the message that describes the same send.
+ */
+bool transport_send_brief(struct transport *transport, const struct request *send, const void *data,
+			  bool awaited);
+void transport_keep_brief(struct transport *transport, struct message *message, instant_t now);
+/* Where the next brief will probably be written: a hint for prefetch_to_write(). */
+const void *transport_next_brief(const struct transport *transport);
+/* Whether transport_finished() should be called. */
+bool transport_has_news(const struct transport *transport);
 /* Returns the next message that has ended, with its outcome set, or NULL. */
 struct message *transport_finished(struct transport *transport);
 /*
  * Ends a posted message at once as OUTCOME_CANCELLED, unless it has already ended. Its buffer is
  * not touched again. The target may have executed any part of it.
  */
-void transport_cancel(struct transport *transport, struct message *message);
+void transport_cancel(struct message *message);
 
 /*
  * Whether the process that @message addresses takes chains. Until it has said so the answer is no,
@@ -80,17 +92,20 @@ void transport_cancel(struct transport *transport, struct message *message);
 bool transport_can_chain(struct transport *transport, const struct message *message, instant_t now);
 
 /* Asks the sender of a deferred message to send it now, into the buffer that @landing has got. */
-void transport_resume(struct transport *transport, struct landing *landing);
+void transport_resume(struct landing *landing);
 /*
  * Takes back a landing, deferred or partly filled. No callback names it again, and its sender
  * gets the uet_return_code @code.
  */
-void transport_refuse(struct transport *transport, struct landing *landing, uint8_t code);
+void transport_refuse(struct landing *landing, uint8_t code);
 /* Ends the loan of any region's memory to same-host readers. Call it after revoking a key. */
 void transport_recall(struct transport *transport);
 
-/* Takes in one packet. The datagram is not used after the call. */
-void transport_receive(struct transport *transport, const struct datagram *datagram, instant_t now);
+/*
+ * Takes in one packet. The datagram is not used after the call. Returns false if that can have
+ * ended no message and sent or queued nothing, so that only the deadline may have changed.
+ */
+bool transport_receive(struct transport *transport, const struct datagram *datagram, instant_t now);
 /* Runs the timers that are due. Cheap when none is. Hand over waiting datagrams first. */
 void transport_expire(struct transport *transport, instant_t now);
 /* Sends the data that windows and paths allow. */

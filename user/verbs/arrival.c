@@ -56,19 +56,25 @@ static bool is_immediate(const struct arrival *arrival)
 	return arrival->completion.entry.wc.opcode == SUET_WC_RECV_RDMA_WITH_IMM;
 }
 
+static void start_completion(struct completion *completion, struct qp *qp,
+			     enum completion_kind kind)
+{
+	completion->qp = qp;
+	completion->kind = kind;
+	completion->entry = (struct suet_wc_ex){
+		.wc.opcode = SUET_WC_RECV,
+		.wc.qp_num = qp->public.qp_base.qp_num,
+		.qp_context = qp->public.qp_base.qp_context,
+	};
+}
+
 struct arrival *arrival_create(struct context *context, struct qp *qp)
 {
 	struct arrival *arrival = pool_get(&context->arrivals);
 
 	if (unlikely(!arrival))
 		return NULL;
-	arrival->completion.qp = qp;
-	arrival->completion.kind = COMPLETION_PART;
-	arrival->completion.entry = (struct suet_wc_ex){
-		.wc.opcode = SUET_WC_RECV,
-		.wc.qp_num = qp->public.qp_base.qp_num,
-		.qp_context = qp->public.qp_base.qp_context,
-	};
+	start_completion(&arrival->completion, qp, COMPLETION_PART);
 	arrival->landing = (struct landing){.return_code = UET_RC_OK};
 	list_init(&arrival->waiting);
 	arrival->multi = NULL;
@@ -187,8 +193,8 @@ static void lead_with_grh(const struct context *context, struct arrival *arrival
 	entry->wc.dlid_path_bits = entry->sgid_index % 2;
 }
 
-void arrival_bind(struct context *context, struct arrival *arrival, uint64_t wr_id,
-		  const struct suet_pd *pd, const struct suet_sge *sges, uint32_t count)
+OUT_OF_LINE void arrival_bind(struct context *context, struct arrival *arrival, uint64_t wr_id,
+			      const struct suet_pd *pd, const struct suet_sge *sges, uint32_t count)
 {
 	struct completion *completion = &arrival->completion;
 	struct landing *landing = &arrival->landing;
@@ -225,7 +231,7 @@ void arrival_bind(struct context *context, struct arrival *arrival, uint64_t wr_
 	}
 }
 
-void arrival_proceed(struct context *context, struct arrival *arrival)
+OUT_OF_LINE void arrival_proceed(struct context *context, struct arrival *arrival)
 {
 	if (arrival->landed) {
 		context_tick(context);
@@ -233,7 +239,7 @@ void arrival_proceed(struct context *context, struct arrival *arrival)
 	} else if (arrival->deferred) {
 		arrival->deferred = false;
 		context->resumed = true;
-		transport_resume(context->transport, &arrival->landing);
+		transport_resume(&arrival->landing);
 	}
 }
 
@@ -269,6 +275,7 @@ static void describe(const struct context *context, struct arrival *arrival,
 	if (request->operation == OPERATION_TAGGED_SEND) {
 		entry->wc.wc_flags |= SUET_WC_TAGGED;
 		entry->tag = request->key;
+		arrival->solicited = false;
 	} else if (request->operation == OPERATION_SEND) {
 		arrival->solicited = request->key & SEND_KEY_SOLICITED;
 	} else {
@@ -380,6 +387,28 @@ struct match arrival_begin(struct transport_host *host, const struct request *re
 	return match;
 }
 
+FLAT bool arrival_deliver(struct transport_host *host, const struct request *request,
+			  const void *data)
+{
+	struct context *context = host_context(host);
+	uint8_t code;
+	struct qp *qp = target_admit(context, request, &code);
+	struct arrival *arrival = qp ? pool_get(&context->arrivals) : NULL;
+
+	if (unlikely(!arrival))
+		return false;
+	start_completion(&arrival->completion, qp, COMPLETION_RECEIVE);
+	describe(context, arrival, request);
+	if (unlikely(!receive_queue_fill(context, qp, &arrival->completion.entry, data))) {
+		pool_put(&context->arrivals, arrival);
+		return false;
+	}
+	qp->counters.messages_received++;
+	qp->counters.bytes_received += request->length;
+	cq_add(context, receive_cq(qp), &arrival->completion, arrival->solicited);
+	return true;
+}
+
 void arrival_landed(struct transport_host *host, struct landing *landing,
 		    const struct request *request)
 {
@@ -419,7 +448,7 @@ void arrivals_cancel(struct context *context, struct qp *qp, const struct region
 		if (region && !buffers_use(&arrival->buffers, region))
 			continue;
 		if (!arrival->landed)
-			transport_refuse(context->transport, &arrival->landing,
+			transport_refuse(&arrival->landing,
 					 region ? UET_RC_DROPPED : UET_RC_BAD_INDEX);
 		give_up(context, arrival, cause);
 	}

@@ -81,7 +81,7 @@ const char *suet_wc_cause_remedy(uint32_t cause)
 	return cause < ARRAY_SIZE(causes) ? causes[cause].remedy : "no remedy is known";
 }
 
-void completion_fail(struct completion *completion, enum suet_wc_cause cause)
+OUT_OF_LINE void completion_fail(struct completion *completion, enum suet_wc_cause cause)
 {
 	struct suet_wc *wc = &completion->entry.wc;
 
@@ -155,7 +155,7 @@ static enum suet_wc_cause cause_of_path_error(int error)
 	}
 }
 
-enum suet_wc_cause cause_of_message(const struct message *message)
+OUT_OF_LINE enum suet_wc_cause cause_of_message(const struct message *message)
 {
 	static const enum suet_wc_cause of_outcome[] = {
 		[OUTCOME_SUCCESS] = SUET_CAUSE_NONE,

@@ -10,7 +10,8 @@ static bool piece_is_within(const struct region *region, struct piece piece)
 	       region_holds(region, piece.local - (uintptr_t)region->memory, piece.length);
 }
 
-enum suet_wc_cause chain_prepare(struct context *context, struct work *work, const struct wqe *wqe)
+OUT_OF_LINE enum suet_wc_cause chain_prepare(struct context *context, struct work *work,
+					     const struct wqe *wqe)
 {
 	struct message *message = &work->transfer.message;
 	uint32_t access = wqe->operation == OPERATION_READ ? SUET_ACCESS_LOCAL_WRITE : 0;
@@ -86,7 +87,7 @@ static void post_fragment(struct context *context, struct work *work, struct pie
 	transport_post(context->transport, message, context->now);
 }
 
-bool chain_post_fragments(struct context *context, struct work *work)
+OUT_OF_LINE bool chain_post_fragments(struct context *context, struct work *work)
 {
 	const enum suet_wc_status *failed = &work->completion.entry.wc.status;
 	struct message *whole = &work->transfer.message;

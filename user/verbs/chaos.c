@@ -130,7 +130,7 @@ struct path *chaos_wrap(struct chaos *chaos, struct path *inner)
 	return &self->path;
 }
 
-instant_t chaos_release(struct chaos *chaos, instant_t now)
+OUT_OF_LINE instant_t chaos_release(struct chaos *chaos, instant_t now)
 {
 	chaos->now = now;
 	list_for_each (path, &chaos->paths, struct chaos_path, member)

@@ -100,8 +100,6 @@ static void init(struct context *context)
 	context->host = context_host;
 	context->early_retry = NEVER;
 	context->events.fd = context->handover.wake_fd = context->report_fd = -1;
-	pthread_mutex_init(&context->lock, NULL);
-	pthread_cond_init(&context->acknowledged, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		list_init(lists[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(port_events); i++)
@@ -199,8 +197,6 @@ static void free_memory(struct context *context)
 	table_destroy(&context->regions_by_rkey);
 	table_destroy(&context->job_keys);
 	chaos_destroy(context->chaos);
-	pthread_cond_destroy(&context->acknowledged);
-	pthread_mutex_destroy(&context->lock);
 	free(context);
 }
 

@@ -4,8 +4,6 @@
 #define VERBS_CONTEXT_H
 
 #include <pthread.h>
-#include <stdatomic.h>
-#include <time.h>
 
 #include "base/pool.h"
 #include "link/link.h"
@@ -14,6 +12,7 @@
 #include "verbs/error.h"
 #include "verbs/event.h"
 #include "verbs/limits.h"
+#include "verbs/lock.h"
 
 #define MAX_ADDRESSES 32
 #define KEPT_SIZES 4
@@ -57,7 +56,7 @@ struct roster {
 struct context {
 	struct suet_context public;
 	struct device device;
-	pthread_mutex_t lock;
+	struct lock lock;
 
 	struct transport *transport;
 	struct transport_host host;
@@ -97,7 +96,7 @@ struct context {
 
 	struct event_queue events;
 	struct event port_events[LINK_GONE + 1]; /* by the state that each announces */
-	pthread_cond_t acknowledged;
+	atomic_uint acknowledgements;		 /* of events: a futex */
 
 	int logged_trouble;
 	int report_fd;
@@ -120,21 +119,13 @@ static inline struct context *context_lock(struct suet_context *public_context)
 {
 	struct context *context = to_context(public_context);
 
-	pthread_mutex_lock(&context->lock);
+	lock_take(&context->lock);
 	return context;
 }
 
 static inline void context_unlock(struct context *context)
 {
-	pthread_mutex_unlock(&context->lock);
-}
-
-static inline instant_t clock_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (instant_t)now.tv_sec * SECOND + (instant_t)now.tv_nsec;
+	lock_release(&context->lock);
 }
 
 /* Brings the context's time up to date, to within a microsecond or two. */
@@ -155,18 +146,6 @@ static inline void context_tick(struct context *context)
 static inline duration_t from_milliseconds(uint32_t milliseconds)
 {
 	return milliseconds == SUET_FOREVER ? NEVER : milliseconds * MILLISECOND;
-}
-
-/* Sets @span to the time from now to @deadline and returns it, or returns NULL for NEVER. */
-static inline struct timespec *time_until(instant_t deadline, struct timespec *span)
-{
-	duration_t left;
-
-	if (deadline == NEVER)
-		return NULL;
-	left = deadline - min_u64(clock_now(), deadline);
-	*span = (struct timespec){.tv_sec = left / SECOND, .tv_nsec = left % SECOND};
-	return span;
 }
 
 /* Functions of this layer return 0 or, like the API, a positive errno that has been recorded. */

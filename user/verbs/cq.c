@@ -2,9 +2,6 @@
 #include "verbs/cq.h"
 
 #include <limits.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "verbs/engine.h"
 #include "verbs/qp.h"
@@ -19,10 +16,10 @@ static struct cq *from_extended(struct suet_cq_ex *cq)
 	return container_of(cq, struct cq, extended);
 }
 
-static void wake_sleepers(struct context *context, struct cq *cq)
+static OUT_OF_LINE void wake_sleepers(struct context *context, struct cq *cq)
 {
-	__atomic_add_fetch(&cq->wakes, 1, __ATOMIC_RELAXED);
-	syscall(SYS_futex, &cq->wakes, FUTEX_WAKE_PRIVATE, INT_MAX);
+	cq->wakes++;
+	futex_wake(&cq->wakes, INT_MAX);
 	cq->slept_on = false;
 	context->handover.awaited = false;
 }
@@ -76,8 +73,7 @@ void cq_purge(struct context *context, struct cq *cq, const struct qp *qp)
 			release(context, cq, completion);
 }
 
-/* Inlined so that the usual sizes are constants. */
-static inline __attribute__((always_inline)) int take(struct cq *cq, int max, void *to, size_t size)
+static int take(struct cq *cq, int max, void *to, size_t size)
 {
 	struct context *context;
 	int count = 0;
@@ -101,18 +97,23 @@ static inline __attribute__((always_inline)) int take(struct cq *cq, int max, vo
 	return count;
 }
 
-int suet_poll_cq(struct suet_cq *cq, int num_entries, struct suet_wc *wc)
+static OUT_OF_LINE int take_resized(struct cq *cq, int max, void *to, size_t size)
+{
+	return take(cq, max, to, size);
+}
+
+FLAT int suet_poll_cq(struct suet_cq *cq, int num_entries, struct suet_wc *wc)
 {
 	return take(to_cq(cq), num_entries, wc, sizeof(*wc));
 }
 
-int suet_poll_cq_ex(struct suet_cq *cq, int num_entries, struct suet_wc_ex *wc, size_t wc_size)
+FLAT int suet_poll_cq_ex(struct suet_cq *cq, int num_entries, struct suet_wc_ex *wc, size_t wc_size)
 {
 	if (likely(wc_size == sizeof(*wc)))
 		return take(to_cq(cq), num_entries, wc, sizeof(*wc));
 	if (wc_size < sizeof(wc->wc))
 		return -fail(EINVAL, "wc_size is %zu; pass sizeof(struct suet_wc_ex)", wc_size);
-	return take(to_cq(cq), num_entries, wc, wc_size);
+	return take_resized(to_cq(cq), num_entries, wc, wc_size);
 }
 
 int suet_next_poll(struct suet_cq_ex *cq)
@@ -130,7 +131,7 @@ int suet_start_poll(struct suet_cq_ex *cq, struct suet_poll_cq_attr *attr)
 
 	if (unlikely(attr && attr->comp_mask))
 		return fail(EINVAL, "the comp_mask of a poll must be 0");
-	pthread_mutex_lock(&from_extended(cq)->poll_lock);
+	lock_take(&from_extended(cq)->poll_lock);
 	error = suet_next_poll(cq);
 	if (error)
 		suet_end_poll(cq);
@@ -139,7 +140,7 @@ int suet_start_poll(struct suet_cq_ex *cq, struct suet_poll_cq_attr *attr)
 
 void suet_end_poll(struct suet_cq_ex *cq)
 {
-	pthread_mutex_unlock(&from_extended(cq)->poll_lock);
+	lock_release(&from_extended(cq)->poll_lock);
 }
 
 int suet_req_notify_cq(struct suet_cq *public_cq, int solicited_only)
@@ -158,18 +159,14 @@ int suet_req_notify_cq(struct suet_cq *public_cq, int solicited_only)
 static int sleep_on(struct context *context, struct cq *cq, instant_t deadline)
 {
 	uint32_t wakes = cq->wakes;
-	struct timespec span;
-	int error = 0;
+	int error;
 
 	cq->slept_on = true;
 	thread_take_over(context);
 	context_unlock(context);
-	/* With a time-out, a signal ends the wait whatever its handler's SA_RESTART says. */
-	if (syscall(SYS_futex, &cq->wakes, FUTEX_WAIT_PRIVATE, wakes,
-		    time_until(min_u64(deadline, NEVER / 4), &span)))
-		error = errno;
-	pthread_mutex_lock(&context->lock);
-	return error == EAGAIN ? 0 : error;
+	error = futex_sleep(&cq->wakes, wakes, deadline);
+	lock_take(&context->lock);
+	return error;
 }
 
 int suet_wait_cq(struct suet_cq *public_cq, uint32_t timeout_ms)
@@ -250,7 +247,6 @@ static int create(struct context *context, const struct suet_cq_init_attr_ex *at
 		.cqe = (int)attr->cqe,
 	};
 	list_init(&cq->entries);
-	pthread_mutex_init(&cq->poll_lock, NULL);
 	cq->reports_overrun = context->settings.flags & SUET_OPEN_STRICT &&
 			      !(flags & SUET_CREATE_CQ_ATTR_IGNORE_OVERRUN);
 	event_init(&cq->notification,
@@ -312,7 +308,6 @@ void cq_destroy(struct context *context, struct cq *cq)
 	if (cq->public.channel)
 		cq->public.channel->refcnt--;
 	roster_remove(&context->cqs, &cq->member);
-	pthread_mutex_destroy(&cq->poll_lock);
 	free(cq);
 }
 

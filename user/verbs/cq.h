@@ -38,12 +38,12 @@ struct cq {
 	uint32_t count;
 	uint32_t unmatched;
 	enum arming arming;
-	uint32_t wakes; /* the futex that suet_wait_cq() sleeps on */
+	atomic_uint wakes; /* the futex that suet_wait_cq() sleeps on */
 	bool slept_on;
 	bool interrupted;
 	bool reports_overrun;
 
-	pthread_mutex_t poll_lock; /* from suet_start_poll() to suet_end_poll() */
+	struct lock poll_lock; /* from suet_start_poll() to suet_end_poll() */
 	struct list member;
 	uint32_t users;
 	struct event notification, overrun;

@@ -9,21 +9,30 @@
 /* A link that is backed up gives no sign when it clears. */
 #define RETRY_DELAY (20 * MICROSECOND)
 
-static bool receive(struct context *context, struct link *link)
+enum arrivals {
+	ARRIVED_NOTHING,
+	ARRIVED_QUIETLY = 1 << 0, /* packets that left nothing to do */
+	ARRIVED_WORK = 1 << 1,
+};
+
+/* Returns enum arrivals bits. */
+static unsigned int receive(struct context *context, struct link *link)
 {
 	struct datagram datagrams[RECEIVE_BATCH];
-	unsigned int count = link->ops->receive(link, datagrams, RECEIVE_BATCH);
+	unsigned int count = link->ops->receive(link, datagrams, RECEIVE_BATCH), arrived = 0;
 
 	if (!count)
-		return false;
+		return ARRIVED_NOTHING;
 	for (unsigned int i = 0; i < count; i++)
-		transport_receive(context->transport, &datagrams[i], context->now);
+		arrived |= transport_receive(context->transport, &datagrams[i], context->now)
+				   ? ARRIVED_WORK
+				   : ARRIVED_QUIETLY;
 	link->ops->release(link);
-	return true;
+	return arrived;
 }
 
 /* Turns what the transport has finished into completions, and starts what waited for those. */
-static void settle(struct context *context)
+static OUT_OF_LINE void settle_all(struct context *context)
 {
 	for (;;) {
 		struct qp *qp;
@@ -42,6 +51,13 @@ static void settle(struct context *context)
 	}
 }
 
+static inline void settle(struct context *context)
+{
+	if (transport_has_news(context->transport) || !list_empty(&context->failing_qps) ||
+	    !list_empty(&context->stalled_qps))
+		settle_all(context);
+}
+
 /* Returns when it must be called again. */
 static instant_t flush(struct context *context)
 {
@@ -55,30 +71,27 @@ static instant_t flush(struct context *context)
 	return again;
 }
 
+/* The engine must next run at @again, or sooner if the transport says so. */
+static void schedule(struct context *context, instant_t again)
+{
+	context->deadline = min_u64(again, transport_deadline(context->transport));
+	if (unlikely(context->deadline < context->handover.asleep_until))
+		thread_wake(context);
+}
+
 static void conclude(struct context *context)
 {
 	instant_t again = min_u64(flush(context), context->early_retry);
 
 	if (transport_backed_up(context->transport))
 		again = min_u64(again, context->now + RETRY_DELAY);
-	context->deadline = min_u64(again, transport_deadline(context->transport));
-	if (unlikely(context->deadline < context->handover.asleep_until))
-		thread_wake(context);
+	schedule(context, again);
 }
 
-bool engine_run(struct context *context)
+static OUT_OF_LINE void follow_up(struct context *context)
 {
 	struct transport *transport = context->transport;
 	instant_t now = context->now;
-	bool due = context->deadline <= now;
-	bool arrived = false;
-	context->delivered = false;
-	if (due)
-		transport_acknowledge(transport, now);
-	for (unsigned int i = 0; i < context->link_count; i++)
-		arrived |= receive(context, context->links[i]);
-	if (!arrived && !due)
-		return false;
 
 	transport_expire(transport, now);
 	if (unlikely(context->early_retry <= now))
@@ -90,6 +103,22 @@ bool engine_run(struct context *context)
 	if (!context->delivered)
 		transport_acknowledge(transport, now);
 	conclude(context);
+}
+
+bool engine_run(struct context *context)
+{
+	bool due = context->deadline <= context->now;
+	unsigned int arrived = ARRIVED_NOTHING;
+
+	context->delivered = false;
+	if (due)
+		transport_acknowledge(context->transport, context->now);
+	for (unsigned int i = 0; i < context->link_count; i++)
+		arrived |= receive(context, context->links[i]);
+	if (due || arrived & ARRIVED_WORK)
+		follow_up(context);
+	else if (arrived)
+		schedule(context, context->deadline);
 	return arrived;
 }
 
@@ -105,7 +134,7 @@ void engine_poll(struct context *context)
 		thread_wake(context);
 }
 
-void engine_send(struct context *context)
+FLAT OUT_OF_LINE void engine_send(struct context *context)
 {
 	settle(context);
 	transport_transmit(context->transport, context->now);

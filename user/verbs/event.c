@@ -2,6 +2,7 @@
 #include "verbs/event.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -27,7 +28,8 @@ void event_init(struct event *event, struct suet_async_event what, uint32_t *una
 	list_init(&event->link);
 }
 
-void event_raise(struct context *context, struct event_queue *queue, struct event *event)
+OUT_OF_LINE void event_raise(struct context *context, struct event_queue *queue,
+			     struct event *event)
 {
 	if (list_empty(&queue->events))
 		eventfd_write(queue->fd, 1);
@@ -49,8 +51,13 @@ void event_withdraw(struct event *event)
 
 void event_await_acknowledged(struct context *context, const uint32_t *unacknowledged)
 {
-	while (*unacknowledged && !context->closing)
-		pthread_cond_wait(&context->acknowledged, &context->lock);
+	while (*unacknowledged && !context->closing) {
+		unsigned int so_far = atomic_fetch_or(&context->acknowledgements, 1) | 1;
+
+		context_unlock(context);
+		futex_sleep(&context->acknowledgements, so_far, NEVER);
+		lock_take(&context->lock);
+	}
 }
 
 static void acknowledge(struct suet_context *public_context, uint32_t *unacknowledged,
@@ -59,7 +66,11 @@ static void acknowledge(struct suet_context *public_context, uint32_t *unacknowl
 	struct context *context = context_lock(public_context);
 
 	*unacknowledged -= min_u32(count, *unacknowledged);
-	pthread_cond_broadcast(&context->acknowledged);
+	/* The lowest bit says that somebody sleeps. */
+	if (context->acknowledgements & 1) {
+		context->acknowledgements++;
+		futex_wake(&context->acknowledgements, INT_MAX);
+	}
 	context_unlock(context);
 }
 

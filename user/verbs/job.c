@@ -25,7 +25,7 @@ static int from_link(int result, const char *why)
 	return result < 0 ? fail(-result, "%s", why) : 0;
 }
 
-bool job_is_held(const struct context *context, uint32_t id)
+OUT_OF_LINE bool job_is_held(const struct context *context, uint32_t id)
 {
 	list_for_each (job, &context->jobs.members, struct job, member)
 		if (job->id == id)
@@ -164,7 +164,7 @@ static int join_live(struct context *context, uint32_t id, struct job **job)
 	/* The holder that answers may be this context's own thread. */
 	context_unlock(context);
 	fd = local_job_find(context->links[LINK_LOCAL], id, why);
-	pthread_mutex_lock(&context->lock);
+	lock_take(&context->lock);
 	if (fd < 0)
 		return from_link(fd, why);
 	error = import(context, fd, job);

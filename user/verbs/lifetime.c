@@ -6,7 +6,7 @@
 
 #define EXIT_LINGER (100 * MILLISECOND)
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock;
 static struct list contexts = {&contexts, &contexts};
 /* In a child, the parent's. Their memory is left as it is, since freeing it would copy it. */
 static struct list inherited = {&inherited, &inherited};
@@ -14,19 +14,19 @@ static bool handles_fork;
 
 void lifetime_lock(void)
 {
-	pthread_mutex_lock(&lock);
+	lock_take(&lock);
 }
 
 void lifetime_unlock(void)
 {
-	pthread_mutex_unlock(&lock);
+	lock_release(&lock);
 }
 
 static void before_fork(void)
 {
 	lifetime_lock();
 	list_for_each (context, &contexts, struct context, member)
-		pthread_mutex_lock(&context->lock);
+		lock_take(&context->lock);
 	log_lock();
 }
 
@@ -63,16 +63,13 @@ int lifetime_add(struct context *context)
 /* A program that exits on its last message would otherwise leave the sender without its ACK. */
 __attribute__((destructor)) static void acknowledge_at_exit(void)
 {
-	struct timespec limit;
+	/* exit() may come from a signal handler that has interrupted the holder of a lock. */
+	instant_t limit = clock_now() + SECOND;
 
-	/* The caller of exit() may be a signal handler that has interrupted the holder of a lock.
-	 */
-	clock_gettime(CLOCK_REALTIME, &limit);
-	limit.tv_sec++;
-	if (pthread_mutex_timedlock(&lock, &limit))
+	if (!lock_take_by(&lock, limit))
 		return;
 	list_for_each (context, &contexts, struct context, member) {
-		if (context->transport && !pthread_mutex_timedlock(&context->lock, &limit)) {
+		if (context->transport && lock_take_by(&context->lock, limit)) {
 			engine_linger(context, EXIT_LINGER);
 			context_unlock(context);
 		}

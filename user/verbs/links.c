@@ -196,7 +196,7 @@ bool links_are_waiting(const struct context *context)
 	return network && xdp_link_mode(network)->attach == XDP_ATTACH_NONE;
 }
 
-void links_log_local_trouble(struct context *context, int error)
+OUT_OF_LINE void links_log_local_trouble(struct context *context, int error)
 {
 	struct local_report report;
 

@@ -70,7 +70,8 @@ static void start_batch(struct qp *qp, uint64_t allowed)
 	struct send_queue *queue = &qp->send;
 	enum suet_qp_state state;
 
-	pthread_mutex_lock(&queue->lock);
+	lock_take(&queue->lock);
+	prefetch_to_write(queue->next_brief);
 	queue->allowed = allowed;
 	queue->batch = 0;
 	queue->batch_error = 0;
@@ -80,14 +81,14 @@ static void start_batch(struct qp *qp, uint64_t allowed)
 		spoil(queue, EINVAL, "the QP cannot send yet; move it to RTS first");
 }
 
-static int ring_doorbell(struct qp *qp)
+static FLAT OUT_OF_LINE int ring_doorbell(struct qp *qp)
 {
 	struct context *context = context_lock(qp->public.qp_base.context);
 	struct send_queue *queue = &qp->send;
 	bool accepted;
 
-	context_tick(context);
-	accepted = send_queue_accept(context, qp, queue->batch);
+	accepted = (queue->batch == 1 && send_queue_hurry(context, qp)) ||
+		   send_queue_accept(context, qp, queue->batch);
 	if (likely(accepted))
 		queue->posted += queue->batch;
 	/* Starting over keeps a deep ring's blocks out of the cache. */
@@ -99,24 +100,24 @@ static int ring_doorbell(struct qp *qp)
 	return accepted ? 0 : fail_no_memory();
 }
 
-void suet_wr_start(struct suet_qp_ex *qp)
+FLAT void suet_wr_start(struct suet_qp_ex *qp)
 {
 	start_batch(from_builder(qp), from_builder(qp)->builders);
 }
 
 void suet_wr_abort(struct suet_qp_ex *qp)
 {
-	pthread_mutex_unlock(&from_builder(qp)->send.lock);
+	lock_release(&from_builder(qp)->send.lock);
 }
 
-int suet_wr_complete(struct suet_qp_ex *qp_ex)
+FLAT int suet_wr_complete(struct suet_qp_ex *qp_ex)
 {
 	struct qp *qp = from_builder(qp_ex);
 	int error;
 
 	seal(qp);
 	error = qp->send.batch_error ?: ring_doorbell(qp);
-	pthread_mutex_unlock(&qp->send.lock);
+	lock_release(&qp->send.lock);
 	if (unlikely(error))
 		errno = error;
 	return error;
@@ -183,27 +184,27 @@ static void with_atomic(struct wqe *wqe, enum suet_atomic_op op, enum suet_atomi
 	}
 }
 
-void suet_wr_send(struct suet_qp_ex *qp)
+FLAT void suet_wr_send(struct suet_qp_ex *qp)
 {
 	build_send(qp, SUET_QP_EX_WITH_SEND);
 }
 
-void suet_wr_send_imm(struct suet_qp_ex *qp, __be32 imm_data)
+FLAT void suet_wr_send_imm(struct suet_qp_ex *qp, __be32 imm_data)
 {
 	with_immediate(build_send(qp, SUET_QP_EX_WITH_SEND_WITH_IMM), be32toh(imm_data));
 }
 
-void suet_wr_send_imm64(struct suet_qp_ex *qp, __be64 imm_data)
+FLAT void suet_wr_send_imm64(struct suet_qp_ex *qp, __be64 imm_data)
 {
 	with_immediate(build_send(qp, SUET_QP_EX_WITH_SEND_WITH_IMM64), be64toh(imm_data));
 }
 
-void suet_wr_send_tagged(struct suet_qp_ex *qp, uint64_t tag)
+FLAT void suet_wr_send_tagged(struct suet_qp_ex *qp, uint64_t tag)
 {
 	build_tagged(qp, tag);
 }
 
-void suet_wr_send_tagged_imm64(struct suet_qp_ex *qp, uint64_t tag, __be64 imm_data)
+FLAT void suet_wr_send_tagged_imm64(struct suet_qp_ex *qp, uint64_t tag, __be64 imm_data)
 {
 	with_immediate(build_tagged(qp, tag), be64toh(imm_data));
 }
@@ -403,7 +404,7 @@ int suet_post_send(struct suet_qp *public_qp, struct suet_send_wr *wr, struct su
 		error = ENOMEM;
 		wr = first;
 	}
-	pthread_mutex_unlock(&qp->send.lock);
+	lock_release(&qp->send.lock);
 	if (unlikely(error)) {
 		errno = error;
 		if (bad_wr)

@@ -147,7 +147,6 @@ static void free_qp(struct qp *qp)
 {
 	ring_destroy(&qp->send.ring);
 	ring_destroy(&qp->own_receive.ring);
-	pthread_mutex_destroy(&qp->send.lock);
 	free(qp);
 }
 
@@ -179,7 +178,6 @@ static struct qp *allocate(struct context *context, const struct suet_qp_init_at
 	qp->receive = init->srq ? &to_srq(init->srq)->queue : &qp->own_receive;
 	qp->send.window = max_u32(cap->max_send_wr, 1);
 	qp->send.timeout = qp->send.hold_timeout = from_milliseconds(context->settings.timeout_ms);
-	pthread_mutex_init(&qp->send.lock, NULL);
 	init_lists(qp);
 	init_event(qp, &qp->failure, SUET_EVENT_QP_FATAL);
 	init_event(qp, &qp->first_request, SUET_EVENT_COMM_EST);

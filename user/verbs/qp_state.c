@@ -193,7 +193,8 @@ static void set_state(struct qp *qp, enum suet_qp_state state)
 	atomic_store_explicit(&qp->state, state, memory_order_relaxed);
 }
 
-void qp_break(struct context *context, struct qp *qp, enum suet_event_type reason, uint8_t refusal)
+OUT_OF_LINE void qp_break(struct context *context, struct qp *qp, enum suet_event_type reason,
+			  uint8_t refusal)
 {
 	if (qp_state(qp) == SUET_QPS_ERR)
 		return;
@@ -283,14 +284,14 @@ int suet_modify_qp(struct suet_qp *public_qp, struct suet_qp_attr *attr, int att
 	struct context *context;
 	int error;
 
-	pthread_mutex_lock(&qp->send.lock);
+	lock_take(&qp->send.lock);
 	context = context_lock(public_qp->context);
 	context_tick(context);
 	error = qp_modify(context, qp, attr, attr_mask);
 	if (!error)
 		engine_send(context);
 	context_unlock(context);
-	pthread_mutex_unlock(&qp->send.lock);
+	lock_release(&qp->send.lock);
 	return error;
 }
 

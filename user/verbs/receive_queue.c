@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Posts receives, and matches them with messages. */
+#include "base/copy.h"
 #include "verbs/engine.h"
 #include "verbs/qp.h"
 
@@ -49,10 +50,8 @@ static void retire(struct context *context, struct qp *qp, struct receive *recei
 	pool_put(&context->receives, receive);
 }
 
-static bool matches(const struct suet_match *match, const struct arrival *arrival)
+static bool matches(const struct suet_match *match, const struct suet_wc_ex *entry)
 {
-	const struct suet_wc_ex *entry = &arrival->completion.entry;
-
 	if (match->flags & SUET_RECV_TAGGED && (match->tag ^ entry->tag) & ~match->ignore)
 		return false;
 	return !(match->flags & SUET_RECV_DIRECTED) ||
@@ -98,34 +97,94 @@ static bool bind_listed(struct context *context, struct arrival *arrival, struct
 	return true;
 }
 
-static void bind_plain(struct context *context, struct arrival *arrival,
-		       struct receive_queue *queue)
+static void drop_plain(struct context *context, struct receive_queue *queue)
 {
-	const struct receive_wqe *wqe = ring_entry(&queue->ring, queue->ring.head++);
-
-	arrival_bind(context, arrival, wqe->wr_id, queue->pd, wqe->sges, wqe->count);
-	if (unlikely(queue->ring.tail - queue->ring.head < queue->limit)) {
+	if (unlikely(queue->ring.tail - ++queue->ring.head < queue->limit)) {
 		queue->limit = 0;
 		event_raise(context, &context->events, &queue->limit_reached);
 	}
 }
 
+static void bind_plain(struct context *context, struct arrival *arrival,
+		       struct receive_queue *queue)
+{
+	const struct receive_wqe *wqe = ring_entry(&queue->ring, queue->ring.head);
+
+	arrival_bind(context, arrival, wqe->wr_id, queue->pd, wqe->sges, wqe->count);
+	drop_plain(context, queue);
+}
+
+static struct list *listed_for(struct qp *qp, const struct suet_wc_ex *entry)
+{
+	return entry->wc.wc_flags & SUET_WC_TAGGED ? &qp->tagged_receives : &qp->untagged_receives;
+}
+
+static bool has_plain_for(const struct qp *qp, const struct suet_wc_ex *entry)
+{
+	return !(entry->wc.wc_flags & SUET_WC_TAGGED) && !ring_empty(&qp->receive->ring);
+}
+
 bool receive_queue_match(struct context *context, struct arrival *arrival)
 {
+	const struct suet_wc_ex *entry = &arrival->completion.entry;
 	struct qp *qp = arrival->completion.qp;
-	bool tagged = arrival->completion.entry.wc.wc_flags & SUET_WC_TAGGED;
-	struct list *listed = tagged ? &qp->tagged_receives : &qp->untagged_receives;
+	struct list *listed = listed_for(qp, entry);
 
 	list_for_each (receive, listed, struct receive, link)
-		if (matches(&receive->match, arrival) && bind_listed(context, arrival, receive))
+		if (matches(&receive->match, entry) && bind_listed(context, arrival, receive))
 			return true;
-	if (tagged || ring_empty(&qp->receive->ring))
+	if (!has_plain_for(qp, entry))
 		return false;
 	bind_plain(context, arrival, qp->receive);
 	return true;
 }
 
-void receive_queue_flush(struct context *context, struct qp *qp)
+static bool sge_fill(const struct context *context, const struct suet_pd *pd,
+		     const struct suet_sge *sges, uint32_t count, const void *from, size_t length)
+{
+	void *to;
+
+	if (unlikely(count != 1))
+		return !count && !length;
+	to = sge_memory(context, pd, sges, SUET_ACCESS_LOCAL_WRITE);
+	if (unlikely(!to || length > sges->length))
+		return false;
+	copy_bytes(to, from, length);
+	return true;
+}
+
+static bool fill_listed(struct context *context, struct qp *qp, struct receive *receive,
+			struct suet_wc_ex *entry, const void *data)
+{
+	if (receive->match.flags & SUET_RECV_MULTI ||
+	    !sge_fill(context, qp->receive->pd, receive->sges, receive->count, data,
+		      entry->message_len))
+		return false;
+	entry->wc.wr_id = receive->wr_id;
+	list_remove(&receive->link);
+	pool_put(&context->receives, receive);
+	return true;
+}
+
+bool receive_queue_fill(struct context *context, struct qp *qp, struct suet_wc_ex *entry,
+			const void *data)
+{
+	struct receive_queue *queue = qp->receive;
+	const struct receive_wqe *wqe = ring_entry(&queue->ring, queue->ring.head);
+	struct list *listed = listed_for(qp, entry);
+
+	list_for_each (receive, listed, struct receive, link)
+		if (matches(&receive->match, entry))
+			return fill_listed(context, qp, receive, entry, data);
+	if (!has_plain_for(qp, entry) ||
+	    !sge_fill(context, queue->pd, wqe->sges, wqe->count, data, entry->message_len))
+		return false;
+	entry->wc.wr_id = wqe->wr_id;
+	drop_plain(context, queue);
+	return true;
+}
+
+OUT_OF_LINE void receive_queue_flush(struct context *context, struct qp *qp)
 {
 	struct ring *ring = &qp->own_receive.ring;
 
@@ -213,7 +272,8 @@ static void ring_doorbell(struct context *context, struct receive_queue *queue, 
 	}
 }
 
-int suet_post_recv(struct suet_qp *public_qp, struct suet_recv_wr *wr, struct suet_recv_wr **bad_wr)
+FLAT int suet_post_recv(struct suet_qp *public_qp, struct suet_recv_wr *wr,
+			struct suet_recv_wr **bad_wr)
 {
 	struct context *context = context_lock(public_qp->context);
 	struct qp *qp = to_qp(public_qp);
@@ -303,7 +363,7 @@ static void take_waiting(struct context *context, struct qp *qp, struct receive 
 	list_for_each (arrival, waiting, struct arrival, waiting) {
 		bool more;
 
-		if (!matches(&receive->match, arrival))
+		if (!matches(&receive->match, &arrival->completion.entry))
 			continue;
 		if (!bind_listed(context, arrival, receive))
 			return;
@@ -358,7 +418,7 @@ static struct arrival *find_waiting(struct qp *qp, const struct suet_match *matc
 	struct list *waiting = waiting_list(qp, match);
 
 	list_for_each (arrival, waiting, struct arrival, waiting)
-		if (matches(match, arrival))
+		if (matches(match, &arrival->completion.entry))
 			return arrival;
 	return NULL;
 }

@@ -69,6 +69,12 @@ int receive_queue_init(struct receive_queue *queue, struct suet_pd *pd, uint32_t
 		       uint32_t max_sge);
 /* Gives @arrival the oldest receive that suits it. Returns false if there is none. */
 bool receive_queue_match(struct context *context, struct arrival *arrival);
+/*
+ * Copies @data into the receive that it would match, takes that and names it in @entry, if the
+ * receive is an ordinary one whose one buffer holds it all. Otherwise does nothing.
+ */
+bool receive_queue_fill(struct context *context, struct qp *qp, struct suet_wc_ex *entry,
+			const void *data);
 /* Completes the QP's own receives as flushed. */
 void receive_queue_flush(struct context *context, struct qp *qp);
 
@@ -76,6 +82,7 @@ void srq_destroy(struct context *context, struct srq *srq);
 
 /* The transport's callbacks for sends and immediates. */
 struct match arrival_begin(struct transport_host *host, const struct request *request);
+bool arrival_deliver(struct transport_host *host, const struct request *request, const void *data);
 void arrival_landed(struct transport_host *host, struct landing *landing,
 		    const struct request *request);
 bool arrivals_overdrawn(struct transport_host *host, const struct request *request);

@@ -162,7 +162,7 @@ static void add_peers(const struct context *context, struct draft *draft)
 
 void report_describe(struct context *context, uint32_t flags, struct draft *draft)
 {
-	pthread_mutex_lock(&context->lock);
+	lock_take(&context->lock);
 	add_context(context, draft);
 	list_for_each (job, &context->jobs.members, struct job, member)
 		add_job(context, job, draft);

@@ -87,17 +87,21 @@ static void store_fetched(struct work *work)
 	buffers_fill(&work->buffers, (const char *)&message->fetched + low_end, width);
 }
 
+static bool is_first_on_rc(const struct qp *qp)
+{
+	return qp->type == SUET_QPT_RC && unlikely(!qp->answered);
+}
+
 /*
  * A card drops what comes to an RC QP before RTR, and programs rely on the sender's retries. So a
  * QP's first request goes alone, and is tried again until the peer has a QP for it.
  */
-static bool is_early(struct context *context, struct work *work)
+static OUT_OF_LINE bool is_early(struct context *context, struct work *work)
 {
 	struct qp *qp = work->completion.qp;
 	struct send_queue *queue = &qp->send;
 
-	if (qp->type != SUET_QPT_RC || qp->answered || work->fragmented ||
-	    work->completion.entry.wc.status ||
+	if (!is_first_on_rc(qp) || work->fragmented || work->completion.entry.wc.status ||
 	    cause_of_message(&work->transfer.message) != SUET_CAUSE_NO_SUCH_QP ||
 	    context->now >= instant_after(queue->first_tried, queue->timeout))
 		return false;
@@ -120,7 +124,7 @@ void send_queue_retry_early(struct context *context)
 	context->early_retry = NEVER;
 }
 
-void send_queue_reap(struct context *context)
+FLAT OUT_OF_LINE void send_queue_reap(struct context *context)
 {
 	struct message *message;
 
@@ -161,9 +165,9 @@ void send_queue_cancel(struct context *context, struct qp *qp, const struct regi
 		completion_fail(&work->completion, cause);
 		if (work->fragmented) {
 			list_for_each (fragment, &work->fragments, struct transfer, sibling)
-				transport_cancel(context->transport, &fragment->message);
+				transport_cancel(&fragment->message);
 		} else {
-			transport_cancel(context->transport, &work->transfer.message);
+			transport_cancel(&work->transfer.message);
 		}
 	}
 	send_queue_reap(context);
@@ -189,37 +193,68 @@ static enum delivery choose_delivery(const struct context *context, const struct
 	return DELIVERY_RUD;
 }
 
-static enum suet_wc_cause address(struct context *context, struct qp *qp, struct work *work,
-				  const struct wqe *wqe)
+/* Consecutive requests mostly go to one place, so the queue keeps its last aim. */
+static OUT_OF_LINE enum suet_wc_cause take_aim(struct context *context, struct aim *aim,
+					       const struct destination *to, uint32_t job)
 {
-	const struct destination *to = qp->type == SUET_QPT_RC ? &qp->peer : &wqe->destination;
-	struct message *message = &work->transfer.message;
-	struct suet_wc_ex *entry = &work->completion.entry;
+	struct link *link = links_for(context, to->local);
+
+	aim->to = *to;
+	aim->job = job;
+	aim->known = link;
+	if (!link)
+		return SUET_CAUSE_NO_ROUTE;
+	aim->route = link->ops->route(link, to->gid_index, &to->address, job, to->qpn);
+	return SUET_CAUSE_NONE;
+}
+
+static bool is_aimed_at(const struct aim *aim, const struct destination *to, uint32_t job)
+{
+	return aim->known && aim->job == job && aim->to.qpn == to->qpn &&
+	       aim->to.gid_index == to->gid_index &&
+	       !memcmp(&aim->to.address, &to->address, sizeof(to->address));
+}
+
+static OUT_OF_LINE enum suet_wc_cause aim_by_names(struct context *context, struct qp *qp,
+						   const struct wqe *wqe)
+{
 	const struct job_key *key = qp->job_key;
-	struct destination looked_up;
-	struct link *link;
+	struct destination to = wqe->destination;
 
 	if (wqe->jkey) {
 		key = job_key_find(context, qp->public.qp_base.pd, wqe->jkey);
 		if (!key)
 			return SUET_CAUSE_BAD_JOB_KEY;
 	}
-	if (wqe->flags & WQE_INDEXED) {
-		if (!key || !job_destination(context, key->job, to->qpn, &looked_up))
-			return SUET_CAUSE_BAD_ADDRESS_INDEX;
-		to = &looked_up;
-	}
-	message->job = key ? key->job->id : context->default_job;
-	message->qpn = to->qpn;
-	entry->job_id = message->job;
-	entry->sgid_index = to->gid_index;
-	memcpy(&entry->peer, &to->address, sizeof(entry->peer));
+	if (!key || (wqe->flags & WQE_INDEXED &&
+		     !job_destination(context, key->job, wqe->destination.qpn, &to)))
+		return SUET_CAUSE_BAD_ADDRESS_INDEX;
+	return take_aim(context, &qp->send.aim, &to, key->job->id);
+}
 
-	link = links_for(context, to->local);
-	if (unlikely(!link))
-		return SUET_CAUSE_NO_ROUTE;
-	message->route = link->ops->route(link, to->gid_index, &to->address, message->job, to->qpn);
-	return SUET_CAUSE_NONE;
+/* Points the queue's aim at where @wqe goes. */
+static enum suet_wc_cause aim_at(struct context *context, struct qp *qp, const struct wqe *wqe)
+{
+	const struct destination *to = qp->type == SUET_QPT_RC ? &qp->peer : &wqe->destination;
+	uint32_t job = qp->job_key ? qp->job_key->job->id : context->default_job;
+
+	if (wqe->jkey || wqe->flags & WQE_INDEXED)
+		return aim_by_names(context, qp, wqe);
+	if (likely(is_aimed_at(&qp->send.aim, to, job)))
+		return SUET_CAUSE_NONE;
+	return take_aim(context, &qp->send.aim, to, job);
+}
+
+static void address(struct work *work, const struct aim *aim)
+{
+	struct message *message = &work->transfer.message;
+	struct suet_wc_ex *entry = &work->completion.entry;
+
+	message->route = aim->route;
+	message->qpn = aim->to.qpn;
+	message->job = entry->job_id = aim->job;
+	entry->sgid_index = aim->to.gid_index;
+	memcpy(&entry->peer, &aim->to.address, sizeof(entry->peer));
 }
 
 static enum suet_wc_cause take_inline(struct context *context, struct work *work,
@@ -283,6 +318,25 @@ static enum suet_wc_cause take_data(struct context *context, struct qp *qp, stru
 	return cause;
 }
 
+static bool is_signaled(const struct qp *qp, const struct wqe *wqe)
+{
+	return qp->signal_all || wqe->flags & WQE_SIGNALED;
+}
+
+/* Whether something will wait for the ACK of @wqe, which has yet to become active. */
+static bool is_awaited(const struct qp *qp, const struct wqe *wqe)
+{
+	return is_signaled(qp, wqe) || qp->send.active_count + 1 >= qp->send.window / 2 ||
+	       is_first_on_rc(qp);
+}
+
+static uint64_t key_of(const struct wqe *wqe)
+{
+	bool solicited = wqe->operation == OPERATION_SEND && wqe->flags & WQE_SOLICITED;
+
+	return solicited ? wqe->key | SEND_KEY_SOLICITED : wqe->key;
+}
+
 static void describe(struct context *context, struct qp *qp, struct work *work,
 		     const struct wqe *wqe)
 {
@@ -298,7 +352,7 @@ static void describe(struct context *context, struct qp *qp, struct work *work,
 		.wc.wc_flags = wqe->operation == OPERATION_TAGGED_SEND ? SUET_WC_TAGGED : 0,
 		.qp_context = qp->public.qp_base.qp_context,
 	};
-	work->signaled = qp->signal_all || wqe->flags & WQE_SIGNALED;
+	work->signaled = is_signaled(qp, wqe);
 	work->ended = false;
 	work->fragmented = false;
 	work->spill = NULL;
@@ -309,12 +363,10 @@ static void describe(struct context *context, struct qp *qp, struct work *work,
 	message->operation = wqe->operation;
 	message->delivery = choose_delivery(context, qp, wqe);
 	message->has_immediate = wqe->flags & WQE_IMMEDIATE;
-	message->awaited = work->signaled || queue->active_count >= queue->window / 2;
+	message->awaited = is_awaited(qp, wqe);
 	message->sprayed = !qp->rdma_ordered;
 	message->chain = NULL;
-	message->key = wqe->key;
-	if (wqe->operation == OPERATION_SEND && wqe->flags & WQE_SOLICITED)
-		message->key |= SEND_KEY_SOLICITED;
+	message->key = key_of(wqe);
 	message->offset = wqe->remote;
 	message->immediate = message->has_immediate ? wqe->immediate : 0;
 	if (wqe->operation == OPERATION_ATOMIC)
@@ -324,35 +376,65 @@ static void describe(struct context *context, struct qp *qp, struct work *work,
 	message->hold_timeout = queue->hold_timeout;
 }
 
-/* Returns false if the work has ended already. */
-static bool launch(struct context *context, struct qp *qp, struct work *work, const struct wqe *wqe)
+/* Makes @work of the ring's first entry, as far as its address. */
+static void activate(struct context *context, struct qp *qp, struct work *work,
+		     const struct wqe *wqe)
 {
-	struct message *message = &work->transfer.message;
-	struct suet_wc_ex *entry = &work->completion.entry;
-	enum suet_wc_cause cause = SUET_CAUSE_FLUSHED;
+	struct send_queue *queue = &qp->send;
 
-	if (likely(qp_state(qp) == SUET_QPS_RTS))
-		cause = address(context, qp, work, wqe) ?: take_data(context, qp, work, wqe);
+	describe(context, qp, work, wqe);
+	list_append(&queue->active, &work->completion.link);
+	queue->ring.head++;
+	queue->active_count++;
+	queue->reads += wqe->operation == OPERATION_READ;
+	qp->counters.requests++;
+}
+
+/* Returns why @work cannot be sent, if so. */
+static enum suet_wc_cause prepare(struct context *context, struct qp *qp, struct work *work,
+				  const struct wqe *wqe)
+{
+	enum suet_wc_cause cause =
+		qp_state(qp) == SUET_QPS_RTS ? aim_at(context, qp, wqe) : SUET_CAUSE_FLUSHED;
+
+	if (likely(!cause) || cause == SUET_CAUSE_NO_ROUTE)
+		address(work, &qp->send.aim);
+	return cause ?: take_data(context, qp, work, wqe);
+}
+
+static void note_length(struct qp *qp, struct work *work)
+{
+	struct suet_wc_ex *entry = &work->completion.entry;
+
+	entry->wc.byte_len = entry->message_len = work->transfer.message.length;
+	qp->counters.request_bytes += entry->message_len;
+}
+
+/* Hands the work to the transport, or fails it. */
+static void launch(struct context *context, struct qp *qp, struct work *work, const struct wqe *wqe)
+{
+	enum suet_wc_cause cause = prepare(context, qp, work, wqe);
+	struct message *message = &work->transfer.message;
+
 	if (unlikely(cause)) {
 		completion_fail(&work->completion, cause);
-		return false;
+		end(context, work);
+		return;
 	}
-	entry->wc.byte_len = entry->message_len = message->length;
-	qp->counters.request_bytes += message->length;
-	if (qp->type == SUET_QPT_RC && unlikely(!qp->answered)) {
+	note_length(qp, work);
+	if (is_first_on_rc(qp)) {
 		qp->send.barrier = work;
 		qp->send.first_tried = context->now;
-		message->awaited = true;
 	}
-
-	if (message->chain && !chain_is_taken_whole(context, work)) {
-		chain_fragment(work);
-		if (message->delivery == DELIVERY_ROD)
-			qp->send.barrier = work;
-		return chain_post_fragments(context, work);
+	if (likely(!message->chain) || chain_is_taken_whole(context, work)) {
+		transport_post(context->transport, message, context->now);
+		return;
 	}
-	transport_post(context->transport, message, context->now);
-	return true;
+	chain_fragment(work);
+	if (message->delivery == DELIVERY_ROD)
+		qp->send.barrier = work;
+	if (!chain_post_fragments(context, work))
+		end(context, work);
 }
 
 static bool must_wait(const struct qp *qp, const struct wqe *wqe)
@@ -364,52 +446,106 @@ static bool must_wait(const struct qp *qp, const struct wqe *wqe)
 	       (queue->reads && qp->after_read & 1 << wqe->operation);
 }
 
+/* The doorbell sets a record aside for each entry. */
+static struct work *take_spare(struct context *context)
+{
+	struct work *work = container_of(context->spare_works.next, struct work, completion.link);
+
+	list_remove(&work->completion.link);
+	return work;
+}
+
 void send_queue_run(struct context *context, struct qp *qp)
 {
-	struct send_queue *queue = &qp->send;
+	struct ring *ring = &qp->send.ring;
 
-	while (!ring_empty(&queue->ring)) {
-		const struct wqe *wqe = ring_entry(&queue->ring, queue->ring.head);
+	while (!ring_empty(ring)) {
+		const struct wqe *wqe = ring_entry(ring, ring->head);
 		struct work *work;
 
 		if (unlikely(must_wait(qp, wqe)))
 			return;
-		/* The doorbell has set a record aside for each entry. */
-		work = container_of(context->spare_works.next, struct work, completion.link);
-		list_move_to_end(&queue->active, &work->completion.link);
-		queue->ring.head++;
-		queue->active_count++;
-		queue->reads += wqe->operation == OPERATION_READ;
-		qp->counters.requests++;
-		describe(context, qp, work, wqe);
-		if (unlikely(!launch(context, qp, work, wqe)))
-			end(context, work);
+		work = take_spare(context);
+		activate(context, qp, work, wqe);
+		launch(context, qp, work, wqe);
 	}
 }
 
-static void drop_spares(struct context *context, uint32_t count)
-{
-	while (count--) {
-		struct work *work =
-			container_of(context->spare_works.next, struct work, completion.link);
-
-		list_remove(&work->completion.link);
-		pool_put(&context->works, work);
-	}
-}
-
-bool send_queue_accept(struct context *context, struct qp *qp, uint32_t count)
+OUT_OF_LINE bool send_queue_accept(struct context *context, struct qp *qp, uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++) {
 		struct work *work = pool_get(&context->works);
 
 		if (unlikely(!work)) {
-			drop_spares(context, i);
+			while (i--)
+				pool_put(&context->works, take_spare(context));
 			return false;
 		}
 		list_append(&context->spare_works, &work->completion.link);
 	}
 	qp->send.ring.tail += count;
+	context_tick(context);
 	send_queue_run(context, qp);
+	return true;
+}
+
+/* Finds the data of @wqe, if it is in one piece that take_data() cannot fail to take. */
+static bool find_data(struct context *context, const struct qp *qp, const struct wqe *wqe,
+		      struct iovec *data)
+{
+	const struct suet_sge *sge = (const struct suet_sge *)wqe->data;
+
+	*data = (struct iovec){(void *)wqe->data, wqe->count};
+	if (wqe->flags & WQE_INLINE)
+		return likely(wqe->count <= WORK_INLINE_SIZE) || pool_ready(&context->spills);
+	if (wqe->count != 1)
+		return !wqe->count;
+	*data = (struct iovec){sge_memory(context, qp->public.qp_base.pd, sge, 0), sge->length};
+	return data->iov_base;
+}
+
+static bool send_brief(struct context *context, struct qp *qp, const struct wqe *wqe)
+{
+	const struct aim *aim = &qp->send.aim;
+	struct request send;
+	struct iovec data;
+
+	if (wqe->operation > OPERATION_TAGGED_SEND || qp->type == SUET_QPT_UD ||
+	    unlikely(qp_state(qp) != SUET_QPS_RTS || is_first_on_rc(qp) || must_wait(qp, wqe)) ||
+	    aim_at(context, qp, wqe) || !aim->to.local || !find_data(context, qp, wqe, &data))
+		return false;
+	send = (struct request){
+		.route = &aim->route,
+		.job = aim->job,
+		.qpn = aim->to.qpn,
+		.initiator = qp->initiator,
+		.length = data.iov_len,
+		.operation = wqe->operation,
+		.delivery = choose_delivery(context, qp, wqe),
+		.has_immediate = wqe->flags & WQE_IMMEDIATE,
+		.key = key_of(wqe),
+		.immediate = wqe->immediate,
+	};
+	return transport_send_brief(context->transport, &send, data.iov_base, is_awaited(qp, wqe));
+}
+
+bool send_queue_hurry(struct context *context, struct qp *qp)
+{
+	struct send_queue *queue = &qp->send;
+	const struct wqe *wqe = ring_entry(&queue->ring, queue->ring.head);
+	struct work *work;
+
+	if (!ring_empty(&queue->ring) || !pool_ready(&context->works) ||
+	    !send_brief(context, qp, wqe))
+		return false;
+	context_tick(context);
+	queue->next_brief = transport_next_brief(context->transport);
+	queue->ring.tail++;
+	work = pool_get(&context->works);
+	activate(context, qp, work, wqe);
+	address(work, &queue->aim);
+	take_data(context, qp, work, wqe);
+	note_length(qp, work);
+	transport_keep_brief(context->transport, &work->transfer.message, context->now);
 	return true;
 }

@@ -37,17 +37,27 @@ struct wqe {
 	uint64_t data[];
 };
 
+/* Where a request goes, and under which job. */
+struct aim {
+	struct destination to;
+	uint32_t job;
+	bool known; /* the route */
+	struct route route;
+};
+
 struct send_queue {
 	/* The poster's, under this lock, which is taken before the context's. */
-	pthread_mutex_t lock;
+	struct lock lock;
 	uint32_t produced; /* the ring's index at which the batch starts */
 	uint32_t posted;   /* ever */
 	uint64_t allowed;  /* the operations that this batch may use */
 	uint32_t batch;	   /* entries written since the doorbell last rang */
 	int batch_error;
 	struct wqe *current;
+	const void *next_brief; /* to fetch while the request is being written */
 
 	struct ring ring;
+	struct aim aim;
 	atomic_uint released; /* ever */
 	struct list active;   /* work that has started, in posting order */
 	uint32_t active_count, reads;
@@ -93,8 +103,13 @@ struct work {
 
 /* These need the context's lock. */
 
-/* Takes on the next @count entries of the ring. Out of memory, it takes none and returns false. */
+/*
+ * Takes on the next @count entries of the ring, and ticks the context. Out of memory, it takes none
+ * and returns false.
+ */
 bool send_queue_accept(struct context *context, struct qp *qp, uint32_t count);
+/* Does the same for one entry, if it can be sent as a brief: first, and the books after. */
+bool send_queue_hurry(struct context *context, struct qp *qp);
 /* Starts the entries of the ring that may start. */
 void send_queue_run(struct context *context, struct qp *qp);
 /* Posts again the first requests of the context's early QPs. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The builders' setters. Each does nothing once the batch has failed. */
+#include "base/copy.h"
 #include "verbs/post.h"
 
 #define QKEY_OWN 0x80000000U
@@ -70,7 +71,7 @@ static void append_inline(struct qp *qp, const void *from, size_t length)
 		      qp->cap.max_inline_data);
 		return;
 	}
-	memcpy((char *)wqe->data + wqe->count, from, length);
+	copy_bytes((char *)wqe->data + wqe->count, from, length);
 	wqe->count += length;
 }
 
@@ -102,7 +103,8 @@ static bool set_destination(struct qp *qp, struct wqe *wqe, struct suet_ah *ah)
 	return true;
 }
 
-void suet_wr_set_ru_addr(struct suet_qp_ex *qp_ex, struct suet_ah_ex *ah, unsigned int addr_idx)
+FLAT void suet_wr_set_ru_addr(struct suet_qp_ex *qp_ex, struct suet_ah_ex *ah,
+			      unsigned int addr_idx)
 {
 	struct qp *qp = from_builder(qp_ex);
 	struct wqe *wqe = in_hand(qp, qp->type == SUET_QPT_RU, "an RU address");
@@ -136,7 +138,7 @@ void suet_wr_set_ud_addr(struct suet_qp_ex *qp_ex, struct suet_ah *ah, uint32_t 
 	wqe->key = remote_qkey & QKEY_OWN ? qp->attr.qkey : remote_qkey;
 }
 
-void suet_wr_set_sge(struct suet_qp_ex *qp, uint32_t lkey, uint64_t addr, uint32_t length)
+FLAT void suet_wr_set_sge(struct suet_qp_ex *qp, uint32_t lkey, uint64_t addr, uint32_t length)
 {
 	struct suet_sge *sge = set_sges(from_builder(qp), 1);
 
@@ -165,7 +167,7 @@ void suet_wr_set_sge64_list(struct suet_qp_ex *qp, size_t num_sge, const struct 
 		sges[i] = sge_from_64(&sg_list[i]);
 }
 
-void suet_wr_set_inline_data(struct suet_qp_ex *qp, const void *addr, size_t length)
+FLAT void suet_wr_set_inline_data(struct suet_qp_ex *qp, const void *addr, size_t length)
 {
 	if (start_inline(from_builder(qp)))
 		append_inline(from_builder(qp), addr, length);

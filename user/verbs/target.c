@@ -119,6 +119,7 @@ const struct transport_host context_host = {
 	.access = access_region,
 	.denied = denied,
 	.match = arrival_begin,
+	.deliver = arrival_deliver,
 	.is_overdrawn = arrivals_overdrawn,
 	.landed = arrival_landed,
 	.abandoned = arrival_abandoned,

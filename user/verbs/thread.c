@@ -32,7 +32,7 @@ struct watcher {
 	instant_t spin_until;
 };
 
-void thread_wake(struct context *context)
+OUT_OF_LINE void thread_wake(struct context *context)
 {
 	context->handover.asleep_until = 0;
 	eventfd_write(context->handover.wake_fd, 1);
@@ -72,7 +72,7 @@ static void attend(struct watcher *self)
 	for (unsigned int i = WATCH_LINKS; i < self->always; i++)
 		service |= self->fds[i].revents != 0;
 	if (service) {
-		pthread_mutex_lock(&context->lock);
+		lock_take(&context->lock);
 		self->service_due = engine_service(context);
 		context_unlock(context);
 	}
@@ -118,7 +118,7 @@ static void stand_in(struct watcher *self)
 		handover->asleep_until = until;
 		context_unlock(context);
 		watch(self, self->always + context->link_count, until);
-		pthread_mutex_lock(&context->lock);
+		lock_take(&context->lock);
 		handover->asleep_until = 0;
 		engine_rise(context);
 		context_unlock(context);
@@ -151,7 +151,7 @@ static void *run(void *argument)
 			attend(&self);
 		} else {
 			atomic_store(&handover->dozing, false);
-			pthread_mutex_lock(&context->lock);
+			lock_take(&context->lock);
 			stand_in(&self);
 		}
 	}

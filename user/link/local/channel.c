@@ -96,6 +96,7 @@ void channel_hang_up(struct channel *channel)
 	}
 	drop_socket(channel);
 	channel->hung_up = true;
+	channel->link->has_chores = true;
 	channel_activate(channel);
 }
 
@@ -113,6 +114,7 @@ void channel_end(struct channel *channel, int error)
 	list_remove(&channel->polled);
 	list_remove(&channel->unflushed);
 	link->channel_count--;
+	link->has_chores = true;
 	link->stranger_count -= list_linked(&channel->waiting);
 	list_move_to_end(&link->ended, &channel->waiting);
 }
@@ -124,7 +126,7 @@ void channel_fail(struct channel *channel, int error, const char *cause)
 	channel_end(channel, error);
 }
 
-void channel_fail_corrupt(struct channel *channel)
+OUT_OF_LINE void channel_fail_corrupt(struct channel *channel)
 {
 	channel->link->report.rings_corrupt++;
 	channel_fail(channel, EPROTO,
@@ -154,7 +156,7 @@ void channel_destroy(struct channel *channel, bool forked)
 	free(channel);
 }
 
-void channels_reap(struct local_link *link)
+OUT_OF_LINE void channels_reap(struct local_link *link)
 {
 	if (link->handed_out)
 		return;

@@ -49,7 +49,7 @@ struct channel {
 	struct ring out, in;
 	struct route route;
 	uint32_t proven_job;
-	uint32_t empty_polls;
+	uint32_t idle_sweeps;
 	struct list polled; /* among the link's active channels, or those dozing on one bit */
 	struct list unflushed;
 	struct list taken; /* among those with records to release */

@@ -21,7 +21,7 @@ static int send_note(const struct channel *channel, struct note note, const stru
 	return error == -EPIPE || error == -ECONNRESET ? 0 : error;
 }
 
-void handshake_wake(struct channel *channel)
+OUT_OF_LINE void handshake_wake(struct channel *channel)
 {
 	/* If the socket is full, the peer is as good as woken. */
 	send_note(channel, (struct note){.kind = NOTE_WAKE}, NULL);

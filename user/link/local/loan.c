@@ -119,8 +119,8 @@ static bool fetch(const struct datagram *datagram, size_t offset, const struct i
 	return false;
 }
 
-bool loan_read(struct channel *channel, unsigned int count, struct loan *loan,
-	       struct datagram *datagram)
+OUT_OF_LINE bool loan_read(struct channel *channel, unsigned int count, struct loan *loan,
+			   struct datagram *datagram)
 {
 	uint32_t size = loan_terms_size(count);
 	uint64_t length = 0;

@@ -4,13 +4,13 @@
 
 #include "link/local/state.h"
 
-#define POLLS_BEFORE_DOZING 2048
 #define POLLS_PER_SWEEP 1024
+#define SWEEPS_BEFORE_DOZING 2
 
 void channel_activate(struct channel *channel)
 {
 	atomic_store_explicit(&channel->in.memory->dozing, 0, memory_order_relaxed);
-	channel->empty_polls = 0;
+	channel->idle_sweeps = 0;
 	list_move_to_end(&channel->link->active, &channel->polled);
 }
 
@@ -68,7 +68,7 @@ static enum ring_status take(struct channel *channel, struct datagram *datagram)
 	if (unlikely(record.length > CHANNEL_ROOM))
 		return RING_CORRUPT;
 	describe(datagram, &channel->route, channel->proven_job, record.body, record.length);
-	if (record.kind &&
+	if (unlikely(record.kind) &&
 	    !loan_read(channel, record.kind, &link->loans[link->loan_count++], datagram))
 		return RING_CORRUPT;
 	return RING_READY;
@@ -87,7 +87,7 @@ static unsigned int drain(struct channel *channel, struct datagram *datagrams, u
 			break;
 		bytes += datagrams[count++].length;
 	}
-	channel->empty_polls = 0;
+	channel->idle_sweeps = 0;
 	if (!list_linked(&channel->taken))
 		list_append(&link->taken, &channel->taken);
 	link->handed_out = true;
@@ -110,38 +110,72 @@ static unsigned int take_refusals(struct local_link *link, struct datagram *data
 	return count;
 }
 
-unsigned int channels_receive(struct link *base, struct datagram *datagrams, unsigned int max)
+/* Drains the active channels, of which none before @first has anything. */
+static FLAT OUT_OF_LINE unsigned int gather(struct local_link *link, struct list *first,
+					    struct datagram *datagrams, unsigned int max)
 {
-	struct local_link *link = local_link(base);
 	unsigned int count = 0;
 
-	if (unlikely(link->refusal_count))
-		count = take_refusals(link, datagrams, max);
-	if (unlikely(atomic_load_explicit(link->bell, memory_order_relaxed)))
-		rouse(link, atomic_exchange(link->bell, 0));
-	if (unlikely(++link->polls % POLLS_PER_SWEEP == 0))
-		rouse(link, UINT64_C(1) << link->polls / POLLS_PER_SWEEP % BELL_BITS);
+	for (struct list *node = first, *next; node != &link->active; node = next) {
+		struct channel *channel = container_of(node, struct channel, polled);
 
-	list_for_each (channel, &link->active, struct channel, polled) {
+		next = node->next;
+		if (!ring_has_record(&channel->in))
+			continue;
 		if (unlikely(count == max || link->loan_count == MAX_LOANS)) {
 			/* The next poll starts with the channel that missed its turn. */
-			list_move_to_end(&channel->polled, &link->active);
+			list_move_to_end(node, &link->active);
 			break;
 		}
-		if (ring_has_record(&channel->in))
-			count += drain(channel, &datagrams[count], max - count);
-		else if (unlikely(channel->hung_up))
-			channel_end(channel, ECONNRESET);
-		else if (unlikely(++channel->empty_polls >= POLLS_BEFORE_DOZING))
-			doze(channel);
+		count += drain(channel, &datagrams[count], max - count);
 	}
 	/* A caller that was given nothing need not release. */
-	if (!count && unlikely(link->handed_out || !list_empty(&link->ended)))
-		channels_release(base);
+	if (unlikely(!count) && !link->refusals_taken)
+		channels_release(&link->base);
 	return count;
 }
 
-void channels_release(struct link *base)
+static void sweep(struct local_link *link)
+{
+	list_for_each (channel, &link->active, struct channel, polled)
+		if (++channel->idle_sweeps > SWEEPS_BEFORE_DOZING && !channel->hung_up)
+			doze(channel);
+	rouse(link, UINT64_C(1) << link->polls / POLLS_PER_SWEEP % BELL_BITS);
+}
+
+static OUT_OF_LINE unsigned int receive_with_chores(struct local_link *link,
+						    struct datagram *datagrams, unsigned int max)
+{
+	unsigned int count = take_refusals(link, datagrams, max);
+
+	if (atomic_load_explicit(link->bell, memory_order_relaxed))
+		rouse(link, atomic_exchange(link->bell, 0));
+	if (link->polls % POLLS_PER_SWEEP == 0)
+		sweep(link);
+	link->has_chores = link->refusals_taken < link->refusal_count;
+	list_for_each (channel, &link->active, struct channel, polled) {
+		if (channel->hung_up && ring_has_record(&channel->in))
+			link->has_chores = true;
+		else if (channel->hung_up)
+			channel_end(channel, ECONNRESET);
+	}
+	return count + gather(link, link->active.next, &datagrams[count], max - count);
+}
+
+unsigned int channels_receive(struct link *base, struct datagram *datagrams, unsigned int max)
+{
+	struct local_link *link = local_link(base);
+
+	if (unlikely(++link->polls % POLLS_PER_SWEEP == 0 || link->has_chores ||
+		     atomic_load_explicit(link->bell, memory_order_relaxed)))
+		return receive_with_chores(link, datagrams, max);
+	for (struct list *node = link->active.next; node != &link->active; node = node->next)
+		if (ring_has_record(&container_of(node, struct channel, polled)->in))
+			return gather(link, node, datagrams, max);
+	return 0;
+}
+
+OUT_OF_LINE void channels_release(struct link *base)
 {
 	struct local_link *link = local_link(base);
 

@@ -93,12 +93,25 @@ static inline void ring_stamp(struct ring *ring, uint32_t length, uint32_t kind)
 	atomic_store_explicit(&record->stamp, ring->position + ring->salt, memory_order_release);
 }
 
+static inline uint32_t record_claim(uint32_t size)
+{
+	return size + (size > RECORD_SHORT ? RING_SPARE : 0);
+}
+
+/* Whether ring_reserve() would have nothing to do. */
+static inline bool ring_has_room(const struct ring *ring, uint32_t length)
+{
+	uint32_t size = record_size(length);
+
+	return ring->offset + size <= RING_BYTES &&
+	       ring->position + record_claim(size) <= ring->limit;
+}
+
 /* Makes room for @length bytes, at most a third of the ring, at ring_record()->body. */
 static inline enum ring_status ring_reserve(struct ring *ring, uint32_t length)
 {
 	uint32_t size = record_size(length), rest = RING_BYTES - ring->offset;
-	uint64_t end = ring->position + size + (size > rest ? rest : 0) +
-		       (size > RECORD_SHORT ? RING_SPARE : 0);
+	uint64_t end = ring->position + record_claim(size) + (size > rest ? rest : 0);
 
 	if (unlikely(end > ring->limit)) {
 		uint64_t consumed =

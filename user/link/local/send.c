@@ -5,7 +5,7 @@
 #include "link/local/state.h"
 
 /* Returns room in the ring, link.nowhere if the packet cannot be delivered, or NULL to wait. */
-static void *reserve(struct path *path, size_t length)
+static OUT_OF_LINE void *reserve_slowly(struct path *path, size_t length)
 {
 	struct channel *channel = container_of(path, struct channel, path);
 	struct local_link *link = channel->link;
@@ -25,7 +25,16 @@ static void *reserve(struct path *path, size_t length)
 	return link->nowhere;
 }
 
-static void lose(struct channel *channel, const void *bytes, size_t length)
+static void *reserve(struct path *path, size_t length)
+{
+	struct channel *channel = container_of(path, struct channel, path);
+
+	if (likely(channel->socket >= 0 && ring_has_room(&channel->out, length)))
+		return ring_record(&channel->out)->body;
+	return reserve_slowly(path, length);
+}
+
+static OUT_OF_LINE void lose(struct channel *channel, const void *bytes, size_t length)
 {
 	struct local_link *link = channel->link;
 
@@ -36,6 +45,7 @@ static void lose(struct channel *channel, const void *bytes, size_t length)
 	link->report.drop_no_owner++;
 	if (refusal_write(&link->refusals[link->refusal_count], &channel->route, bytes, length)) {
 		link->refusal_count++;
+		link->has_chores = true;
 		link_kick(link);
 	}
 }
@@ -43,11 +53,12 @@ static void lose(struct channel *channel, const void *bytes, size_t length)
 static void publish(struct channel *channel, uint32_t length, uint32_t kind)
 {
 	ring_publish(&channel->out, length, kind);
+	channel->path.next_room = ring_record(&channel->out);
 	if (!list_linked(&channel->unflushed))
 		list_append(&channel->link->unflushed, &channel->unflushed);
 }
 
-static void submit(struct path *path, struct marks marks, size_t length)
+static FLAT void submit(struct path *path, struct marks marks, size_t length)
 {
 	struct channel *channel = container_of(path, struct channel, path);
 	struct local_link *link = channel->link;

@@ -42,6 +42,7 @@ struct local_link {
 	uint32_t polls;
 	struct list unflushed, taken;
 	bool asleep;
+	bool has_chores; /* refusals to hand out, or channels to end or to reap */
 	bool handed_out; /* datagrams, until release */
 	unsigned int loan_count;
 	unsigned int refusal_count, refusals_taken;
