@@ -3,20 +3,10 @@
 #ifndef TOOLS_RUNTIME_H
 #define TOOLS_RUNTIME_H
 
-#include <time.h>
-
-#include "base/base.h"
+#include "base/clock.h"
 
 /* The longest that a loop sleeps between two looks at stop_requested(). */
 #define NAP_MS 250
-
-static inline instant_t clock_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * SECOND + now.tv_nsec;
-}
 
 static inline double gbit_per_s(uint64_t bytes, duration_t elapsed)
 {

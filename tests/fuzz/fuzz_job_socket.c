@@ -26,7 +26,7 @@ static int ask(enum petition_kind kind, union channel_files *files)
 	shown.all[PETITION_FILE_ANSWER] = ends[0];
 	require(!channel_send(descriptor, &(struct petition){kind, 0}, sizeof(struct petition),
 			      &shown));
-	require(!channel_wait(ends[1], POLLIN, monotonic_now() + PATIENCE));
+	require(!channel_wait(ends[1], POLLIN, clock_now() + PATIENCE));
 	require(!channel_receive(ends[1], &answer, sizeof(answer), files));
 	close(ends[0]);
 	close(ends[1]);

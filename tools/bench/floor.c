@@ -18,7 +18,7 @@
 #include <bpf/libbpf.h>
 #include <xdp/xsk.h>
 
-#include "clock.h"
+#include "base/clock.h"
 
 /* Linux 6.6 brought these. */
 #ifndef XDP_USE_SG

@@ -10,7 +10,7 @@
 
 #include <suet/verbs.h>
 
-#include "clock.h"
+#include "base/clock.h"
 
 #define JOB 1000
 #define PID_ON_FEP 0x800

@@ -107,7 +107,7 @@ struct suet_cm *suet_cm_open(struct suet_context *context, const struct suet_cm_
 	list_init(&manager->eventful);
 	list_init(&manager->timed);
 
-	error = table_init(&manager->by_token, cm_now()) ? fail_no_memory() : 0;
+	error = table_init(&manager->by_token, clock_now()) ? fail_no_memory() : 0;
 	error = error ?: settle_attr(manager, attr, attr_size);
 	error = error
 			?: cm_post_open(&manager->post, context, manager->attr.port,
@@ -249,7 +249,7 @@ int suet_cm_get_event(struct suet_cm *cm, struct suet_cm_event *event, size_t ev
 		      uint32_t timeout_ms)
 {
 	instant_t deadline =
-		timeout_ms == SUET_FOREVER ? NEVER : cm_now() + timeout_ms * MILLISECOND;
+		timeout_ms == SUET_FOREVER ? NEVER : clock_now() + timeout_ms * MILLISECOND;
 	struct pollfd readable = {.fd = cm->fd, .events = POLLIN};
 	struct suet_cm_event found;
 
@@ -263,7 +263,7 @@ int suet_cm_get_event(struct suet_cm *cm, struct suet_cm_event *event, size_t ev
 		unlock(manager, 0);
 		if (taken)
 			break;
-		left = deadline - min_u64(deadline, cm_now());
+		left = deadline - min_u64(deadline, clock_now());
 		if (!left)
 			return fail(ETIMEDOUT, "no connection event came within %u ms", timeout_ms);
 		if (ppoll(&readable, 1, &(struct timespec){left / SECOND, left % SECOND}, NULL) < 0)

@@ -16,14 +16,6 @@
 #define QP_TIMEOUT 18
 #define QP_RETRIES 7
 
-instant_t cm_now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 static struct manager *manager_of(const struct cm_connection *connection)
 {
 	return container_of(connection->public.cm, struct manager, public);
@@ -89,7 +81,7 @@ static void enter(struct cm_connection *connection, enum cm_state state)
 		move_qp(connection->public.qp, SUET_QPS_ERR);
 	if (state >= CM_CONNECTED || manager->attr.timeout_ms == SUET_FOREVER)
 		return;
-	connection->deadline = cm_now() + manager->attr.timeout_ms * MILLISECOND;
+	connection->deadline = clock_now() + manager->attr.timeout_ms * MILLISECOND;
 	list_append(&manager->timed, &connection->timed);
 }
 
@@ -317,7 +309,7 @@ static void handle_outcome(struct manager *manager, const struct suet_wc *outcom
 
 static void expire(struct manager *manager)
 {
-	instant_t now = cm_now();
+	instant_t now = clock_now();
 
 	list_for_each (connection, &manager->timed, struct cm_connection, timed) {
 		if (connection->deadline > now)

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "base/clock.h"
 #include "base/list.h"
 #include "base/table.h"
 #include "verbs/cm_post.h"
@@ -43,8 +44,6 @@ struct cm_connection {
 	struct cm_message heard;
 	enum suet_cm_event_type heard_in;
 };
-
-instant_t cm_now(void);
 
 /* These return 0 or an errno. QPs and lengths have been checked. */
 int cm_call(struct manager *manager, struct suet_qp *qp, const struct cm_address *peer,

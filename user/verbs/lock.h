@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-#include "verbs/clock.h"
+#include "base/clock.h"
 
 enum lock_state {
 	LOCK_FREE,

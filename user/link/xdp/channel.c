@@ -40,7 +40,7 @@ int channel_receive(int socket, void *message, size_t size, union channel_files 
 
 int channel_wait(int socket, short events, instant_t deadline)
 {
-	for (instant_t now = monotonic_now(); now < deadline; now = monotonic_now()) {
+	for (instant_t now = clock_now(); now < deadline; now = clock_now()) {
 		int ready = poll(&(struct pollfd){socket, events, 0}, 1,
 				 (int)((deadline - now) / MILLISECOND) + 1);
 

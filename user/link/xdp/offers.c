@@ -24,7 +24,7 @@ static int take_offer(const char *name)
 	if (fd < 0)
 		return last_error();
 	if (!connect(fd, (void *)&address, size) && channel_peer_is_trusted(fd))
-		error = channel_wait(fd, POLLIN, monotonic_now() + CHANNEL_PATIENCE)
+		error = channel_wait(fd, POLLIN, clock_now() + CHANNEL_PATIENCE)
 				?: channel_receive(fd, &job, sizeof(job), &files);
 	close(fd);
 	descriptor = take_fd(&files.all[0]);

@@ -66,7 +66,7 @@ static int await_answer(int descriptor, int socket, instant_t deadline)
 {
 	struct pollfd watched[] = {{socket, POLLIN, 0}, {descriptor, 0, 0}};
 
-	while (monotonic_now() < deadline)
+	while (clock_now() < deadline)
 		if (poll(watched, ARRAY_SIZE(watched), 1000) > 0)
 			return watched[0].revents ? 0 : -EPIPE;
 	return -ETIMEDOUT;
@@ -75,7 +75,7 @@ static int await_answer(int descriptor, int socket, instant_t deadline)
 int petition_make(int descriptor, struct petition petition, int board, struct answer *answer,
 		  union channel_files *files, char *why)
 {
-	instant_t deadline = monotonic_now() + CHANNEL_PATIENCE;
+	instant_t deadline = clock_now() + CHANNEL_PATIENCE;
 	union channel_files shown = NO_CHANNEL_FILES;
 	int ends[2], error;
 

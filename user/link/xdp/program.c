@@ -263,7 +263,7 @@ static int attach_embedded(struct program *program, const struct xdp_interface *
 int program_attach(struct program *program, const struct xdp_interface *interface,
 		   enum xdp_hook hook, char *why)
 {
-	instant_t start = monotonic_now();
+	instant_t start = clock_now();
 	int error;
 
 	do {

@@ -66,7 +66,7 @@ static bool try_lock(struct registry *registry)
 
 int registry_lock(struct registry *registry, char *why)
 {
-	instant_t start = monotonic_now();
+	instant_t start = clock_now();
 
 	pthread_mutex_lock(&registry->mutex);
 	do {
@@ -291,7 +291,7 @@ static void occupy(struct registry *registry, const struct lease *lease,
 static int take_slot(struct registry *registry, const struct lease *lease, struct tenant *tenant,
 		     char *why)
 {
-	instant_t start = monotonic_now();
+	instant_t start = clock_now();
 	bool worth_waiting;
 	int slot;
 

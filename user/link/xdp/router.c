@@ -342,7 +342,7 @@ instant_t router_service(struct link *link, instant_t now)
 	if (read(self->router.timer, &ticks, sizeof(ticks)) > 0)
 		tick(self);
 	if (self->sender.waiting_count) {
-		now = monotonic_now();
+		now = clock_now();
 		sender_review_waiting(self, NULL, now - min_u64(now, MAX_WAIT_FOR_NEIGHBOUR));
 	}
 	sender_flush(link);
@@ -354,7 +354,7 @@ int xdp_link_resolve(struct link *link, uint8_t gid_index, const struct in6_addr
 {
 	struct xdp_link *self = to_xdp(link);
 	const char *name = self->interface.name;
-	instant_t start = monotonic_now(), asked = 0;
+	instant_t start = clock_now(), asked = 0;
 	struct neighbour hop = {};
 	struct way way;
 	int error = start_way(self, gid_index, remote, &way);
@@ -369,9 +369,9 @@ int xdp_link_resolve(struct link *link, uint8_t gid_index, const struct in6_addr
 			"no route leads from %s to %s; check the address, and that %s is up and has a route",
 			name, address_text(remote).text, name);
 	do {
-		if (!asked || monotonic_now() - asked > TICK) {
+		if (!asked || clock_now() - asked > TICK) {
 			look_up(&self->router, remote, &way, &hop, false);
-			asked = monotonic_now();
+			asked = clock_now();
 		} else {
 			pthread_mutex_lock(&self->router.mutex);
 			neighbour_find(self->router.queries, &hop);
@@ -432,7 +432,7 @@ int router_open(struct xdp_link *link, const char *interface, char *why)
 {
 	struct router *router = &link->router;
 	/* Listen first, so that no change falls between reading the interface and listening. */
-	int error = table_init(&router->by_next_hop, monotonic_now())
+	int error = table_init(&router->by_next_hop, clock_now())
 			    ?: listen_for_events(router, link->link.control_fd)
 			    ?: netlink_open(&router->queries);
 

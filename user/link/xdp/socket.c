@@ -215,7 +215,7 @@ static int bind_as(struct xdp_socket *socket, unsigned int ifindex, uint32_t que
 		.sxdp_ifindex = ifindex,
 		.sxdp_queue_id = queue,
 	};
-	instant_t start = monotonic_now();
+	instant_t start = clock_now();
 	int error;
 
 	socket->zero_copy = zero_copy;

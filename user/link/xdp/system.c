@@ -95,14 +95,6 @@ void unmap(void *base, size_t length)
 		munmap(base, length);
 }
 
-instant_t monotonic_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * SECOND + now.tv_nsec;
-}
-
 void pause_for(duration_t duration)
 {
 	struct timespec left = {duration / SECOND, duration % SECOND};
@@ -113,7 +105,7 @@ void pause_for(duration_t duration)
 
 bool back_off(instant_t start, duration_t limit)
 {
-	duration_t waited = monotonic_now() - start;
+	duration_t waited = clock_now() - start;
 
 	if (waited >= limit)
 		return false;

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "link/xdp/xdp.h"
 
@@ -37,7 +38,6 @@ void *map_shared(int fd, size_t length, bool writable, off_t offset);
 /* Does nothing with NULL. */
 void unmap(void *base, size_t length);
 
-instant_t monotonic_now(void);
 void pause_for(duration_t duration);
 /* Sleeps a little, the longer the longer ago @start is. False, at once, if that is over @limit. */
 bool back_off(instant_t start, duration_t limit);

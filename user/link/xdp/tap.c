@@ -195,7 +195,7 @@ static bool read_frame(struct xdp_tap *tap, struct pollfd *link, struct xdp_tapp
 /* Takes one frame from each link that has one, then looks again. */
 int xdp_tap_next(struct xdp_tap *tap, duration_t timeout, struct xdp_tapped *frame)
 {
-	instant_t deadline = instant_after(monotonic_now(), timeout);
+	instant_t deadline = instant_after(clock_now(), timeout);
 
 	for (bool late = false;;) {
 		int error = tap->sockets[0].revents ? accept_link(tap) : 0;
@@ -208,7 +208,7 @@ int xdp_tap_next(struct xdp_tap *tap, duration_t timeout, struct xdp_tapped *fra
 				return 1;
 		if (late)
 			return 0;
-		left = deadline - min_u64(deadline, monotonic_now());
+		left = deadline - min_u64(deadline, clock_now());
 		late = !left;
 		if (poll(tap->sockets, tap->count,
 			 late ? 0 : (int)min_u64(left / MILLISECOND + 1, 1000)) < 0)

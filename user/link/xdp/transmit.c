@@ -155,7 +155,7 @@ static bool keep_waiting(struct sender *sender, struct xdp_path *path, uint16_t 
 	    sender->waiting_count == MAX_WAITING_FRAMES)
 		return false;
 	sender->waiting[sender->waiting_count++] =
-		(struct waiting_frame){path, monotonic_now(), sender->reserved, length};
+		(struct waiting_frame){path, clock_now(), sender->reserved, length};
 	return true;
 }
 
