@@ -69,7 +69,7 @@ has_xdp_program() {
 }
 
 is_bare() {
-	! has_xdp_program "$1" && [[ $(on "$1" ip -o link show type veth | wc -l) == 1 ]]
+	! has_xdp_program "$1" && [[ $(on "$1" ip -br link) != *suet[0-9]* ]]
 }
 
 # The checkout may be closed to other users, so they run a copy.

@@ -95,6 +95,7 @@ doctor_finds_faults() {
 
 # The command and its object are all that the demo needs.
 demo_runs_away_from_the_checkout() {
+	[[ -z ${NET_RIG-} ]] || skip "the demo makes a veth pair of its own"
 	mkdir -p bin lib/bpf tmp
 	cp "$SUET" bin
 	cp "$BUILD/suet_xdp.o" lib/bpf

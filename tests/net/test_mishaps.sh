@@ -76,7 +76,7 @@ link_flap_is_ridden_out() {
 removed_link_is_an_error() {
 	net_pair
 	begin_put
-	on a ip link delete "$DEV"
+	net_unplug
 	feed_the_rest
 	put_fails 'gone'
 	if finish serve; then fail "the server did not notice"; fi

@@ -58,6 +58,11 @@ net_pair() {
 		net_configure a && net_configure b && eventually net_is_up a && eventually net_is_up b
 }
 
+# Takes both devices of a pair away from under their users.
+net_unplug() {
+	on a ip link delete "$DEV"
+}
+
 # net_path [MTU [QUEUES [HOST...]]] joins the hosts, by default a and b, through a bridge.
 net_path() {
 	local host
@@ -123,7 +128,3 @@ net_remove() {
 		ip netns delete "${path##*/}"
 	done
 }
-
-# NET_RIG names a file that builds some of these networks from other devices.
-# shellcheck source=/dev/null
-[[ -z ${NET_RIG-} ]] || . "$NET_RIG"

@@ -21,6 +21,9 @@ SUET=$BUILD/suet
 . "$ROOT/tests/rig/process.sh"
 # shellcheck source=tests/rig/network.sh
 . "$ROOT/tests/rig/network.sh"
+# NET_RIG names a file that builds some of those networks from other devices.
+# shellcheck source=/dev/null
+[[ -z ${NET_RIG-} ]] || . "$NET_RIG"
 
 TAP_CASES=0
 TAP_FAILURES=0

@@ -33,6 +33,16 @@ net_pair() {
 		eventually net_is_up a && eventually net_is_up b
 }
 
+# The driver lets go of the devices and finds them again, as new ones in this namespace.
+net_unplug() {
+	local driver=/sys/bus/virtio/drivers/virtio_net device
+
+	for device in "$driver"/virtio[0-9]*; do
+		echo "${device##*/}" >$driver/unbind
+		echo "${device##*/}" >$driver/bind
+	done
+}
+
 net_cable() {
 	skip "needs more than two devices"
 }
