@@ -10,7 +10,7 @@
 #define OTHER_JOB 8
 #define QPN 0x2003
 #define KEY 0x1234
-#define SCENE_MAX_LINKS 72
+#define MAX_FUNCTIONS 126
 
 #define DIRECT ((struct xdp_link_options){.attach = XDP_ATTACH_DIRECT})
 #define FUNCTION ((struct xdp_link_options){.attach = XDP_ATTACH_FUNCTION})
@@ -23,8 +23,8 @@
 extern struct scene {
 	struct net net;
 	struct link *near, *far;
-	struct link *others[SCENE_MAX_LINKS];
-	struct xdp_job *jobs[4];
+	struct link *others[MAX_FUNCTIONS + 1];
+	struct xdp_job *jobs[5];
 	struct path *path;
 	struct peer peers[8];
 	struct arrival arrival;

@@ -193,7 +193,40 @@ static void offers_reach_their_user_alone(void **state)
 	assert_false(host_prints(FAR, "grep suet/job/65533 /proc/net/unix"));
 }
 
-static void sixty_four_functions_each_get_their_own(void **state)
+static void reach_the_quotas(struct peer *parent, void *argument)
+{
+	struct link *link = scene_open_unprivileged();
+	const int *descriptors = argument;
+	struct xdp_memory memory;
+	struct xdp_job *job;
+
+	(void)parent;
+	for (int i = 0; i < 4; i++)
+		scene_import(link, descriptors[i]);
+	scene_expect_error(xdp_job_import(link, descriptors[4], &job, scene.why), EDQUOT,
+			   "in 4 jobs");
+	for (int i = 0; i < 63; i++)
+		assert_int_equal(xdp_memory_allocate(link, 1, &memory, NULL), 0);
+	scene_expect_error(xdp_memory_allocate(link, 1, &memory, scene.why), ENOSPC, "63 blocks");
+}
+
+static void an_importer_has_only_so_many_jobs_and_blocks(void **state)
+{
+	int descriptors[ARRAY_SIZE(scene.jobs)];
+
+	(void)state;
+	open_with_job(NO_SLOT);
+	for (uint32_t i = 0; i < ARRAY_SIZE(descriptors); i++) {
+		scene.jobs[i] = scene.jobs[i] ?: station_allocate_job(scene.far, JOB + i);
+		descriptors[i] = scene_export(scene.jobs[i]);
+	}
+	scene_start(0, reach_the_quotas, descriptors);
+	for (size_t i = 0; i < ARRAY_SIZE(descriptors); i++)
+		close(descriptors[i]);
+	peer_finish(&scene.peers[0]);
+}
+
+static void all_the_functions_that_an_interface_takes_each_get_their_own(void **state)
 {
 	struct rlimit files;
 
@@ -203,13 +236,15 @@ static void sixty_four_functions_each_get_their_own(void **state)
 	files.rlim_cur = files.rlim_max;
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, &files), 0);
 	open_with_job(DIRECT);
-	for (uint32_t i = 0; i < 64; i++) {
+	for (uint32_t i = 0; i < MAX_FUNCTIONS; i++) {
 		scene.others[i] = station_open(FAR, (struct xdp_link_options){});
 		station_add_qp(scene.others[i], JOB + i % 2, i / 2);
 	}
-	for (uint32_t i = 0; i < 64; i++)
+	scene_expect_error(station_try_open(FAR, FUNCTION, &scene.others[MAX_FUNCTIONS], scene.why),
+			   ENOSPC, "all the 126 functions");
+	for (uint32_t i = 0; i < MAX_FUNCTIONS; i++)
 		scene_expect_delivery(scene.others[i], JOB + i % 2, i / 2, 100 + i);
-	for (uint32_t i = 0; i < 64; i++)
+	for (uint32_t i = 0; i < MAX_FUNCTIONS; i++)
 		assert_int_equal(station_counter(scene.others[i], "delivered"), 1);
 }
 
@@ -352,7 +387,8 @@ int main(void)
 		scene_test(importing_the_wrong_file_is_refused),
 		scene_test(an_unprivileged_importer_outlives_its_exporter),
 		scene_test(offers_reach_their_user_alone),
-		scene_test(sixty_four_functions_each_get_their_own),
+		scene_test(an_importer_has_only_so_many_jobs_and_blocks),
+		scene_test(all_the_functions_that_an_interface_takes_each_get_their_own),
 		scene_test(one_process_stopped_flooded_or_killed_leaves_the_others_running),
 		scene_test(xdp_serves_the_memory_of_a_stopped_process),
 	};
