@@ -13,8 +13,12 @@ every_size() {
 
 # checked LOSS TEST [OPTION...]
 checked() {
-	net_path
-	net_loss "$1"
+	if (($1)); then
+		net_path
+		net_loss "$1"
+	else
+		net_pair
+	fi
 	perf "$2" --check "${@:3}"
 	if (($1)); then expect_json "$RESULT" '.retransmits + .lost > 0'; fi
 }
