@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Fails each allocation and each system call of set-up in turn, and looks for what is left. */
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <linux/filter.h>
@@ -8,7 +7,6 @@
 #include <pthread.h>
 #include <sanitizer/lsan_interface.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <suet/cm.h>
@@ -134,31 +132,6 @@ static void intercept_system_calls(void)
 	assert_true(atomic_load(&listener) >= 0);
 }
 
-static unsigned int count_threads(void)
-{
-	DIR *tasks = opendir("/proc/self/task");
-	unsigned int count = 0;
-
-	assert_non_null(tasks);
-	while (readdir(tasks))
-		count++;
-	closedir(tasks);
-	return count;
-}
-
-static unsigned int count_shared_mappings(void)
-{
-	FILE *maps = fopen("/proc/self/maps", "re");
-	unsigned int count = 0;
-	char line[512], rights[5];
-
-	assert_non_null(maps);
-	while (fgets(line, sizeof(line), maps))
-		count += sscanf(line, "%*s %4s", rights) == 1 && rights[3] == 's';
-	fclose(maps);
-	return count;
-}
-
 /* The endpoints that XDP knows of, or -1 if it is not attached. */
 static int count_endpoints(const char *device)
 {
@@ -231,12 +204,13 @@ static void *fail_steps(void *argument)
 	if (victim == SYSTEM_CALLS)
 		intercept_system_calls();
 	descriptors = test_count_descriptors();
-	threads = count_threads();
-	mappings = count_shared_mappings();
+	threads = test_count_threads();
+	mappings = test_count_shared_mappings();
 	while (fail_step(trial, step, &refusals)) {
-		if (test_count_descriptors() != descriptors || count_shared_mappings() != mappings)
+		if (test_count_descriptors() != descriptors ||
+		    test_count_shared_mappings() != mappings)
 			fail_msg("step %d left something behind: %s", step, suet_last_error());
-		eventually(count_threads() == threads);
+		eventually(test_count_threads() == threads);
 		eventually(count_endpoints(trial->device) == endpoints);
 		step += lane->stride;
 	}

@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/capability.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -340,19 +339,6 @@ static size_t count_entries(enum program_map map)
 	return count;
 }
 
-static size_t count_mappings(void)
-{
-	FILE *maps = fopen("/proc/self/maps", "re");
-	size_t count = 0;
-	char line[512];
-
-	while (fgets(line, sizeof(line), maps))
-		count +=
-			strstr(line, "bpf-map") || strstr(line, "socket:") || strstr(line, "suet-");
-	fclose(maps);
-	return count;
-}
-
 /* OPEN_ROUNDS=1000 makes this the long run. */
 static void opening_and_closing_leaks_nothing(void **state)
 {
@@ -363,7 +349,7 @@ static void opening_and_closing_leaks_nothing(void **state)
 	net_pair(&scene.net, (struct net_shape){});
 	scene.far = station_open(FAR, NO_SLOT);
 	descriptors = test_count_descriptors();
-	mappings = count_mappings();
+	mappings = test_count_shared_mappings();
 	for (long round = 0; round < rounds; round++) {
 		struct link *link = station_open(FAR, round % 2 ? DIRECT : FUNCTION);
 		struct xdp_job *job = station_allocate_job(link, JOB);
@@ -377,7 +363,7 @@ static void opening_and_closing_leaks_nothing(void **state)
 		station_close(&link);
 	}
 	assert_int_equal(test_count_descriptors(), descriptors);
-	assert_int_equal(count_mappings(), mappings);
+	assert_int_equal(test_count_shared_mappings(), mappings);
 	eventually(!host_prints(FAR, SHOW_FUNCTIONS));
 	for (enum program_map map = MAP_peers; map < MAP_COUNT; map++)
 		if (count_entries(map))

@@ -44,15 +44,38 @@ void test_sleep(duration_t duration)
 		;
 }
 
-unsigned int test_count_descriptors(void)
+static unsigned int count_entries(const char *path)
 {
-	DIR *folder = opendir("/proc/self/fd");
+	DIR *folder = opendir(path);
 	unsigned int count = 0;
 
 	assert_non_null(folder);
 	while (readdir(folder))
 		count++;
 	closedir(folder);
+	return count;
+}
+
+unsigned int test_count_descriptors(void)
+{
+	return count_entries("/proc/self/fd");
+}
+
+unsigned int test_count_threads(void)
+{
+	return count_entries("/proc/self/task");
+}
+
+unsigned int test_count_shared_mappings(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	unsigned int count = 0;
+	char line[512], rights[5];
+
+	assert_non_null(maps);
+	while (fgets(line, sizeof(line), maps))
+		count += sscanf(line, "%*s %4s", rights) == 1 && rights[3] == 's';
+	fclose(maps);
 	return count;
 }
 

@@ -23,6 +23,8 @@ void test_sleep(duration_t duration);
 /* The processor time that all threads of this process have used. */
 duration_t test_cpu_time(void);
 unsigned int test_count_descriptors(void);
+unsigned int test_count_threads(void);
+unsigned int test_count_shared_mappings(void);
 
 /* Ends the running case as skipped. */
 void skip_because(const char *reason);
