@@ -52,7 +52,7 @@ static void send_bytes(struct path *path, size_t length)
 static void forge(struct channel *channel, struct input *input)
 {
 	struct record *record = ring_record(&channel->out);
-	uint64_t words[3] = {channel->seal, (uintptr_t)lent + take(input, 2), take(input, 8)};
+	uint64_t words[3] = {channel->vault.seal, (uintptr_t)lent + take(input, 2), take(input, 8)};
 	uint32_t length = take(input, 4), kind = take(input, 4);
 
 	if (channel->out.offset + record_size(sizeof(words)) > RING_BYTES)

@@ -89,7 +89,7 @@ static void a_fetch_fails_if_the_lender_no_longer_has_the_seal(void **state)
 	(void)state;
 	borrow(&ends, source, &datagram);
 	assert_true(fetch_all(&datagram));
-	channel_of(ends.path)->seal++;
+	channel_of(ends.path)->vault.seal++;
 	assert_false(fetch_all(&datagram));
 	ends_close(&ends);
 }

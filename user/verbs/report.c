@@ -35,6 +35,7 @@ static void add_local_counters(const struct link *local, struct draft *draft)
 	draft_add_counter(draft, "shm_bytes", report.shm_bytes);
 	draft_add_counter(draft, "cma_packets", report.cma_packets);
 	draft_add_counter(draft, "cma_bytes", report.cma_bytes);
+	draft_add_counter(draft, "cma_pushed_bytes", report.cma_pushed_bytes);
 	draft_add_counter(draft, "local_channels", report.channels);
 	draft_add_counter(draft, "cma_channels", report.cma_channels);
 	draft_add_counter(draft, "local_memory", report.memory);

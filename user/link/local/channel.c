@@ -22,6 +22,7 @@ struct channel *channel_create(struct local_link *link, const struct route *rout
 		.route = *route,
 		.bit = link->serial++ % BELL_BITS,
 		.backend = link->backend,
+		.vault.key = link->key,
 		.socket = -1,
 		.memory_fd = -1,
 		.watcher.ready = handshake_listen,
@@ -139,6 +140,7 @@ static void unmap(struct channel *channel)
 		munmap(channel->memory, sizeof(*channel->memory));
 	if (channel->peer_bell)
 		munmap((void *)channel->peer_bell, sizeof(*channel->peer_bell));
+	pleader_destroy(&channel->pleader);
 	channel->memory = NULL;
 	channel->peer_bell = NULL;
 }

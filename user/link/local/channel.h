@@ -11,6 +11,7 @@
 #include "base/list.h"
 #include "base/table.h"
 #include "link/local/local.h"
+#include "link/local/plea.h"
 #include "link/local/ring.h"
 
 #define CHANNEL_PAYLOAD_MTU (16 * 1024)
@@ -43,6 +44,12 @@ enum channel_stage {
 	STAGE_AGREED,	  /* whether it can fetch what we lend */
 };
 
+/* What the peer reads from our own memory, along with every loan. */
+struct vault {
+	_Atomic uint64_t seal;
+	uint64_t key;
+};
+
 struct channel {
 	struct path path;
 	struct local_link *link;
@@ -60,8 +67,11 @@ struct channel {
 	bool may_fetch;
 	enum channel_stage stage;
 	enum local_backend backend; /* the one that either end has named */
-	_Atomic uint64_t seal;	    /* the peer reads this along with every loan */
-	uint64_t peer_seal_address;
+	struct vault vault;
+	uint64_t peer_vault_address;
+	uint64_t peer_key; /* 0 until the first fetch */
+	struct pleader pleader;
+	bool cannot_push;
 
 	int socket;
 	int memory_fd; /* until the owner has shown that it may have it */
@@ -115,6 +125,7 @@ void handshake_refuse(struct channel *channel, int error);
 /* send.c */
 
 extern const struct path_ops channel_path_ops;
+void channel_publish(struct channel *channel, uint32_t length, uint32_t kind);
 bool channels_flush(struct link *base);
 
 /* receive.c */

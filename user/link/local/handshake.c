@@ -39,7 +39,7 @@ static int introduce(struct channel *channel)
 		.bit = channel->bit,
 		.job = channel->job,
 		.salt = channel->out.salt,
-		.seal_address = (uintptr_t)&channel->seal,
+		.vault_address = (uintptr_t)&channel->vault,
 		.address = channel->route.remote,
 	};
 
@@ -187,7 +187,7 @@ static int meet_owner(struct channel *channel, const struct parcel *parcel)
 static bool can_fetch(const struct channel *channel)
 {
 	return channel->backend != LOCAL_SHM && channel->peer.uid == channel->link->uid &&
-	       !loan_probe(channel->peer.pid, channel->peer_seal_address);
+	       !loan_probe(channel->peer.pid, channel->peer_vault_address);
 }
 
 static int agree_on_backend(struct channel *channel, const struct note *note)
@@ -196,7 +196,7 @@ static int agree_on_backend(struct channel *channel, const struct note *note)
 		channel->backend = note->backend;
 	else if (note->backend != LOCAL_AUTO && note->backend != channel->backend)
 		return -EOPNOTSUPP;
-	channel->peer_seal_address = note->seal_address;
+	channel->peer_vault_address = note->vault_address;
 	channel->may_fetch = can_fetch(channel);
 	if (channel->backend == LOCAL_CMA && !channel->may_fetch)
 		return -EPERM;

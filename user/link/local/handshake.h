@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 /* Covers these notes, the rings and the loans. */
-#define HANDSHAKE_VERSION 1
+#define HANDSHAKE_VERSION 2
 
 enum note_kind {
 	/* With the bell, then a caller's rings, then a badge if the sender has one. */
@@ -31,7 +31,7 @@ struct note {
 		uint32_t error; /* why the sender refuses; in a verdict, 0 or why it cannot fetch */
 	};
 	uint64_t salt;
-	uint64_t seal_address;
+	uint64_t vault_address;
 	struct in6_addr address; /* the one called */
 };
 

@@ -8,19 +8,15 @@
 
 /* Below this, pinning pages costs more than a second copy. */
 #define LEND_FROM (32 * 1024)
-#define LEND_MTU (1024 * 1024)
-
-static struct iovec remote_bytes(uint64_t address, size_t length)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
-	return (struct iovec){.iov_base = (void *)(uintptr_t)address, .iov_len = length};
-}
+/* Below this, half of the copy takes less time than it does to share it. */
+#define PLEAD_FROM (64 * 1024)
+#define CACHE_LINE 64
 
 int loan_probe(pid_t pid, uint64_t address)
 {
 	uint64_t word;
 	struct iovec to = {.iov_base = &word, .iov_len = sizeof(word)};
-	struct iovec from = remote_bytes(address, sizeof(word));
+	struct iovec from = bytes_at(address, sizeof(word));
 
 	return process_vm_readv(pid, &to, 1, &from, 1, 0) < 0 ? -errno : 0;
 }
@@ -39,7 +35,7 @@ void loan_write(const struct channel *channel, void *to, const struct iovec *pay
 {
 	struct loan_terms *terms = to;
 
-	terms->seal = atomic_load_explicit(&channel->seal, memory_order_relaxed);
+	terms->seal = atomic_load_explicit(&channel->vault.seal, memory_order_relaxed);
 	for (unsigned int i = 0; i < count; i++) {
 		terms->pieces[i].address = (uintptr_t)payload[i].iov_base;
 		terms->pieces[i].length = payload[i].iov_len;
@@ -53,7 +49,7 @@ void loan_recall(struct path *path)
 	struct channel *channel = container_of(path, struct channel, path);
 	uint64_t seal = random_next(&channel->link->random);
 
-	atomic_store(&channel->seal, seal);
+	atomic_store(&channel->vault.seal, seal);
 	if (channel->memory)
 		atomic_store(&channel->out.memory->seal, seal);
 }
@@ -70,42 +66,76 @@ static unsigned int slice(const struct loan *loan, size_t offset, size_t length,
 			offset -= piece->length;
 			continue;
 		}
-		from[count] = remote_bytes(piece->address + offset,
-					   min_u64(piece->length - offset, length));
+		from[count] =
+			bytes_at(piece->address + offset, min_u64(piece->length - offset, length));
 		length -= from[count++].iov_len;
 		offset = 0;
 	}
 	return count;
 }
 
-static bool copy(const struct datagram *datagram, size_t offset, const struct iovec *to,
+/* Reads @length lent bytes from @offset on, and the seal after them. */
+static bool pull(const struct loan *loan, size_t offset, size_t length, const struct iovec *to,
 		 unsigned int count)
 {
 	struct iovec local[PATH_MAX_LENT_PIECES + 1], remote[PATH_MAX_LENT_PIECES + 1];
+	unsigned int remote_count = slice(loan, offset, length, remote);
+	struct channel *channel = loan->channel;
+	struct vault vault = {0};
+	ssize_t copied;
+
+	memcpy(local, to, count * sizeof(*to));
+	local[count] = (struct iovec){.iov_base = &vault, .iov_len = sizeof(vault)};
+	remote[remote_count] = bytes_at(channel->peer_vault_address, sizeof(vault));
+	copied = process_vm_readv(channel->peer.pid, local, count + 1, remote, remote_count + 1, 0);
+	if (copied < 0 && errno == EPERM)
+		channel->may_fetch = false;
+	if (copied != (ssize_t)(length + sizeof(vault)) || vault.seal != loan->terms.seal)
+		return false;
+	channel->peer_key = vault.key;
+	return true;
+}
+
+/* For a loan in one piece, and one place to put it. */
+static bool pull_with_help(const struct loan *loan, size_t offset, struct iovec to)
+{
+	size_t half = to.iov_len / 2 / CACHE_LINE * CACHE_LINE;
+	struct iovec ours = {to.iov_base, half};
+	struct iovec theirs = {(char *)to.iov_base + half, to.iov_len - half};
+	bool pulled;
+
+	if (!plea_make(loan->channel, loan->terms.seal, loan->terms.pieces->address + offset + half,
+		       theirs.iov_base, theirs.iov_len))
+		return pull(loan, offset, to.iov_len, &to, 1);
+	pulled = pull(loan, offset, half, &ours, 1);
+	if (plea_settle(loan->channel))
+		return pulled;
+	return pulled && pull(loan, offset + half, theirs.iov_len, &theirs, 1);
+}
+
+static bool copy(const struct datagram *datagram, size_t offset, const struct iovec *to,
+		 unsigned int count)
+{
 	const struct loan *loan = datagram->lender;
 	struct channel *channel = loan->channel;
-	unsigned int remote_count;
 	size_t length = 0;
-	uint64_t seal = 0;
-	ssize_t copied;
+	bool copied;
 
 	if (!channel->may_fetch || count > PATH_MAX_LENT_PIECES ||
 	    atomic_load(&channel->in.memory->seal) != loan->terms.seal)
 		return false;
-	for (unsigned int i = 0; i < count; i++) {
-		local[i] = to[i];
+	for (unsigned int i = 0; i < count; i++)
 		length += to[i].iov_len;
-	}
 	if (offset > datagram->lent_length || length > datagram->lent_length - offset)
 		return false;
-	remote_count = slice(loan, offset, length, remote);
-	local[count] = (struct iovec){.iov_base = &seal, .iov_len = sizeof(seal)};
-	remote[remote_count] = remote_bytes(channel->peer_seal_address, sizeof(seal));
-	copied = process_vm_readv(channel->peer.pid, local, count + 1, remote, remote_count + 1, 0);
+	if (length >= PLEAD_FROM && count == 1 && loan->count == 1)
+		copied = pull_with_help(loan, offset, *to);
+	else
+		copied = pull(loan, offset, length, to, count);
 	/* Leave to read has been withdrawn. The next channel will settle for rings if it may. */
-	if (copied < 0 && errno == EPERM && channel->socket >= 0)
+	if (!channel->may_fetch && channel->socket >= 0)
 		handshake_refuse(channel, EPERM);
-	return copied == (ssize_t)(length + sizeof(seal)) && seal == loan->terms.seal;
+	return copied;
 }
 
 static bool fetch(const struct datagram *datagram, size_t offset, const struct iovec *to,

@@ -12,6 +12,8 @@
 
 #include "link/local/channel.h"
 
+#define LEND_MTU (1024 * 1024)
+
 struct loan_piece {
 	uint64_t address, length;
 };
@@ -32,6 +34,12 @@ struct loan {
 static inline uint32_t loan_terms_size(unsigned int count)
 {
 	return offsetof(struct loan_terms, pieces) + count * sizeof(struct loan_piece);
+}
+
+static inline struct iovec bytes_at(uint64_t address, size_t length)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): addresses pass between processes as numbers */
+	return (struct iovec){.iov_base = (void *)(uintptr_t)address, .iov_len = length};
 }
 
 /* Returns 0 if this process can read the word at @address in @pid, or a negative errno. */

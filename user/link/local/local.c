@@ -209,7 +209,8 @@ static int acquire(struct local_link *link)
 {
 	int error;
 
-	if (getrandom(&link->random, sizeof(link->random), 0) < 0)
+	if (getrandom(&link->random, sizeof(link->random), 0) < 0 ||
+	    getrandom(&link->key, sizeof(link->key), 0) < 0)
 		return -errno;
 	error = table_init(&link->by_via, random_next(&link->random));
 	if (!error)

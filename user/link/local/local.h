@@ -54,6 +54,7 @@ struct local_report {
 	size_t memory;	       /* bytes of shared rings */
 	uint64_t shm_packets, shm_bytes; /* sent through rings */
 	uint64_t cma_packets, cma_bytes; /* lent */
+	uint64_t cma_pushed_bytes;	 /* of those, copied by this end */
 	uint64_t wakeups;		 /* sent to sleeping peers */
 	uint64_t drop_no_owner;		 /* packets for a process that nobody has claimed */
 	uint64_t drop_peer_gone;	 /* packets for a peer that has hung up */

@@ -67,6 +67,12 @@ static enum ring_status take(struct channel *channel, struct datagram *datagram)
 		return status;
 	if (unlikely(record.length > CHANNEL_ROOM))
 		return RING_CORRUPT;
+	if (unlikely(record.kind == RECORD_PLEA)) {
+		if (record.length != sizeof(struct plea))
+			return RING_CORRUPT;
+		plea_answer(channel, record.body);
+		return RING_WAIT;
+	}
 	describe(datagram, &channel->route, channel->proven_job, record.body, record.length);
 	if (unlikely(record.kind) &&
 	    !loan_read(channel, record.kind, &link->loans[link->loan_count++], datagram))

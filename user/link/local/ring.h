@@ -20,8 +20,9 @@
 /* Long records leave this much free, so that data never crowds out acknowledgements. */
 #define RING_SPARE 4096
 #define RECORD_SHORT 256
-/* In record.kind: the rest of the ring is unused. */
-#define RECORD_WRAP UINT32_MAX
+/* In record.kind, which is otherwise the number of pieces lent. */
+#define RECORD_WRAP UINT32_MAX /* the rest of the ring is unused */
+#define RECORD_PLEA (UINT32_MAX - 1)
 
 struct record {
 	_Atomic uint64_t stamp;
@@ -38,6 +39,7 @@ struct ring_memory {
 	/* The writer's. */
 	alignas(RING_ALIGN) _Atomic uint64_t produced; /* shows up a stamp that was overwritten */
 	alignas(RING_ALIGN) _Atomic uint64_t seal;     /* of the loans that still hold */
+	_Atomic uint64_t ticket; /* of its last plea, which the reader may claim */
 	alignas(RING_ALIGN) uint8_t records[RING_BYTES];
 };
 

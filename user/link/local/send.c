@@ -50,7 +50,7 @@ static OUT_OF_LINE void lose(struct channel *channel, const void *bytes, size_t 
 	}
 }
 
-static void publish(struct channel *channel, uint32_t length, uint32_t kind)
+void channel_publish(struct channel *channel, uint32_t length, uint32_t kind)
 {
 	ring_publish(&channel->out, length, kind);
 	channel->path.next_room = ring_record(&channel->out);
@@ -68,7 +68,7 @@ static FLAT void submit(struct path *path, struct marks marks, size_t length)
 		lose(channel, link->nowhere, length);
 		return;
 	}
-	publish(channel, length, 0);
+	channel_publish(channel, length, 0);
 	link->report.shm_packets++;
 	link->report.shm_bytes += length;
 }
@@ -89,7 +89,7 @@ static bool lend(struct path *path, const void *headers, size_t header_length,
 	if (count)
 		loan_write(channel, room, payload, count);
 	memcpy(room + terms_size, headers, header_length);
-	publish(channel, terms_size + header_length, count);
+	channel_publish(channel, terms_size + header_length, count);
 	return true;
 }
 

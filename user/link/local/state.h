@@ -54,6 +54,7 @@ struct local_link {
 	struct table by_via;
 	unsigned int channel_count, stranger_count;
 	uint64_t serial, random;
+	uint64_t key; /* secret, unlike what comes of random */
 
 	enum local_backend backend;
 	unsigned int ifindex;

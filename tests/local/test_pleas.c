@@ -1,0 +1,253 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* A lender that copies half of a loan itself, and the ways in which that must not go wrong. */
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "local/ends.h"
+
+#define SIZE 300001
+
+static uint8_t source[SIZE], target[SIZE];
+static struct ends ends;
+static struct channel *borrower;
+
+static void lend(struct link *link, struct path *path, uint64_t seed)
+{
+	pattern_fill(source, SIZE, seed);
+	assert_true(path->ops->lend(path, "head", 4, &(struct iovec){source, SIZE}, 1));
+	link->ops->flush(link);
+}
+
+/* Returns the channel that the loan came by. */
+static struct channel *expect_loan(struct link *link, uint64_t seed)
+{
+	struct datagram datagram;
+
+	end_receive(link, &datagram);
+	assert_true(datagram.fetch(&datagram, 0, &(struct iovec){target, SIZE}, 1));
+	assert_int_equal(pattern_match(target, SIZE, seed), SIZE);
+	link->ops->release(link);
+	memset(target, 0, SIZE);
+	return ((const struct loan *)datagram.lender)->channel;
+}
+
+/* The first fetch teaches the borrower the lender's key. */
+static int set_up(void **state)
+{
+	(void)state;
+	ends_open(&ends, LOCAL_CMA, LOCAL_CMA);
+	ends_shake(&ends);
+	lend(ends.caller, ends.path, 1);
+	borrower = expect_loan(ends.owner, 1);
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	(void)state;
+	ends_close(&ends);
+	return 0;
+}
+
+static bool plead_for(const void *from)
+{
+	return plea_make(borrower, borrower->in.memory->seal, (uintptr_t)from, target, SIZE);
+}
+
+static void let_the_lender_poll(void)
+{
+	assert_int_equal(end_error(ends.caller, ends.path), 0);
+}
+
+static void set_stage(enum plea_stage stage)
+{
+	borrower->out.memory->ticket = borrower->pleader.ticket + stage;
+}
+
+static void expect_nothing_pushed(void)
+{
+	for (size_t i = 0; i < SIZE; i++)
+		assert_int_equal(target[i], 0);
+	assert_int_equal(end_report(ends.caller).cma_pushed_bytes, 0);
+}
+
+static void expect_a_push_to_work(void)
+{
+	assert_true(plead_for(source));
+	let_the_lender_poll();
+	assert_true(plea_settle(borrower));
+	assert_int_equal(pattern_match(target, SIZE, 1), SIZE);
+	assert_int_equal(end_report(ends.caller).cma_pushed_bytes, SIZE);
+}
+
+static void a_lender_that_polls_pushes(void **state)
+{
+	(void)state;
+	expect_a_push_to_work();
+}
+
+static void a_lender_that_comes_late_pushes_nothing(void **state)
+{
+	(void)state;
+	lend(ends.caller, ends.path, 1);
+	expect_loan(ends.owner, 1);
+	assert_int_not_equal(borrower->pleader.ticket, 0);
+	let_the_lender_poll();
+	expect_nothing_pushed();
+	expect_a_push_to_work();
+}
+
+static void a_sleeping_lender_is_left_asleep(void **state)
+{
+	(void)state;
+	assert_true(ends.caller->ops->sleep(ends.caller, true));
+	assert_false(plead_for(source));
+	assert_int_equal(end_report(ends.owner).wakeups, 0);
+}
+
+static void a_lender_stopped_after_its_claim_cannot_write_later(void **state)
+{
+	(void)state;
+	assert_true(plead_for(source));
+	set_stage(PLEA_CLAIMED);
+	assert_false(plea_settle(borrower));
+	assert_false(plead_for(source));
+
+	/* It goes on from where it stopped. */
+	set_stage(PLEA_OPEN);
+	let_the_lender_poll();
+	assert_int_equal(borrower->pleader.marks->begun, borrower->pleader.ticket);
+	expect_nothing_pushed();
+	expect_a_push_to_work();
+}
+
+static void a_recalled_loan_is_not_pushed(void **state)
+{
+	(void)state;
+	assert_true(plead_for(source));
+	ends.path->ops->recall(ends.path);
+	let_the_lender_poll();
+	assert_false(plea_settle(borrower));
+	expect_nothing_pushed();
+}
+
+static void a_plea_with_any_word_changed_is_ignored(void **state)
+{
+	(void)state;
+	for (size_t word = 0; word < sizeof(struct plea) / sizeof(uint64_t); word++) {
+		uint8_t *body = ring_record(&borrower->out)->body;
+
+		assert_true(plead_for(source));
+		body[word * sizeof(uint64_t)] ^= 8;
+		let_the_lender_poll();
+		assert_false(plea_settle(borrower));
+		expect_nothing_pushed();
+	}
+}
+
+static void a_peer_that_cannot_read_the_lender_is_given_nothing(void **state)
+{
+	(void)state;
+	borrower->peer_key++;
+	assert_true(plead_for(source));
+	let_the_lender_poll();
+	assert_false(plea_settle(borrower));
+	expect_nothing_pushed();
+}
+
+static void a_push_from_unreadable_memory_fails_alone(void **state)
+{
+	void *pages = mmap(NULL, SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	(void)state;
+	assert_true(plead_for(pages));
+	let_the_lender_poll();
+	assert_false(plea_settle(borrower));
+	munmap(pages, SIZE);
+	expect_a_push_to_work();
+}
+
+static void lend_once(struct peer *parent, void *argument)
+{
+	struct link *link = end_open(LOCAL_CMA);
+
+	(void)argument;
+	lend(link, end_call(link, JOB, PROCESS), 2);
+	peer_meet(parent);
+	pause();
+}
+
+static void a_lender_that_dies_in_mid_push_is_not_waited_for(void **state)
+{
+	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct peer peer;
+	instant_t start;
+
+	(void)state;
+	peer_start(&peer, lend_once, NULL);
+	peer_meet(&peer);
+	borrower = expect_loan(link, 2);
+	assert_true(plead_for(source));
+	set_stage(PLEA_CLAIMED);
+	borrower->pleader.marks->begun = borrower->pleader.ticket;
+	peer_kill(&peer);
+	start = test_now();
+	assert_false(plea_settle(borrower));
+	/* A live one is given ten seconds. */
+	assert_true(test_now() - start < 10 * SECOND);
+	link->ops->close(link);
+}
+
+/* Lends again whenever the borrower answers, and polls meanwhile. */
+static void lend_in_turn(struct peer *parent, void *argument)
+{
+	struct link *link = end_open(LOCAL_CMA);
+	struct path *path = end_call(link, JOB, PROCESS);
+	struct datagram answer;
+
+	(void)parent;
+	(void)argument;
+	for (uint64_t seed = 0;; seed++) {
+		lend(link, path, seed);
+		while (!link->ops->receive(link, &answer, 1))
+			end_serve(link);
+		link->ops->release(link);
+	}
+}
+
+static void every_byte_arrives_whoever_wins_the_race(void **state)
+{
+	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct peer peer;
+
+	(void)state;
+	peer_start(&peer, lend_in_turn, NULL);
+	for (uint64_t seed = 0; seed < 50; seed++) {
+		struct channel *channel = expect_loan(link, seed);
+
+		assert_true(send_pattern(link, &channel->path, 8, 0));
+	}
+	peer_kill(&peer);
+	link->ops->close(link);
+}
+
+#define PAIRED(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		PAIRED(a_lender_that_polls_pushes),
+		PAIRED(a_lender_that_comes_late_pushes_nothing),
+		PAIRED(a_sleeping_lender_is_left_asleep),
+		PAIRED(a_lender_stopped_after_its_claim_cannot_write_later),
+		PAIRED(a_recalled_loan_is_not_pushed),
+		PAIRED(a_plea_with_any_word_changed_is_ignored),
+		PAIRED(a_peer_that_cannot_read_the_lender_is_given_nothing),
+		PAIRED(a_push_from_unreadable_memory_fails_alone),
+		cmocka_unit_test(a_lender_that_dies_in_mid_push_is_not_waited_for),
+		cmocka_unit_test(every_byte_arrives_whoever_wins_the_race),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
