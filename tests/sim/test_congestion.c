@@ -144,8 +144,8 @@ static void credit_is_a_running_total_that_wraps(void **state)
 	begin(CONGESTION_RCCC);
 	expect_at_least(send_while_allowed(), PACKET);
 	for (uint32_t granted = 0; granted < 1U << 25; granted += grant) {
-		congestion_credited(&sender, (total + grant) & 0xffffff, now);
-		congestion_credited(&sender, total, now);
+		congestion_credited(&sender, (total + grant) & 0xffffff);
+		congestion_credited(&sender, total);
 		total = (total + grant) & 0xffffff;
 		assert_in_range(send_while_allowed(), 9 * PACKET, 10 * PACKET);
 	}
@@ -167,7 +167,7 @@ static void grants_go_in_turn_at_the_link_rate(void **state)
 	assert_int_equal(grantor_deadline(&grantor), NEVER);
 	for (int i = 0; i < 3; i++) {
 		grant_init(&grants[i]);
-		grantor_demanded(&grantor, &grants[i], i ? 1000000 : 100, now);
+		grantor_demanded(&grantor, &grants[i], i ? 1000000 : 100);
 	}
 	for (; now < SECOND + 10 * MILLISECOND; now = grantor_deadline(&grantor))
 		while ((next = grantor_next(&grantor, &total, now)))

@@ -223,6 +223,132 @@ static void an_error_is_kept_until_it_is_cleared(void **state)
 	assert_int_equal(hear(UET_PDS_ACK).pds.psn, START_PSN + 2);
 }
 
+static void only_a_plausible_clear_erases_an_error(void **state)
+{
+	static const struct {
+		uint32_t index;
+		int16_t clear;
+	} strays[] = {{100000, -1}, {2000, -1999}, {500, -1}};
+
+	(void)state;
+	connect_to_engine();
+	say_write(request_header(1), SIM_KEY + 1, 2);
+	for (size_t i = 0; i < ARRAY_SIZE(strays); i++) {
+		struct pds_header stray = request_header(strays[i].index);
+
+		stray.psn_offset = strays[i].clear;
+		say_write(stray, SIM_KEY, 3);
+	}
+	say_control(UET_CONTROL_CLEAR_CMD, 0, 0, START_PSN + 2);
+	assert_int_equal(counters_of(ledger, ENGINE)->drop_out_of_window, 3);
+	frames_free(&sim->nodes[FOREIGN].inbox);
+	say_control(UET_CONTROL_ACK_REQ, UET_PDS_ACK_NOW, START_PSN + 1, 0);
+	assert_int_equal(hear(UET_PDS_ACK).response.return_code, UET_RC_BAD_MKEY);
+}
+
+static struct pds_header rudi_header(void)
+{
+	return (struct pds_header){.type = UET_PDS_RUDI_REQ, .next = UET_HDR_REQUEST_STD};
+}
+
+static void replies_that_find_no_room_count_as_drops(void **state)
+{
+	const struct transport_counters *counters = counters_of(ledger, ENGINE);
+
+	(void)state;
+	connect_to_engine();
+	sim->nodes[ENGINE].up.queued += MIB;
+	say_write(request_header(1), SIM_KEY, 2);
+	say_control(UET_CONTROL_PROBE, UET_PDS_ACK_NOW, 0, START_PSN);
+	say_control(UET_CONTROL_ACK_REQ, UET_PDS_ACK_NOW, START_PSN + 2, 0);
+	say_write(rudi_header(), SIM_KEY, 3);
+	expect_silence();
+	assert_int_equal(counters->drop_unsent, 4);
+	assert_int_equal(counters->tx_acks, 1);
+	assert_int_equal(counters->tx_nacks, 0);
+}
+
+static struct transport_host real_host;
+static unsigned int paths_tried;
+
+static struct path *count_path(struct transport_host *host, const struct route *route, int *error)
+{
+	paths_tried++;
+	return real_host.open_path(host, route, error);
+}
+
+/* Hands the engine a write from the @number-th of many addresses that no path leads to. */
+static void write_from_nowhere(struct pds_header pds, uint32_t number)
+{
+	struct frame *frame = write_frame(pds, SIM_KEY, 1);
+	struct datagram datagram;
+
+	assert_true(frame_unwrap(frame, &datagram));
+	datagram.route.remote.s6_addr32[2] = number;
+	datagram.route.remote.s6_addr32[3] = 0;
+	transport_receive(sim->nodes[ENGINE].transport, &datagram, sim->now);
+	free(frame);
+}
+
+static void strays_get_a_ration_of_paths(void **state)
+{
+	(void)state;
+	real_host = sim->nodes[ENGINE].host;
+	sim->nodes[ENGINE].host.open_path = count_path;
+	for (uint32_t i = 0; i < 2000; i++) {
+		write_from_nowhere(rudi_header(), 0);
+		write_from_nowhere(request_header(1), 1 + i);
+	}
+	assert_in_range(paths_tried, 100, 300);
+	assert_int_equal(counters_of(ledger, ENGINE)->drop_unsent, 4000);
+	assert_int_equal(counters_of(ledger, ENGINE)->tx_nacks, 0);
+
+	say_write(rudi_header(), SIM_KEY, 2);
+	assert_int_equal(hear(UET_PDS_RUDI_RESP).response.return_code, UET_RC_OK);
+	paths_tried = 0;
+	sim_run_for(sim, MILLISECOND);
+	write_from_nowhere(request_header(1), 1);
+	assert_int_equal(paths_tried, 1);
+}
+
+static struct uet_packet engine_reads_by_rudi(void)
+{
+	ledger_post(ledger, (struct order){.to = FOREIGN,
+					   .operation = OPERATION_READ,
+					   .delivery = DELIVERY_RUDI,
+					   .length = 100});
+	sim_run_for(sim, ROUND_TRIP);
+	return hear(UET_PDS_RUDI_REQ);
+}
+
+static void the_seed_does_not_give_rudi_ids_away(void **state)
+{
+	uint32_t first = 0;
+
+	(void)state;
+	for (uint64_t secret = 1; secret <= 2; secret++) {
+		uint32_t id;
+
+		stop(NULL);
+		start(NULL);
+		sim->nodes[ENGINE].config.secret.rudi_start = secret << 32;
+		node_start(&sim->nodes[ENGINE]);
+		id = engine_reads_by_rudi().pds.psn;
+		assert_int_not_equal(id, first);
+		first = id;
+	}
+}
+
+static void a_read_request_sends_no_bytes(void **state)
+{
+	(void)state;
+	engine_reads_by_rudi();
+	assert_int_equal(counters_of(ledger, ENGINE)->tx_bytes, 0);
+	ledger_post(ledger, (struct order){.to = FOREIGN, .length = 100});
+	sim_run_for(sim, ROUND_TRIP);
+	assert_int_equal(counters_of(ledger, ENGINE)->tx_bytes, 100);
+}
+
 static void asking_after_a_missing_packet_draws_a_nack(void **state)
 {
 	(void)state;
@@ -319,6 +445,35 @@ static void a_trimmed_request_opens_nothing(void **state)
 	}
 	assert_false(is_written(1));
 	assert_int_equal(counters_of(ledger, ENGINE)->connections_opened, 0);
+}
+
+/* Returns all the credit that the engine has granted by the end, if it grants any more. */
+static uint32_t credit_after_trimmed(uint32_t demand)
+{
+	struct pds_header pds = request_header(1);
+	struct uet_packet credit;
+	struct frame *frame;
+	uint32_t total = 0;
+
+	pds.type = UET_PDS_RUD_CC_REQ;
+	pds.value = demand;
+	frame = write_frame(pds, SIM_KEY, 2);
+	frame->trimming = TRIM_LAST_HOP;
+	network_send(frame);
+	sim_run_for(sim, SECOND);
+	while (heard(UET_PDS_CONTROL, &credit))
+		total = credit.pds.value >> 8;
+	return total;
+}
+
+static void a_trimmed_request_is_only_a_hint_of_demand(void **state)
+{
+	(void)state;
+	connect_to_engine();
+	assert_int_equal(credit_after_trimmed(40), 0);
+	say_control(UET_CONTROL_CREDIT_REQ, 0, 0, 40);
+	assert_int_equal(credit_after_trimmed(50), 50);
+	assert_in_range(credit_after_trimmed(1 << 22), 51, 50 + sim->plan.config.max_window / 256);
 }
 
 static void flood_with_syns(uint32_t first, uint32_t count)
@@ -539,6 +694,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(every_request_header_is_accepted),
 		CASE(an_error_is_kept_until_it_is_cleared),
+		CASE(only_a_plausible_clear_erases_an_error),
+		CASE(replies_that_find_no_room_count_as_drops),
+		CASE(strays_get_a_ration_of_paths),
+		CASE(the_seed_does_not_give_rudi_ids_away),
+		CASE(a_read_request_sends_no_bytes),
 		CASE(asking_after_a_missing_packet_draws_a_nack),
 		CASE(a_probe_draws_a_sack),
 		CASE_WITH("NOOP is acknowledged", a_control_packet_takes_a_psn, UET_CONTROL_NOOP),
@@ -551,6 +711,7 @@ int main(void)
 		MISFIT(UET_NACK_PDC_MODE_MISMATCH),
 		MISFIT(UET_NACK_INVALID_SYN),
 		CASE(a_trimmed_request_opens_nothing),
+		CASE(a_trimmed_request_is_only_a_hint_of_demand),
 		CASE(a_syn_flood_leaves_memory_flat_and_traffic_flowing),
 		CASE(unfinished_messages_do_not_shut_out_another_peer),
 		CASE(retryable_nacks_draw_the_same_psn_again),

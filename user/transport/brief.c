@@ -101,6 +101,7 @@ void transport_keep_brief(struct transport *transport, struct message *message, 
 	state->packets = state->unanswered = 1;
 	state->all_cut = true;
 	emit_note_sent(packet, message->awaited);
+	transport->counters.tx_briefs++;
 	probe_arm(connection);
 }
 
@@ -145,6 +146,7 @@ static void note_executed(struct connection *connection, const struct brief *bri
 	struct receiver *rx = &connection->rx;
 
 	transport->counters.rx_packets++;
+	transport->counters.rx_briefs++;
 	transport->counters.rx_bytes += length;
 	connection->heard = rx->progress = transport->now;
 	rx->end_psn = ++rx->next_psn;

@@ -48,6 +48,7 @@ FLAT OUT_OF_LINE bool brief_take_ack(struct transport *transport, const struct d
 	struct sender *tx;
 
 	if (unlikely(!connection || !connection->peer_id || connection->peer_id != ack.spdcid ||
+		     !connection_is_local(connection) ||
 		     ack.psn - connection->tx.base_psn >=
 			     connection->tx.next_psn - connection->tx.base_psn))
 		return false;

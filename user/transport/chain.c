@@ -7,6 +7,7 @@
 #include "transport/outbound.h"
 #include "transport/peer.h"
 #include "transport/scratch.h"
+#include "wire/extension.h"
 
 #define DESCRIPTOR_SIZE 8U
 
@@ -87,13 +88,9 @@ static bool check_pieces(struct task *task, struct checked *checked)
 	checked->length = 0;
 	for (uint32_t i = 0; i < count; i++) {
 		struct piece *piece = &checked->pieces[i];
-		uint64_t descriptor = 0;
 		uint8_t *memory;
 
-		payload_take(&descriptors, &descriptor, sizeof(descriptor));
-		descriptor = be64toh(descriptor);
-		piece->remote = descriptor >> UET_PIECE_LENGTH_BITS;
-		piece->length = descriptor & UET_PIECE_MAX_LENGTH;
+		descriptor_take(&descriptors, &piece->remote, &piece->length);
 		if (!task_access(task, piece->remote, piece->length, &memory))
 			return false;
 		piece->local = (uintptr_t)memory;

@@ -20,12 +20,15 @@ static uint64_t initiator_name(uint64_t hash, uint32_t job, uint32_t qpn, enum d
 	       ((uint64_t)delivery << 60 | (uint64_t)job << 32 | (qpn & UET_QPN_PROCESS_MASK));
 }
 
+static uint32_t start_psn_of(const struct pds_header *syn)
+{
+	return syn->psn - (syn->dpdcid & UET_SYN_OFFSET_MASK);
+}
+
 /* The start PSN is part of the name, so a restarted peer never joins its old connection. */
 static uint64_t target_name(uint64_t hash, const struct pds_header *pds)
 {
-	uint32_t start_psn = pds->psn - (pds->dpdcid & UET_SYN_OFFSET_MASK);
-
-	return hash ^ (1ULL << 63 | (uint64_t)pds->spdcid << 32 | start_psn);
+	return hash ^ (1ULL << 63 | (uint64_t)pds->spdcid << 32 | start_psn_of(pds));
 }
 
 static struct connection *find(const struct table *table, size_t node_offset,
@@ -301,7 +304,7 @@ struct connection *connection_accept(struct transport *transport, const struct r
 	if (transport->shutting_down || !make_room(transport, route))
 		return NULL;
 	connection = create(transport, route, target_name(route_hash(transport, route), pds),
-			    pds->psn - (pds->dpdcid & UET_SYN_OFFSET_MASK), &error);
+			    start_psn_of(pds), &error);
 	if (!connection)
 		return NULL;
 	connection->peer_id = pds->spdcid;

@@ -5,29 +5,30 @@
 #include "transport/control.h"
 #include "transport/peer.h"
 
-static void serve_write(struct task *task)
+/* Checks a read or a write, and performs a write. Returns false if it has been refused. */
+static bool admit(struct task *task, uint8_t denied, uint8_t **memory)
 {
-	uint8_t *memory;
+	uint8_t opcode = task->ses->opcode;
 
-	if (task_fits(task, task->payload.length) &&
-	    task_access(task, task->request.offset, task->request.length, &memory) &&
-	    task->payload.length)
-		payload_copy(&task->payload, 0, memory + task->ses->message_offset,
-			     task->payload.length);
+	if (denied) {
+		task_deny(task, denied);
+		return false;
+	}
+	if (opcode == UET_OP_READ)
+		return task_access_all(task, 0, memory);
+	if (opcode != UET_OP_WRITE || task->request.has_immediate || task->payload.lent) {
+		reply_refuse(task->reply, UET_RC_OP_VIOLATION);
+		return false;
+	}
+	return task_access_all(task, task->payload.length, memory) && task_place(task, *memory);
 }
 
-static void serve_read(struct task *task, struct iovec *data)
+static void serve_read(struct task *task, const struct path *path, uint8_t *memory,
+		       struct iovec *data)
 {
 	const struct ses_request *ses = task->ses;
-	struct path *path = peer_reply_path(task->transport, task->request.route);
-	uint8_t *memory;
-	uint32_t wanted;
+	uint32_t wanted = task_read_length(task, path);
 
-	if (!path || !task_fits(task, 0) ||
-	    !task_access(task, task->request.offset, task->request.length, &memory))
-		return;
-	wanted = min_u32(ses->payload_length ?: path->payload_mtu,
-			 ses->request_length - ses->message_offset);
 	if (wanted > path->payload_mtu) {
 		reply_refuse(task->reply, UET_RC_UNSUPPORTED_SIZE);
 		return;
@@ -47,30 +48,29 @@ void rudi_serve(struct transport *transport, const struct uet_packet *packet,
 	struct task task = {transport, .payload = packet->payload, .reply = &reply};
 	struct pds_header pds = {
 		.type = UET_PDS_RUDI_RESP,
-		.flags = (packet->pds.flags & UET_PDS_RETX) |
-			 (datagram->marks.ecn == ECN_MARKED ? UET_PDS_MARKED : 0),
+		.flags = echoed_flags(&packet->pds, datagram),
 		.psn = packet->pds.psn,
 	};
 	uint8_t headers[ENCODED_HEADERS_MAX], *end;
 	struct iovec data = {0};
+	struct path *path;
+	uint8_t *memory;
+	bool admitted;
 
 	task_init(&task, ses, &datagram->route, DELIVERY_RUDI);
-	if (datagram->denied)
-		task_deny(&task, datagram->denied);
-	else if (ses->opcode == UET_OP_READ)
-		serve_read(&task, &data);
-	else if (ses->opcode == UET_OP_WRITE && !task.request.has_immediate && !task.payload.lent)
-		serve_write(&task);
-	else
-		reply_refuse(&reply, UET_RC_OP_VIOLATION);
+	admitted = admit(&task, datagram->denied, &memory);
+	path = peer_reply_path(transport, &datagram->route, admitted);
+	if (admitted && path && ses->opcode == UET_OP_READ)
+		serve_read(&task, path, memory, &data);
 	transport->counters.requests_refused += reply.response.return_code != UET_RC_OK;
+	if (unlikely(!path))
+		return;
 
 	pds.next = reply.has_data ? UET_HDR_RESPONSE_DATA : UET_HDR_RESPONSE;
 	end = encode_pds(headers, &pds);
 	end = reply.has_data ? encode_data_response(end, &reply.response, data.iov_len)
 			     : encode_response(end, &reply.response);
-	control_reply(transport, &datagram->route, datagram->marks.entropy, headers, end - headers,
-		      &data);
+	control_put(transport, path, datagram->marks.entropy, headers, end - headers, &data);
 }
 
 void uud_deliver(struct transport *transport, const struct uet_packet *packet,

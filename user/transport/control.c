@@ -11,28 +11,31 @@
 /* Few enough for their sender to retire while it waits for an answer. */
 #define ACK_BRIEFS 4
 
-static void put(const struct transport *transport, struct path *path, uint16_t entropy,
-		const uint8_t *headers, size_t length, const struct iovec *data)
+bool control_put(struct transport *transport, struct path *path, uint16_t entropy,
+		 const uint8_t *headers, size_t length, const struct iovec *data)
 {
 	size_t data_length = data ? data->iov_len : 0;
 	uint8_t *out = path->ops->reserve(path, length + data_length);
 
-	if (unlikely(!out))
-		return;
+	if (unlikely(!out)) {
+		transport->counters.drop_unsent++;
+		return false;
+	}
 	memcpy(out, headers, length);
 	if (data_length)
 		memcpy(out + length, data->iov_base, data_length);
 	path->ops->submit(path, (struct marks){entropy, transport->config.dscp_control, 0},
 			  length + data_length);
+	return true;
 }
 
-void control_reply(struct transport *transport, const struct route *route, uint16_t entropy,
-		   const uint8_t *headers, size_t length, const struct iovec *data)
+static bool put_header(struct transport *transport, struct path *path, uint16_t entropy,
+		       const struct pds_header *pds)
 {
-	struct path *path = peer_reply_path(transport, route);
+	uint8_t headers[ENCODED_HEADERS_MAX];
 
-	if (path)
-		put(transport, path, entropy, headers, length, data);
+	return control_put(transport, path, entropy, headers, encode_pds(headers, pds) - headers,
+			   NULL);
 }
 
 /* 0 would mean that it is not provided. */
@@ -49,8 +52,7 @@ static uint64_t cc_state(struct connection *connection, instant_t arrival, uint8
 	uint64_t out_of_order = rx->end_psn - rx->next_psn;
 
 	if (!connection_is_local(connection))
-		feedback = grantor_feedback(&transport->grantor, &connection->peer->grant,
-					    transport->now);
+		feedback = grantor_feedback(&transport->grantor, &connection->peer->grant);
 	*type = feedback.type;
 	if (feedback.type == UET_CC_CREDIT)
 		return (uint64_t)feedback.credit << CC_STATE_CREDIT_SHIFT | out_of_order;
@@ -89,7 +91,6 @@ static void note_acked(struct connection *connection)
 {
 	struct receiver *rx = &connection->rx;
 
-	connection->transport->counters.tx_acks++;
 	rx->unacked_packets = 0;
 	rx->unacked_bytes = 0;
 	rx->trigger.flags &= ~UET_PDS_MARKED;
@@ -128,7 +129,9 @@ static OUT_OF_LINE void send_ack(struct connection *connection, const struct rep
 	} else {
 		end = encode_pds(headers, &pds);
 	}
-	put(transport, connection->peer->path, trigger->entropy, headers, end - headers, &data);
+	if (likely(control_put(transport, connection->peer->path, trigger->entropy, headers,
+			       end - headers, &data)))
+		transport->counters.tx_acks++;
 	note_acked(connection);
 }
 
@@ -158,6 +161,9 @@ static void send_brief_ack(struct connection *connection)
 			.psn = connection->rx.next_psn - 1,
 		};
 		path->ops->submit(path, (struct marks){0}, sizeof(*ack));
+		connection->transport->counters.tx_acks++;
+	} else {
+		connection->transport->counters.drop_unsent++;
 	}
 	note_acked(connection);
 }
@@ -237,7 +243,6 @@ void ack_respond(struct connection *connection, const struct trigger *trigger,
 void ack_probe(struct connection *connection, const struct pds_header *probe, uint16_t entropy)
 {
 	struct transport *transport = connection->transport;
-	uint8_t headers[ENCODED_HEADERS_MAX];
 	struct pds_header pds;
 
 	if (connection->rx.unacked_packets)
@@ -245,9 +250,7 @@ void ack_probe(struct connection *connection, const struct pds_header *probe, ui
 	pds = ack_header(connection, probe->value, transport->now);
 	pds.flags |= UET_ACK_PROBE;
 	pds.psn_offset = probe->psn_offset;
-	put(transport, connection->peer->path, entropy, headers,
-	    encode_pds(headers, &pds) - headers, NULL);
-	transport->counters.tx_acks++;
+	transport->counters.tx_acks += put_header(transport, connection->peer->path, entropy, &pds);
 }
 
 void ack_expire(struct connection *connection)
@@ -266,11 +269,10 @@ void ack_expire(struct connection *connection)
 void nack_send(struct transport *transport, const struct datagram *datagram,
 	       const struct pds_header *cause, uint16_t spdcid, uint8_t code)
 {
-	uint8_t headers[ENCODED_HEADERS_MAX];
+	struct path *path = peer_reply_path(transport, &datagram->route, false);
 	struct pds_header pds = {
 		.type = UET_PDS_NACK,
-		.flags = (cause->flags & UET_PDS_RETX) |
-			 (datagram->marks.ecn == ECN_MARKED ? UET_PDS_MARKED : 0) |
+		.flags = echoed_flags(cause, datagram) |
 			 (cause->type == UET_PDS_RUDI_REQ ? UET_NACK_RUDI : 0),
 		.nack_code = code,
 		.psn = cause->psn,
@@ -278,15 +280,13 @@ void nack_send(struct transport *transport, const struct datagram *datagram,
 		.dpdcid = cause->spdcid,
 	};
 
-	control_reply(transport, &datagram->route, datagram->marks.entropy, headers,
-		      encode_pds(headers, &pds) - headers, NULL);
-	transport->counters.tx_nacks++;
+	if (path && put_header(transport, path, datagram->marks.entropy, &pds))
+		transport->counters.tx_nacks++;
 }
 
 void control_send(struct connection *connection, uint8_t type, uint16_t opaque, uint32_t value)
 {
 	struct transport *transport = connection->transport;
-	uint8_t headers[ENCODED_HEADERS_MAX];
 	struct pds_header pds = {
 		.type = UET_PDS_CONTROL,
 		.next = type,
@@ -301,6 +301,5 @@ void control_send(struct connection *connection, uint8_t type, uint16_t opaque, 
 	if (!connection_is_local(connection))
 		entropy = congestion_entropy(&connection->peer->congestion, true,
 					     &transport->random, transport->now);
-	put(transport, connection->peer->path, entropy, headers,
-	    encode_pds(headers, &pds) - headers, NULL);
+	put_header(transport, connection->peer->path, entropy, &pds);
 }

@@ -15,6 +15,13 @@
 #define CC_STATE_BYTES_MASK 0xffffff
 #define CC_STATE_CREDIT_SHIFT 40
 
+/* What an answer tells its packet's sender of how the packet came. */
+static inline uint8_t echoed_flags(const struct pds_header *pds, const struct datagram *datagram)
+{
+	return (pds->flags & UET_PDS_RETX) |
+	       (datagram->marks.ecn == ECN_MARKED ? UET_PDS_MARKED : 0);
+}
+
 /* Owes an ACK for the packet @trigger of @bytes: due now if @urgent, else when enough are owed. */
 void ack_owe(struct connection *connection, const struct trigger *trigger, uint32_t bytes,
 	     bool urgent);
@@ -34,11 +41,9 @@ void nack_send(struct transport *transport, const struct datagram *datagram,
 	       const struct pds_header *cause, uint16_t spdcid, uint8_t code);
 void control_send(struct connection *connection, uint8_t type, uint16_t opaque, uint32_t value);
 
-/*
- * Sends @length bytes of headers and then @data back along @route, with or without a connection
- * there. Like any of these packets, it is dropped if the path is backed up.
+/* Sends @length bytes of headers and then @data. If the path is backed up, counts a drop instead.
  */
-void control_reply(struct transport *transport, const struct route *route, uint16_t entropy,
-		   const uint8_t *headers, size_t length, const struct iovec *data);
+bool control_put(struct transport *transport, struct path *path, uint16_t entropy,
+		 const uint8_t *headers, size_t length, const struct iovec *data);
 
 #endif

@@ -4,13 +4,14 @@
 
 #include <stdint.h>
 
-/* A received packet that is discarded moves exactly one of the drop_ counters. */
+/* A packet that is discarded moves exactly one of the drop_ counters. */
 #define TRANSPORT_COUNTERS(X)                                              \
 	X(tx_packets) /* that carry requests or read data, first copies */ \
 	X(tx_bytes)                                                        \
 	X(tx_acks)                                                         \
 	X(tx_nacks)                                                        \
 	X(tx_packed_messages)                                              \
+	X(tx_briefs) /* same-host sends that took the short way */         \
 	X(tx_fragments)                                                    \
 	X(retransmits)                                                     \
 	X(timeouts) /* tail-loss probes included */                        \
@@ -20,6 +21,7 @@
 	X(rx_bytes)                                                        \
 	X(rx_acks)                                                         \
 	X(rx_nacks)                                                        \
+	X(rx_briefs) /* that were delivered the short way */               \
 	X(rx_out_of_order)                                                 \
 	X(ecn_marks) /* on our packets, as echoed */                       \
 	X(trims)     /* of our packets, as reported */                     \
@@ -39,7 +41,8 @@
 	X(drop_no_resources)                                               \
 	X(drop_unproven_job)                                               \
 	X(drop_fetch_failed)                                               \
-	X(drop_datagram_refused)
+	X(drop_datagram_refused)                                           \
+	X(drop_unsent) /* our own ACK, NACK or other reply found no room, or no path */
 
 struct transport_counters {
 #define TRANSPORT_COUNTER_FIELD(name) uint64_t name;

@@ -385,7 +385,6 @@ void emit_note_sent(struct packet *packet, bool ack_now)
 	if (likely(!packet->transmissions)) {
 		packet->first_sent = now;
 		transport->counters.tx_packets++;
-		transport->counters.tx_bytes += packet->body;
 		connection->peer->packets++;
 	} else {
 		transport->counters.retransmits++;

@@ -19,10 +19,25 @@
 	(UET_FEATURE_PACKED_V1 | UET_FEATURE_CHAIN_V1 | UET_FEATURE_FRAGMENT_V1 | \
 	 UET_FEATURE_LONG_READ_V1)
 
+/* What a request counts for in congestion control, beyond its body. */
+#define NOMINAL_HEADERS \
+	(sizeof(struct uet_pds_request) + sizeof(struct uet_ses_standard) + CONGESTION_OVERHEAD)
+
 /* The distance from @b to @a, across the wrap. */
 static inline int32_t psn_diff(uint32_t a, uint32_t b)
 {
 	return (int32_t)(a - b);
+}
+
+/* Puts @node into a list that is in the order of PSNs and mostly grows at its end. */
+static inline void insert_by_psn(struct list *list, struct list *node,
+				 uint32_t (*psn_of)(struct list *))
+{
+	struct list *after = list->prev;
+
+	while (after != list && psn_diff(psn_of(after), psn_of(node)) > 0)
+		after = after->prev;
+	list_prepend(after, node);
 }
 
 /* A host that we have connections with, by one route. */
@@ -156,7 +171,10 @@ struct connection {
 	uint32_t job, process; /* whom an initiator talks to */
 	uint32_t features;     /* the peer's, that we have too */
 	instant_t heard;
-	instant_t used; /* a host's message last ended; for a target, its next farewell */
+	union {
+		instant_t used;	       /* an initiator's: a host's message last ended */
+		instant_t farewell_at; /* a target's: when it may next ask to close */
+	};
 	uint16_t id, peer_id;
 	uint8_t delivery;
 	uint8_t farewells; /* close requests sent while shutting down */
@@ -190,6 +208,7 @@ struct transport {
 	instant_t now;
 	uint64_t random;
 	uint64_t hash_seed;
+	uint64_t rudi_state, rudi_step;
 
 	struct list ready, backed_up, acks_due, finished;
 	struct list peers, half_open, tombstones;
@@ -223,6 +242,7 @@ struct transport {
 
 	struct transport_counters counters;
 	struct reply_path reply_paths[REPLY_PATHS];
+	instant_t reply_paths_spent; /* the ration of new ones is used up to then */
 };
 
 /* The key of a PSN or message id of @connection, in a table that all connections share. */
@@ -235,6 +255,15 @@ static inline void connection_arm(struct connection *connection, instant_t when)
 {
 	if (when < connection->timer.due)
 		timers_set(&connection->transport->timers, &connection->timer, when);
+}
+
+/* Has the open messages looked at no later than @when. The timer always covers review_at. */
+static inline void connection_review_by(struct connection *connection, instant_t when)
+{
+	if (when < connection->tx.review_at) {
+		connection->tx.review_at = when;
+		connection_arm(connection, when);
+	}
 }
 
 /* Has the next transport_transmit() look at @connection. */

@@ -101,21 +101,12 @@ bool task_fits(struct task *task, uint32_t length)
 	return false;
 }
 
-static bool place_write(struct task *task, void *memory)
-{
-	return !task->payload.length ||
-	       payload_copy(&task->payload, 0, (uint8_t *)memory + task->ses->message_offset,
-			    task->payload.length);
-}
-
-/* Every packet is checked for the whole message, so one that overruns places nothing at all. */
 static void execute_write(struct task *task)
 {
 	uint8_t *memory;
 
-	if (task_fits(task, task->payload.length) &&
-	    task_access(task, task->request.offset, task->request.length, &memory))
-		inbound_write(task, task->payload.length, place_write, memory);
+	if (task_access_all(task, task->payload.length, &memory))
+		inbound_write(task, task->payload.length, task_place, memory);
 }
 
 struct own_message *task_reply_with_data(struct task *task, uint32_t length)
@@ -155,11 +146,9 @@ static void execute_read(struct task *task)
 	uint8_t *memory;
 	uint32_t wanted;
 
-	if (!task_fits(task, 0) ||
-	    !task_access(task, task->request.offset, task->request.length, &memory))
+	if (!task_access_all(task, 0, &memory))
 		return;
-	wanted = min_u32(ses->payload_length ?: task->connection->peer->path->payload_mtu,
-			 ses->request_length - ses->message_offset);
+	wanted = task_read_length(task, task->connection->peer->path);
 	if (ses->request_length <= ACK_DATA_MAX) {
 		reply_guarantee(reply, UET_RESPONSE_WITH_DATA);
 		reply->has_data = true;

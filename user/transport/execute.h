@@ -63,6 +63,33 @@ bool task_fits(struct task *task, uint32_t length);
 /* Queues @length bytes of read data, from places that the caller sets. If not, it has replied. */
 struct own_message *task_reply_with_data(struct task *task, uint32_t length);
 
+/*
+ * Checks a packet with @length bytes of a write, or none of a read. Every packet is checked for the
+ * whole message, so one that overruns places nothing at all. On refusal it has set the reply.
+ */
+static inline bool task_access_all(struct task *task, uint32_t length, uint8_t **memory)
+{
+	return task_fits(task, length) &&
+	       task_access(task, task->request.offset, task->request.length, memory);
+}
+
+/* Copies a write's packet to its place in @memory. Returns false if it cannot be fetched. */
+static inline bool task_place(struct task *task, void *memory)
+{
+	return !task->payload.length ||
+	       payload_copy(&task->payload, 0, (uint8_t *)memory + task->ses->message_offset,
+			    task->payload.length);
+}
+
+/* How much a read's packet asks for. One that does not say means a full packet on @path. */
+static inline uint32_t task_read_length(const struct task *task, const struct path *path)
+{
+	const struct ses_request *ses = task->ses;
+
+	return min_u32(ses->payload_length ?: path->payload_mtu,
+		       ses->request_length - ses->message_offset);
+}
+
 /* Executes the task, unless XDP has @denied it, and sets its reply. */
 void execute(struct task *task, uint8_t denied);
 

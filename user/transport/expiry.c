@@ -153,13 +153,13 @@ static void say_farewell(struct connection *connection)
 {
 	struct transport *transport = connection->transport;
 
-	if (!reached(connection, connection->used))
+	if (!reached(connection, connection->farewell_at))
 		return;
 	ack_flush(connection);
 	connection->ended = ++connection->farewells > MAX_FAREWELLS;
-	connection->used = transport->now + peer_probe_timeout(transport, connection->peer,
-							       connection->farewells - 1);
-	connection_arm(connection, connection->used);
+	connection->farewell_at = transport->now + peer_probe_timeout(transport, connection->peer,
+								      connection->farewells - 1);
+	connection_arm(connection, connection->farewell_at);
 }
 
 /* Whether the peer has been silent for too long, though no host's message is left to say so. */

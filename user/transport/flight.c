@@ -4,12 +4,16 @@
 #include "transport/outbound.h"
 #include "transport/peer.h"
 
-/* Unpredictable, since nothing else shows that a response is to our request. */
+/*
+ * Nothing else shows that a response is to our request, so ids have a generator of their own, with
+ * a secret start and step. It is no cipher, but nothing else that is sent gives it away.
+ */
 static uint64_t pick_rudi_id(struct transport *transport)
 {
 	for (;;) {
 		uint32_t id = (uint32_t)transport->config.slot << UET_PKT_ID_SLOT_SHIFT |
-			      random_next(&transport->random) >> (64 - UET_PKT_ID_SLOT_SHIFT);
+			      mix_u64(transport->rudi_state += transport->rudi_step) >>
+				      (64 - UET_PKT_ID_SLOT_SHIFT);
 
 		if (!flight_lookup(transport, id))
 			return id;
@@ -32,6 +36,7 @@ struct packet *flight_number(struct connection *connection, struct message *mess
 		.body = body,
 		.state = PACKET_ANSWERED,
 	};
+	transport->counters.tx_bytes += body;
 	if (list_empty(&tx->packets)) {
 		tx->quiet_since = transport->now;
 		/* An initiator's first packet has waited since the connection was made. */

@@ -40,8 +40,7 @@ static inline struct packet *flight_head(const struct connection *connection)
 
 static inline uint32_t packet_nominal_size(const struct packet *packet)
 {
-	return packet->body + sizeof(struct uet_pds_request) + sizeof(struct uet_ses_standard) +
-	       CONGESTION_OVERHEAD;
+	return packet->body + NOMINAL_HEADERS;
 }
 
 /* What RUDI has for a PSN on the wire. */

@@ -41,11 +41,15 @@ void held_free(struct connection *connection, struct held *held)
 	pool_put(pool, held);
 }
 
+static uint32_t psn_of_held(struct list *node)
+{
+	return container_of(node, struct held, in_order)->packet.pds.psn;
+}
+
 bool held_keep(struct connection *connection, const struct uet_packet *packet, uint8_t denied,
 	       const struct trigger *trigger)
 {
 	struct held *held = make(connection, packet, packet->payload.length);
-	struct list *list = &connection->rx.held, *after = list->prev;
 
 	if (!held)
 		return false;
@@ -53,10 +57,7 @@ bool held_keep(struct connection *connection, const struct uet_packet *packet, u
 	held->trigger = *trigger;
 	held->trigger.flags &= ~UET_PDS_MARKED;
 	payload_copy(&packet->payload, 0, held->bytes, packet->payload.length);
-	while (after != list && psn_diff(container_of(after, struct held, in_order)->packet.pds.psn,
-					 packet->pds.psn) > 0)
-		after = after->prev;
-	list_prepend(after, &held->in_order);
+	insert_by_psn(&connection->rx.held, &held->in_order, psn_of_held);
 	return true;
 }
 

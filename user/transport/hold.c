@@ -50,12 +50,6 @@ static duration_t retry_delay(const struct message *message)
 	return MILLISECOND << min_u32(message->state.refusals, MAX_RETRY_SHIFT);
 }
 
-static void review_by(struct connection *connection, instant_t when)
-{
-	connection->tx.review_at = min_u64(connection->tx.review_at, when);
-	connection_arm(connection, when);
-}
-
 static void set_hold(struct message *message, enum hold hold)
 {
 	struct message_state *state = &message->state;
@@ -90,10 +84,11 @@ void hold_message(struct message *message, enum hold hold)
 	}
 	if (hold == HOLD_RETRY) {
 		state->retry_at = transport->now + retry_delay(message);
-		review_by(connection, state->retry_at);
+		connection_review_by(connection, state->retry_at);
 	}
 	if (hold != HOLD_BEHIND)
-		review_by(connection, instant_after(state->since, message->hold_timeout));
+		connection_review_by(connection,
+				     instant_after(state->since, message->hold_timeout));
 	connection_wake(connection);
 }
 

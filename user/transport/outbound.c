@@ -8,9 +8,6 @@
 #include "transport/hold.h"
 #include "transport/scratch.h"
 
-/* What a queued message adds to the backlog beyond its payload. */
-#define NOMINAL_HEADERS 108
-
 static uint32_t backlog_of(const struct message *message)
 {
 	uint32_t payload = message_payload(message);
@@ -70,17 +67,12 @@ static struct connection *choose_connection(struct transport *transport, struct 
 
 void outbound_open(struct connection *connection, struct message *message, instant_t posted)
 {
-	instant_t expiry = instant_after(posted, message->timeout);
-
 	message->state = (struct message_state){.connection = connection, .since = posted};
 	message->path_error = 0;
 	list_init(&message->state.queue);
 	list_append(&connection->tx.open, &message->state.open);
 	connection->tx.host_messages++;
-	if (expiry < connection->tx.review_at) {
-		connection->tx.review_at = expiry;
-		connection_arm(connection, expiry);
-	}
+	connection_review_by(connection, instant_after(posted, message->timeout));
 }
 
 void outbound_start(struct transport *transport, struct message *message, instant_t posted)

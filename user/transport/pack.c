@@ -6,6 +6,7 @@
 #include "transport/flight.h"
 #include "transport/outbound.h"
 #include "transport/peer.h"
+#include "wire/extension.h"
 
 #define WORD_SIZE 8U
 #define MAX_RECORD_PAYLOAD 1024
@@ -137,35 +138,14 @@ uint8_t *pack_encode(uint8_t *out, const struct packet *packet)
 	return end;
 }
 
-static bool take_word(struct payload *records, bool present, uint64_t *word)
-{
-	__be64 big = 0;
-
-	if (present && !payload_take(records, &big, sizeof(big)))
-		return false;
-	*word = be64toh(big);
-	return true;
-}
-
 /* Turns the next record into the request that it stands for. */
 static bool decode_record(struct payload *records, struct ses_request *ses, struct payload *payload,
 			  uint8_t *denied)
 {
-	struct uet_record record;
-
-	if (!payload_take(records, &record, sizeof(record)) ||
-	    !take_word(records, record.flags & UET_RECORD_KEY, &ses->key) ||
-	    !take_word(records, record.flags & UET_RECORD_OFFSET, &ses->buffer_offset) ||
-	    !take_word(records, record.flags & UET_RECORD_IMMEDIATE, &ses->header_data) ||
-	    !payload_split(records, be16toh(record.length), payload))
+	if (!record_take(records, ses, denied) ||
+	    !payload_split(records, ses->request_length, payload))
 		return false;
-	ses->opcode = record.opcode;
-	ses->flags = UET_SES_SOM | UET_SES_EOM |
-		     (record.flags & UET_RECORD_IMMEDIATE ? UET_SES_HEADER_DATA : 0);
-	ses->message_id = be16toh(record.message_id);
-	ses->request_length = payload->length;
-	*denied = record.denied & UET_RC_MASK;
-	switch (record.opcode) {
+	switch (ses->opcode) {
 	case UET_OP_DEFERRABLE_SEND:
 	case UET_OP_DEFERRABLE_TSEND:
 		ses->buffer_offset = first_attempt_token(ses->message_id);
@@ -174,7 +154,7 @@ static bool decode_record(struct payload *records, struct ses_request *ses, stru
 		ses->request_length -= min_u32(payload->length, sizeof(struct uet_ses_atomic));
 		return true;
 	default:
-		return record.opcode == UET_OP_WRITE;
+		return ses->opcode == UET_OP_WRITE;
 	}
 }
 

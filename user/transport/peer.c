@@ -7,11 +7,13 @@
 #define FIRST_PROBE_JITTERS 20
 #define LOCAL_PROBE_TIMEOUT (10 * MILLISECOND)
 #define MAX_MTU_RETRY_SHIFT 6
+/* Opening a path may take the link several system calls, so stray packets get only this many. */
+#define REPLY_PATH_BURST 256
+#define REPLY_PATH_INTERVAL (500 * MICROSECOND)
 
 static uint32_t nominal_mtu(const struct peer *peer)
 {
-	return peer_payload_mtu(peer) + sizeof(struct uet_pds_request) +
-	       sizeof(struct uet_ses_standard) + CONGESTION_OVERHEAD;
+	return peer_payload_mtu(peer) + NOMINAL_HEADERS;
 }
 
 struct peer *peer_find(const struct transport *transport, const struct route *route)
@@ -54,27 +56,50 @@ void peer_put(struct transport *transport, struct peer *peer)
 		return;
 	table_remove(&transport->peer_table, &peer->by_route);
 	list_remove(&peer->of_transport);
-	grant_release(&transport->grantor, &peer->grant);
+	grant_release(&peer->grant);
 	peer->path->ops->close(peer->path);
 	pool_put(&transport->peer_pool, peer);
 }
 
-struct path *peer_reply_path(struct transport *transport, const struct route *route)
+static bool take_ration(struct transport *transport)
+{
+	instant_t spent = max_u64(transport->reply_paths_spent, transport->now);
+
+	if (spent - transport->now >= REPLY_PATH_BURST * REPLY_PATH_INTERVAL)
+		return false;
+	transport->reply_paths_spent = spent + REPLY_PATH_INTERVAL;
+	return true;
+}
+
+static OUT_OF_LINE struct path *open_reply_path(struct transport *transport,
+						struct reply_path *cached,
+						const struct route *route, bool earned)
+{
+	bool failed_before = route_equal(&cached->route, route);
+	struct path *path = NULL;
+	int error;
+
+	if ((earned && !failed_before) || take_ration(transport)) {
+		if (cached->path)
+			cached->path->ops->close(cached->path);
+		path = transport->host->open_path(transport->host, route, &error);
+		*cached = (struct reply_path){*route, path};
+	}
+	transport->counters.drop_unsent += !path;
+	return path;
+}
+
+struct path *peer_reply_path(struct transport *transport, const struct route *route, bool earned)
 {
 	struct peer *peer = peer_find(transport, route);
 	struct reply_path *cached;
-	int error;
 
 	if (peer)
 		return peer->path;
 	cached = &transport->reply_paths[mix_u64(route_hash(transport, route)) % REPLY_PATHS];
 	if (cached->path && !cached->path->error && route_equal(&cached->route, route))
 		return cached->path;
-	if (cached->path)
-		cached->path->ops->close(cached->path);
-	cached->route = *route;
-	cached->path = transport->host->open_path(transport->host, route, &error);
-	return cached->path;
+	return open_reply_path(transport, cached, route, earned);
 }
 
 void peer_close_reply_paths(struct transport *transport)

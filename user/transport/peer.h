@@ -27,8 +27,11 @@ struct peer *peer_get(struct transport *transport, const struct route *route, in
 /* Frees @peer if it has no connection. */
 void peer_put(struct transport *transport, struct peer *peer);
 
-/* A path for one reply, whether or not @route has a peer. It lasts until the next call. */
-struct path *peer_reply_path(struct transport *transport, const struct route *route);
+/*
+ * A path for one reply, whether or not @route has a peer. It lasts until the next call. New ones
+ * are rationed, unless a request has @earned its reply by being allowed. NULL counts as a drop.
+ */
+struct path *peer_reply_path(struct transport *transport, const struct route *route, bool earned);
 void peer_close_reply_paths(struct transport *transport);
 
 void peer_measure(const struct transport *transport, struct peer *peer, duration_t rtt);

@@ -121,12 +121,11 @@ static void take_control(struct connection *connection, const struct uet_packet 
 		ack_probe(connection, pds, datagram->marks.entropy);
 		break;
 	case UET_CONTROL_CREDIT:
-		congestion_credited(&peer->congestion, pds->value >> 8, transport->now);
+		congestion_credited(&peer->congestion, pds->value >> 8);
 		peer_unblock(transport, peer);
 		break;
 	case UET_CONTROL_CREDIT_REQ:
-		grantor_demanded(&transport->grantor, &peer->grant, pds->value & 0xffffff,
-				 transport->now);
+		grantor_demanded(&transport->grantor, &peer->grant, pds->value & 0xffffff);
 		break;
 	default:
 		transport->counters.drop_malformed++;
@@ -134,17 +133,21 @@ static void take_control(struct connection *connection, const struct uet_packet 
 	}
 }
 
-static void count_for_credit(struct connection *connection, const struct pds_header *pds,
-			     uint32_t length)
+static void count_arrival(struct connection *connection, const struct datagram *datagram)
 {
-	struct transport *transport = connection->transport;
-	struct grant *grant = &connection->peer->grant;
+	grantor_arrived(&connection->transport->grantor, &connection->peer->grant,
+			datagram->length + CONGESTION_OVERHEAD);
+}
 
+static void count_for_credit(struct connection *connection, const struct pds_header *pds,
+			     const struct datagram *datagram)
+{
 	if (connection_is_local(connection))
 		return;
-	grantor_arrived(&transport->grantor, grant, length + CONGESTION_OVERHEAD, transport->now);
+	count_arrival(connection, datagram);
 	if (unlikely(states_demand(pds)))
-		grantor_demanded(&transport->grantor, grant, pds->value, transport->now);
+		grantor_demanded(&connection->transport->grantor, &connection->peer->grant,
+				 pds->value);
 }
 
 static void take_connected(struct transport *transport, const struct uet_packet *packet,
@@ -167,7 +170,7 @@ static void take_connected(struct transport *transport, const struct uet_packet 
 				  UET_NACK_PDC_MODE_MISMATCH);
 			return;
 		}
-		count_for_credit(connection, pds, datagram->length);
+		count_for_credit(connection, pds, datagram);
 	}
 	if (likely(takes_psn(pds)))
 		window_receive(connection, packet, datagram);
@@ -206,7 +209,7 @@ static void take_answer(struct transport *transport, const struct uet_packet *pa
 		recovery_ack(connection, packet);
 }
 
-/* A trimmed header has no CRC, so it may change nothing: its sender is only told to resend. */
+/* A trimmed header has no CRC, so it is only a hint of load. Its sender is told to resend. */
 static void take_trimmed(struct transport *transport, const struct pds_header *pds,
 			 const struct datagram *datagram)
 {
@@ -221,8 +224,11 @@ static void take_trimmed(struct transport *transport, const struct pds_header *p
 				     ? connection_by_syn(transport, &datagram->route, pds)
 				     : find_by_id(transport, datagram, pds);
 	}
-	if (connection)
-		count_for_credit(connection, pds, datagram->length);
+	if (connection && connection->peer_id == pds->spdcid) {
+		count_arrival(connection, datagram);
+		if (states_demand(pds))
+			grantor_hinted(&transport->grantor, &connection->peer->grant, pds->value);
+	}
 	nack_send(transport, datagram, pds, connection ? connection->id : 0,
 		  datagram->trimming == TRIM_LAST_HOP ? UET_NACK_TRIMMED_LASTHOP
 						      : UET_NACK_TRIMMED);

@@ -51,13 +51,15 @@ static void begin_message(struct connection *connection, struct message *message
 static struct packet *cut_read(struct connection *connection, struct message *message)
 {
 	uint32_t length = message->length - message->state.cut;
-	bool rudi = connection->delivery == DELIVERY_RUDI;
 	struct packet *packet;
 
 	if (!(connection->features & UET_FEATURE_LONG_READ_V1) && !connection_is_local(connection))
 		length = min_u32(length, peer_payload_mtu(connection->peer));
+	packet = flight_number(connection, message, length, 0);
 	/* RUDI's replies have no window of their own, so the request counts for them. */
-	packet = flight_add(connection, message, length, rudi ? length : 0);
+	if (connection->delivery == DELIVERY_RUDI)
+		packet->body = length;
+	flight_set_state(packet, PACKET_WAITING);
 	packet->fetches = message->length <= ACK_DATA_MAX;
 	return packet;
 }

@@ -49,6 +49,11 @@ static void init_pools(struct transport *transport)
 	scratch_init(transport);
 }
 
+static uint64_t hash_seed(struct transport *transport)
+{
+	return random_next(&transport->random) ^ transport->config.secret.hashing;
+}
+
 struct transport *transport_create(const struct transport_config *config,
 				   struct transport_host *host)
 {
@@ -59,7 +64,9 @@ struct transport *transport_create(const struct transport_config *config,
 	transport->config = *config;
 	transport->host = host;
 	transport->random = config->seed;
-	transport->hash_seed = random_next(&transport->random);
+	transport->hash_seed = hash_seed(transport);
+	transport->rudi_state = config->secret.rudi_start ^ mix_u64(config->seed);
+	transport->rudi_step = config->secret.rudi_step | 1;
 	transport->next_id = random_next(&transport->random);
 	list_init(&transport->ready);
 	list_init(&transport->backed_up);
@@ -71,7 +78,7 @@ struct transport *transport_create(const struct transport_config *config,
 	grantor_init(&transport->grantor, &transport->config);
 	init_pools(transport);
 	for (size_t i = 0; i < ARRAY_SIZE(transport->tables); i++) {
-		if (table_init(&transport->tables[i], random_next(&transport->random))) {
+		if (table_init(&transport->tables[i], hash_seed(transport))) {
 			transport_destroy(transport);
 			return NULL;
 		}

@@ -20,8 +20,15 @@ enum congestion_control {
 	CONGESTION_NONE, /* a fixed window of max_window */
 };
 
+/* Random bits for what a peer must not foresee. All zeros will do in a simulation. */
+struct transport_secret {
+	uint64_t hashing;
+	uint64_t rudi_start, rudi_step;
+};
+
 struct transport_config {
-	uint64_t seed;
+	uint64_t seed; /* of what is sent in the clear, from which it can be worked out */
+	struct transport_secret secret;
 	uint8_t slot; /* goes into every id that replies are steered by */
 
 	enum congestion_control congestion;

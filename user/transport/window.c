@@ -67,12 +67,19 @@ static void free_stored(struct connection *connection, struct stored *stored)
 	pool_put(stored->pool, stored);
 }
 
-void window_clear(struct connection *connection, uint32_t psn)
+/* A sender can have the responses only of what has been executed. */
+static bool can_be_cleared(const struct receiver *rx, uint32_t psn)
+{
+	return rx->next_psn - 1 - psn <= 4 * PSN_WINDOW;
+}
+
+/* The peer has every response up to @psn. */
+static void clear(struct connection *connection, uint32_t psn)
 {
 	struct receiver *rx = &connection->rx;
 	uint32_t old_cack;
 
-	if (likely(list_empty(&rx->responses)))
+	if (likely(list_empty(&rx->responses)) || !can_be_cleared(rx, psn))
 		return;
 	old_cack = window_cack(connection);
 	list_for_each (stored, &rx->responses, struct stored, in_order) {
@@ -86,6 +93,14 @@ void window_clear(struct connection *connection, uint32_t psn)
 			&(struct trigger){rx->trigger.arrival, window_cack(connection),
 					  .entropy = rx->trigger.entropy},
 			0, true);
+}
+
+void window_clear(struct connection *connection, uint32_t psn)
+{
+	if (can_be_cleared(&connection->rx, psn))
+		clear(connection, psn);
+	else
+		connection->transport->counters.drop_out_of_window++;
 }
 
 /* Returns the pool that can keep any response to @packet, which must be sure before it runs. */
@@ -103,19 +118,19 @@ static struct pool *room_for_response(struct connection *connection,
 	return pool_ready(pool) ? pool : NULL;
 }
 
+static uint32_t psn_of_stored(struct list *node)
+{
+	return container_of(node, struct stored, in_order)->psn;
+}
+
 static void store(struct connection *connection, struct stored *stored, uint32_t psn,
 		  const struct reply *reply)
 {
-	struct list *responses = &connection->rx.responses, *after = responses->prev;
-
 	stored->psn = psn;
 	stored->data_length = reply->data_length;
 	stored->has_data = reply->has_data;
 	stored->response = reply->response;
-	while (after != responses &&
-	       psn_diff(container_of(after, struct stored, in_order)->psn, psn) > 0)
-		after = after->prev;
-	list_prepend(after, &stored->in_order);
+	insert_by_psn(&connection->rx.responses, &stored->in_order, psn_of_stored);
 	connection->rx.response_count++;
 	connection->transport->response_bytes += stored->pool->object_size;
 	connection->transport->counters.requests_refused += reply->response.return_code > UET_RC_OK;
@@ -128,8 +143,7 @@ static struct trigger trigger_of(const struct transport *transport, const struct
 		.arrival = transport->now,
 		.psn = packet->pds.psn,
 		.entropy = datagram->marks.entropy,
-		.flags = (packet->pds.flags & UET_PDS_RETX) |
-			 (datagram->marks.ecn == ECN_MARKED ? UET_PDS_MARKED : 0),
+		.flags = echoed_flags(&packet->pds, datagram),
 	};
 
 	if (likely(pds_has_request(&packet->pds))) {
@@ -148,7 +162,7 @@ static void run_control(struct connection *connection, uint8_t type)
 {
 	if (type == UET_CONTROL_CLOSE_CMD && !connection->initiator) {
 		/* It clears everything, or its ACK could not cover it. */
-		window_clear(connection, connection->rx.next_psn);
+		clear(connection, connection->rx.next_psn - 1);
 		connection->ended = true;
 	} else if (type == UET_CONTROL_CLOSE_REQ && connection->initiator) {
 		connection->close_wanted = true;
@@ -364,17 +378,16 @@ void window_receive(struct connection *connection, const struct uet_packet *pack
 	struct transport_counters *counters = &connection->transport->counters;
 	const struct pds_header *pds = &packet->pds;
 	struct receiver *rx = &connection->rx;
-	int32_t ahead;
+	int32_t ahead = psn_diff(pds->psn, rx->next_psn);
 
-	if (likely(pds->type != UET_PDS_CONTROL) && pds->psn_offset < 0)
-		window_clear(connection, pds->psn + pds->psn_offset);
 	/* The distance from the cumulative PSN must fit the 16 bits that an ACK has for it. */
-	ahead = psn_diff(pds->psn, rx->next_psn);
 	if (unlikely(ahead >= PSN_WINDOW || ahead < -4 * PSN_WINDOW ||
 		     psn_diff(pds->psn, window_cack(connection)) > 2 * PSN_WINDOW)) {
 		counters->drop_out_of_window++;
 		return;
 	}
+	if (likely(pds->type != UET_PDS_CONTROL) && pds->psn_offset < 0)
+		clear(connection, pds->psn + pds->psn_offset);
 	connection->heard = connection->transport->now;
 	if (unlikely(has_arrived(rx, pds->psn))) {
 		counters->drop_duplicate++;

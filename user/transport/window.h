@@ -11,7 +11,7 @@ void window_receive(struct connection *connection, const struct uet_packet *pack
 /* Answers an ACK_REQ. */
 void window_query(struct connection *connection, const struct uet_packet *query,
 		  const struct datagram *datagram);
-/* The peer has every response up to @psn. */
+/* Takes a CLEAR_CMD: the peer has every response up to @psn. */
 void window_clear(struct connection *connection, uint32_t psn);
 /* The cumulative PSN, which stays below any response that has not been cleared. */
 uint32_t window_cack(const struct connection *connection);

@@ -68,7 +68,8 @@ int context_start_transport(struct context *context)
 	struct transport *transport;
 
 	settings_to_config(context, &config);
-	if (getrandom(&config.seed, sizeof(config.seed), 0) != sizeof(config.seed))
+	if (getrandom(&config.seed, sizeof(config.seed), 0) != sizeof(config.seed) ||
+	    getrandom(&config.secret, sizeof(config.secret), 0) != sizeof(config.secret))
 		return fail_system("a random seed");
 	transport = transport_create(&config, &context->host);
 	if (!transport)

@@ -71,7 +71,7 @@ void congestion_acked(struct congestion *congestion, const struct congestion_ack
 	if (is_fixed(congestion))
 		return;
 	if (congestion_uses_credit(congestion))
-		credit_acked(congestion, ack, now);
+		credit_acked(congestion, ack);
 	if (ack->feedback && ack->feedback->type == UET_CC_NSCC)
 		window_penalise(congestion, ack->feedback, ack->bytes);
 	congestion->dither += DITHER_STEP;

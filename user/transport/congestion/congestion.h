@@ -125,7 +125,7 @@ uint16_t congestion_entropy(struct congestion *congestion, bool spray, uint64_t 
 bool congestion_uses_credit(const struct congestion *congestion);
 uint32_t congestion_credit_target(const struct congestion *congestion);
 /* A CREDIT control packet has come. */
-void congestion_credited(struct congestion *congestion, uint32_t total, instant_t now);
+void congestion_credited(struct congestion *congestion, uint32_t total);
 
 /* The receiver's state for one sender. */
 struct grant {
@@ -150,15 +150,15 @@ struct grantor {
 
 void grantor_init(struct grantor *grantor, const struct transport_config *config);
 void grant_init(struct grant *grant);
-void grant_release(struct grantor *grantor, struct grant *grant);
+void grant_release(struct grant *grant);
 /* A request of @bytes has arrived, whole or trimmed. */
-void grantor_arrived(struct grantor *grantor, struct grant *grant, uint32_t bytes, instant_t now);
+void grantor_arrived(struct grantor *grantor, struct grant *grant, uint32_t bytes);
 /* The sender has stated its demand, in a request or a CREDIT_REQ. */
-void grantor_demanded(struct grantor *grantor, struct grant *grant, uint32_t credit_target,
-		      instant_t now);
+void grantor_demanded(struct grantor *grantor, struct grant *grant, uint32_t credit_target);
+/* The same in a header with no CRC. It can only add to a known demand, and a window at most. */
+void grantor_hinted(struct grantor *grantor, struct grant *grant, uint32_t credit_target);
 /* What the next ACK to this sender should say. */
-struct congestion_feedback grantor_feedback(struct grantor *grantor, struct grant *grant,
-					    instant_t now);
+struct congestion_feedback grantor_feedback(struct grantor *grantor, struct grant *grant);
 /* Returns a sender that is owed a CREDIT packet of *@credit now, or NULL. */
 struct grant *grantor_next(struct grantor *grantor, uint32_t *credit, instant_t now);
 /* When grantor_next() will next return one, or NEVER. Called on every poll, so it is cheap. */

@@ -52,7 +52,7 @@ float drops_growth_limit(const struct congestion *congestion);
 void credit_init(struct congestion *congestion);
 instant_t credit_next_send(const struct congestion *congestion, instant_t now);
 void credit_spend(struct congestion *congestion, uint32_t bytes);
-void credit_acked(struct congestion *congestion, const struct congestion_ack *ack, instant_t now);
+void credit_acked(struct congestion *congestion, const struct congestion_ack *ack);
 
 /* The packet that had @entropy has left its path, so the next may take its place. */
 void spray_recycle(struct congestion *congestion, uint16_t entropy);

@@ -64,12 +64,11 @@ void credit_spend(struct congestion *congestion, uint32_t bytes)
 	credit->asked = congestion_credit_target(congestion);
 }
 
-void congestion_credited(struct congestion *congestion, uint32_t total, instant_t now)
+void congestion_credited(struct congestion *congestion, uint32_t total)
 {
 	struct credit *credit = &congestion->credit;
 	int32_t units = credit_distance(credit->total, total);
 
-	(void)now;
 	if (units < 0 && !credit->adrift)
 		return;
 	if (units > 0)
@@ -80,10 +79,10 @@ void congestion_credited(struct congestion *congestion, uint32_t total, instant_
 	credit->adrift = false;
 }
 
-void credit_acked(struct congestion *congestion, const struct congestion_ack *ack, instant_t now)
+void credit_acked(struct congestion *congestion, const struct congestion_ack *ack)
 {
 	if (ack->feedback && ack->feedback->type == UET_CC_CREDIT)
-		congestion_credited(congestion, ack->feedback->credit, now);
+		congestion_credited(congestion, ack->feedback->credit);
 	else /* This peer grants nothing, so its ACKs must do. */
 		deposit(congestion, ack->bytes);
 	if (!congestion->in_flight && !congestion->backlog)

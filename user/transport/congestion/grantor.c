@@ -26,9 +26,8 @@ void grant_init(struct grant *grant)
 	list_init(&grant->active);
 }
 
-void grant_release(struct grantor *grantor, struct grant *grant)
+void grant_release(struct grant *grant)
 {
-	(void)grantor;
 	list_remove(&grant->active);
 }
 
@@ -57,9 +56,8 @@ static void count_sender(struct grantor *grantor, struct grant *grant, uint32_t 
 	grantor->senders = 0;
 }
 
-void grantor_arrived(struct grantor *grantor, struct grant *grant, uint32_t bytes, instant_t now)
+void grantor_arrived(struct grantor *grantor, struct grant *grant, uint32_t bytes)
 {
-	(void)now;
 	if (grantor->config->ring_bytes)
 		count_sender(grantor, grant, bytes);
 	if (grant->credited && !grantor->config->link_rate)
@@ -67,16 +65,24 @@ void grantor_arrived(struct grantor *grantor, struct grant *grant, uint32_t byte
 					       time_to_receive(grantor, BLIND_EARNING(bytes)));
 }
 
-void grantor_demanded(struct grantor *grantor, struct grant *grant, uint32_t credit_target,
-		      instant_t now)
+void grantor_demanded(struct grantor *grantor, struct grant *grant, uint32_t credit_target)
 {
-	(void)now;
 	grant->credited = true;
 	grant->target = credit_target & CREDIT_MASK;
 	if (credit_distance(grant->total, grant->target) <= 0)
 		list_remove(&grant->active);
 	else if (!list_linked(&grant->active))
 		list_append(&grantor->active, &grant->active);
+}
+
+void grantor_hinted(struct grantor *grantor, struct grant *grant, uint32_t credit_target)
+{
+	int32_t more = credit_distance(grant->target, credit_target);
+
+	if (grant->credited && more > 0)
+		grantor_demanded(grantor, grant,
+				 grant->target +
+					 min_u32(more, grantor->config->max_window / CREDIT_UNIT));
 }
 
 /* The part of a full window, in 128ths, that each sender must give up for all to fit the ring. */
@@ -91,12 +97,10 @@ static uint8_t ring_penalty(const struct grantor *grantor)
 	return PENALTY_SCALE - max_u64((uint64_t)PENALTY_SCALE * config->ring_bytes / offered, 1);
 }
 
-struct congestion_feedback grantor_feedback(struct grantor *grantor, struct grant *grant,
-					    instant_t now)
+struct congestion_feedback grantor_feedback(struct grantor *grantor, struct grant *grant)
 {
 	struct congestion_feedback feedback = {.type = UET_CC_NSCC};
 
-	(void)now;
 	if (grant->credited)
 		return (struct congestion_feedback){.type = UET_CC_CREDIT, .credit = grant->total};
 	feedback.penalty = ring_penalty(grantor);
