@@ -181,6 +181,7 @@ static struct sim_plan plan_from(uint8_t settings)
 	plan.config.idle = TIMEOUT / 8;
 	plan.config.max_half_open = 4;
 	plan.config.max_connections = settings & 64 ? 3 : 64;
+	plan.same_host = settings & 128;
 	return plan;
 }
 

@@ -10,10 +10,15 @@
 
 #define IPV4_NETWORK 0xc6120000U /* 198.18.0.0/15, which is set aside for benchmarks */
 
+static uint64_t via_of(const struct sim *sim)
+{
+	return sim->plan.same_host ? ROUTE_LOCAL : 0;
+}
+
 struct route node_route(const struct node *node)
 {
 	uint32_t ipv4 = htobe32(IPV4_NETWORK + node->index);
-	struct route route = {.remote = frame_map_ipv4(&ipv4)};
+	struct route route = {.remote = frame_map_ipv4(&ipv4), .via = via_of(node->sim)};
 
 	if (node->sim->plan.ipv6)
 		route.remote.s6_addr32[0] = htobe32(0x20010db8);
@@ -49,6 +54,7 @@ struct frame *frame_wrap(struct node *from, struct node *to, struct marks marks,
 bool frame_unwrap(const struct frame *frame, struct datagram *datagram)
 {
 	struct iovec ip = {(void *)(frame->bytes + ETH_HLEN), frame->length - ETH_HLEN};
+	const struct sim *sim = frame->from->sim;
 	struct frame_view view;
 	uint32_t length, split;
 	uint8_t *start;
@@ -59,10 +65,10 @@ bool frame_unwrap(const struct frame *frame, struct datagram *datagram)
 		return false;
 	start = (uint8_t *)ip.iov_base + view.header_length;
 	length = (frame->trimming ? ip.iov_len : view.length - UET_CRC_SIZE) - view.header_length;
-	/* A long frame comes out of a ring in pieces. */
-	split = min_u32(length, 3 * KIB + frame->marks.entropy % 8);
+	/* A long frame comes out of an interface's ring in pieces. */
+	split = sim->plan.same_host ? length : min_u32(length, 3 * KIB + frame->marks.entropy % 8);
 	*datagram = (struct datagram){
-		.route = {.remote = view.source},
+		.route = {.remote = view.source, .via = via_of(sim)},
 		.marks = frame->marks,
 		.trimming = frame->trimming,
 		.denied = frame->denied,
@@ -119,8 +125,14 @@ void frame_trace(struct sim *sim, const char *what, const struct frame *frame)
 		return;
 	printf("%12.3f %-4s %u>%u ", (double)(sim->now - SECOND) / MICROSECOND, what,
 	       frame->from->index, frame->to->index);
-	if (!frame_unwrap(frame, &datagram) || !packet_decode(&datagram, &packet)) {
+	if (!frame_unwrap(frame, &datagram)) {
 		puts("corrupt");
+		return;
+	}
+	if (!packet_decode(&datagram, &packet)) {
+		puts(brief_kind_of(&datagram) == BRIEF_SEND  ? "brief"
+		     : brief_kind_of(&datagram) == BRIEF_ACK ? "brief ACK"
+							     : "malformed");
 		return;
 	}
 	pds = &packet.pds;

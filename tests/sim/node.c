@@ -43,11 +43,12 @@ static void *reserve(struct path *path, size_t length)
 static bool passes_tap(struct sim *sim, const struct frame *frame)
 {
 	struct datagram datagram;
-	struct uet_packet packet;
+	struct uet_packet packet = {0};
 
 	if (!sim->observer.tap)
 		return true;
-	if (!frame_unwrap(frame, &datagram) || !packet_decode(&datagram, &packet)) {
+	if (!frame_unwrap(frame, &datagram) ||
+	    (!brief_kind_of(&datagram) && !packet_decode(&datagram, &packet))) {
 		sim_fail(sim, "node %u sent a malformed packet", frame->from->index);
 		return false;
 	}
@@ -95,6 +96,7 @@ static struct path *open_path(struct transport_host *host, const struct route *r
 	way->path.ops = &ops;
 	way->path.payload_mtu = node->payload_mtu;
 	way->path.room = node->payload_mtu + ROOM_BEYOND_PAYLOAD;
+	way->path.local = node->sim->plan.same_host;
 	way->from = node;
 	way->to = peer;
 	return &way->path;
@@ -231,12 +233,36 @@ struct message node_message(const struct node *to, enum operation operation)
 	};
 }
 
+static bool send_brief(struct node *node, const struct message *message)
+{
+	struct request send = {
+		.route = &message->route,
+		.job = message->job,
+		.qpn = message->qpn,
+		.initiator = message->initiator,
+		.length = message->length,
+		.operation = message->operation,
+		.delivery = message->delivery,
+		.has_immediate = message->has_immediate,
+		.key = message->key,
+		.immediate = message->immediate,
+	};
+
+	return message->operation <= OPERATION_TAGGED_SEND && message->delivery <= DELIVERY_ROD &&
+	       message->iov_count == 1 &&
+	       transport_send_brief(node->transport, &send, message->iov->iov_base,
+				    message->awaited);
+}
+
 void node_post(struct node *node, struct message *message)
 {
 	instant_t start = meter(node);
 
 	message->initiator = node->index;
-	transport_post(node->transport, message, node->sim->now);
+	if (node->sim->plan.same_host && send_brief(node, message))
+		transport_keep_brief(node->transport, message, node->sim->now);
+	else
+		transport_post(node->transport, message, node->sim->now);
 	node->engine_time += meter(node) - start;
 	node_wake(node);
 }

@@ -7,6 +7,7 @@
 #define SIM_SIM_H
 
 #include "transport/transport.h"
+#include "wire/brief.h"
 #include "wire/frame.h"
 #include "wire/packet.h"
 
@@ -94,7 +95,7 @@ struct node {
 
 /* What a test may watch. Any may be NULL. */
 struct observer {
-	/* Sees each packet as it is sent, and returns false to lose it. */
+	/* Sees each packet as it is sent, and returns false to lose it. A brief is all zeros. */
 	bool (*tap)(struct sim *sim, const struct frame *frame, const struct uet_packet *packet);
 	void (*matched)(struct node *node, const struct request *request);
 	void (*landed)(struct node *node, const struct request *request, const uint8_t *bytes);
@@ -110,6 +111,7 @@ struct sim_plan {
 	uint32_t payload_mtu;
 	uint32_t region_size;
 	bool ipv6, native;
+	bool same_host; /* engines take their paths for local ones, and use briefs */
 };
 
 struct event;
@@ -129,7 +131,7 @@ struct sim {
 	size_t event_count, event_room;
 	uint64_t event_serial;
 	bool trace;
-	uint8_t room[DATAGRAM_MAX_SIZE];
+	_Alignas(uint64_t) uint8_t room[DATAGRAM_MAX_SIZE];
 };
 
 /* Two nodes with the default settings on a clean 10 Gbit/s switch. */

@@ -19,7 +19,10 @@ enum trouble {
 	PAUSES = 1 << 4,
 	RESTARTS = 1 << 5,
 	SMALL_HOP = 1 << 6,
+	SAME_HOST = 1 << 7,
 };
+
+static uint64_t briefs_delivered;
 
 #define PICK(dice, ...)                                           \
 	({                                                        \
@@ -59,6 +62,7 @@ static struct sim_plan random_plan(uint64_t seed, unsigned int trouble)
 	plan.seed = seed;
 	plan.nodes = PICK(&dice, 2, 2, 3, 4);
 	plan.nodes_per_leaf = 2;
+	plan.same_host = trouble & SAME_HOST;
 	plan.spines = PICK(&dice, 0, 4);
 	plan.link = random_link(&dice, trouble);
 	plan.payload_mtu = PICK(&dice, 1024, 2048, 4096, 8192);
@@ -110,6 +114,8 @@ static struct order random_order(struct sim *sim)
 	order.from = sim_chance(sim, 0.6) ? 0 : sim_below(sim, sim->plan.nodes);
 	order.to = (order.from + 1 + sim_below(sim, sim->plan.nodes - 1)) % sim->plan.nodes;
 	order.operation = sim_below(sim, OPERATION_ATOMIC + 1);
+	if (sim->plan.same_host && sim_chance(sim, 0.5))
+		order.operation = sim_below(sim, OPERATION_TAGGED_SEND + 1);
 	order.delivery = PICK(&sim->random, DELIVERY_RUD, DELIVERY_ROD);
 	order.length = order.operation == OPERATION_ATOMIC ? 0 : random_length(sim);
 	order.immediate = order.operation <= OPERATION_WRITE && sim_chance(sim, 0.4);
@@ -179,6 +185,7 @@ static bool survives(uint64_t seed, unsigned int trouble)
 	check_service(ledger);
 	ledger_audit(ledger);
 
+	briefs_delivered += counters_of(ledger, 1)->rx_briefs;
 	survived = !*sim->failure;
 	if (!survived)
 		print_error("SIM_SEED=%ju: %s\n", (uintmax_t)seed, sim->failure);
@@ -203,9 +210,12 @@ static void run_schedules(void **state)
 
 	if (seed / seeds_per_kind != trouble)
 		skip();
+	briefs_delivered = 0;
 	for (; seed < end && failures < FAILURES_SHOWN; seed++)
 		failures += !survives(seed, trouble);
 	assert_int_equal(failures, 0);
+	if (!getenv("SIM_SEED"))
+		assert_int_equal(briefs_delivered > 0, !!(trouble & SAME_HOST));
 }
 
 int main(void)
@@ -223,6 +233,10 @@ int main(void)
 			  FAULTS | QUEUES | FEW_RECEIVES | PAUSES),
 		TEST_WITH("everything finishes when hosts restart", run_schedules,
 			  FAULTS | FEW_RECEIVES | CANCELS | RESTARTS),
+		TEST_WITH("promises hold on one host", run_schedules,
+			  SAME_HOST | FEW_RECEIVES | CANCELS | PAUSES),
+		TEST_WITH("everything finishes on one host, whatever goes wrong", run_schedules,
+			  SAME_HOST | FAULTS | FEW_RECEIVES | CANCELS | RESTARTS),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
