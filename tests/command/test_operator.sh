@@ -27,7 +27,7 @@ watch_shows_rates() {
 	# Reports lie the interval apart at least, which bounds the rate.
 	# shellcheck disable=SC2016 # for jq
 	expect_json "$(output_of watch | jq -s '[.[].xdp]')" '[range(1; length) as $i | .[$i - 1:$i + 1] |
-		{grew: (.[1].counters.tx_bytes - .[0].counters.tx_bytes), rate: .[1].rates.tx_bytes}] |
+		{grew: (.[1].counters.tx_frame_bytes - .[0].counters.tx_frame_bytes), rate: .[1].rates.tx_frame_bytes}] |
 		all((.grew > 0) == (.rate > 0) and .rate <= .grew / 0.05)'
 }
 

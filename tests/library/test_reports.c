@@ -39,9 +39,19 @@ static const struct suet_report_entry *expect(enum suet_report_kind kind, pid_t 
 	return entry;
 }
 
+static void expect_each_name_once(const struct suet_report_entry *entry)
+{
+	for (uint32_t i = 0; i < entry->counter_count; i++)
+		for (uint32_t earlier = 0; earlier < i; earlier++)
+			assert_string_not_equal(entry->counters[earlier].name,
+						entry->counters[i].name);
+}
+
 static void take(struct suet_report *next)
 {
 	assert_non_null(next);
+	for (size_t i = 0; i < next->count; i++)
+		expect_each_name_once(next->entries[i]);
 	suet_free_report(report);
 	report = next;
 }

@@ -178,7 +178,7 @@ static void other_settings_carry_datagrams_too(void **state)
 	assert_int_equal(scene.far->payload_mtu, 1024);
 	station_add_qp(scene.far, JOB, QPN);
 	scene_expect_delivery(scene.far, JOB, QPN, 1024);
-	assert_int_equal(station_counter(scene.far, "rx_bytes"), 98 + 1024);
+	assert_int_equal(station_counter(scene.far, "rx_frame_bytes"), 98 + 1024);
 }
 
 static void drop_capabilities(uint64_t set)
@@ -328,14 +328,28 @@ static void a_forked_child_holds_nothing(void **state)
 	assert_int_equal(try_far(DIRECT), 0);
 }
 
-static size_t count_entries(enum program_map map)
+static size_t count_keys(int fd)
 {
-	int fd = to_xdp(scene.far)->registry.program.maps[map];
-	uint64_t key[4], value[4];
+	uint64_t key[4], value[16];
 	size_t count = 0;
 
 	for (const void *last = NULL; !bpf_map_get_next_key(fd, last, key); last = key)
 		count += !bpf_map_lookup_elem(fd, key, value);
+	return count;
+}
+
+static size_t count_entries(enum program_map map)
+{
+	return count_keys(to_xdp(scene.far)->registry.program.maps[map]);
+}
+
+/* The entries of the far link's own table in @map. */
+static size_t count_own_entries(enum program_map map)
+{
+	int fd = map_open_inner(to_xdp(scene.far)->registry.program.maps[map], scene.far->slot);
+	size_t count = count_keys(fd);
+
+	close(fd);
 	return count;
 }
 
@@ -387,9 +401,8 @@ static void the_tables_hold_as_many_entries_as_promised(void **state)
 			 -ENOSPC);
 	report = host_report(FAR);
 	assert_int_equal(report->endpoint_count, 1);
-	assert_int_equal(report->endpoints->pid, getpid());
-	assert_int_equal(report->endpoints->qp_count, 4097);
-	assert_int_equal(report->endpoints->region_count, XDP_MAX_REGION_KEYS);
+	assert_int_equal(count_own_entries(MAP_qps), 4097);
+	assert_int_equal(count_own_entries(MAP_regions), XDP_MAX_REGION_KEYS);
 	xdp_report_free(report);
 	scene_expect_delivery(scene.far, OTHER_JOB, UET_RI_MASK << UET_QPN_RI_SHIFT, 8);
 }

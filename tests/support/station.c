@@ -150,7 +150,7 @@ struct xdp_report *host_report(const struct net_host *host)
 	int error;
 
 	net_enter(host);
-	error = xdp_inspect(NET_DEVICE, true, &report, why);
+	error = xdp_inspect(NET_DEVICE, &report, why);
 	net_leave();
 	if (error)
 		fail_msg("%s", why);

@@ -14,14 +14,41 @@ static struct suet_report_entry entry_of(enum suet_report_kind kind, uint32_t jo
 	return (struct suet_report_entry){.kind = kind, .pid = getpid(), .job_id = job};
 }
 
-static void add_network_counters(struct link *network, struct draft *draft)
+/* Takes @name out of @list and returns its value, or 0 if it is not there. */
+static uint64_t take_counter(struct xdp_counters *list, const char *name)
+{
+	for (struct xdp_counter *entry = list->entries; entry < list->entries + list->count;
+	     entry++) {
+		uint64_t value = entry->value;
+
+		if (strcmp(entry->name, name) != 0)
+			continue;
+		list->count--;
+		memmove(entry, entry + 1, (list->entries + list->count - entry) * sizeof(*entry));
+		return value;
+	}
+	return 0;
+}
+
+/* XDP and the engine drop packets for some of the same reasons, and each reason is given once. */
+static void add_engine_counters(const struct transport *transport, struct xdp_counters *of_network,
+				struct draft *draft)
+{
+	const struct transport_counters *counters = transport_counters(transport);
+
+#define ADD_SUM(name) \
+	draft_add_counter(draft, #name, counters->name + take_counter(of_network, #name));
+	TRANSPORT_COUNTERS(ADD_SUM)
+	draft_add_counter(draft, "engine_memory", transport_memory(transport));
+}
+
+static void add_network_counters(const struct link *network, const struct xdp_counters *counters,
+				 struct draft *draft)
 {
 	const struct xdp_mode *mode = xdp_link_mode(network);
-	struct xdp_counters counters;
 
-	xdp_link_counters(network, &counters);
-	for (unsigned int i = 0; i < counters.count; i++)
-		draft_add_counter(draft, counters.entries[i].name, counters.entries[i].value);
+	for (unsigned int i = 0; i < counters->count; i++)
+		draft_add_counter(draft, counters->entries[i].name, counters->entries[i].value);
 	draft_add_counter(draft, "queues", mode->queues);
 	draft_add_counter(draft, "frame_memory", mode->memory);
 }
@@ -48,29 +75,30 @@ static void add_local_counters(const struct link *local, struct draft *draft)
 
 static void add_context(struct context *context, struct draft *draft)
 {
-	const struct transport_counters *counters = transport_counters(context->transport);
 	struct link *network = context->links[LINK_NETWORK];
+	struct xdp_counters of_network = {0};
 	const char *attachment = "none";
 
+	if (network)
+		xdp_link_counters(network, &of_network);
 	if (network && !links_are_waiting(context))
 		attachment =
 			xdp_link_mode(network)->attach == XDP_ATTACH_DIRECT ? "direct" : "function";
 	draft_add_entry(draft, entry_of(SUET_REPORT_CONTEXT, SUET_ANY_JOB), attachment);
-#define ADD_COUNTER(name) draft_add_counter(draft, #name, counters->name);
-	TRANSPORT_COUNTERS(ADD_COUNTER)
-	draft_add_counter(draft, "engine_memory", transport_memory(context->transport));
+	add_engine_counters(context->transport, &of_network, draft);
 	draft_add_counter(draft, "payload_mtu", links_payload_mtu(context));
 	draft_add_counter(draft, "qps", context->qps.count);
 	draft_add_counter(draft, "regions", context->regions.count);
 	draft_add_counter(draft, "messages_waiting", context->waiting);
 	draft_add_counter(draft, "unexpected_bytes", context->kept_bytes);
 	if (network)
-		add_network_counters(network, draft);
+		add_network_counters(network, &of_network, draft);
 	add_local_counters(context->links[LINK_LOCAL], draft);
 }
 
 static void add_qp_counters(const struct qp_counters *counters, struct draft *draft)
 {
+#define ADD_COUNTER(name) draft_add_counter(draft, #name, counters->name);
 	QP_COUNTERS(ADD_COUNTER)
 }
 

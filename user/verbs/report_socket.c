@@ -174,7 +174,7 @@ static void add_interface(const char *name, struct draft *draft)
 	struct suet_report_entry entry = {.kind = SUET_REPORT_DEVICE, .job_id = SUET_ANY_JOB};
 	struct xdp_report *report;
 
-	if (xdp_inspect(name, false, &report, NULL))
+	if (xdp_inspect(name, &report, NULL))
 		return;
 	draft_add_entry(draft, entry, report->native ? "native" : "generic");
 	for (unsigned int i = 0; i < report->counters.count; i++)

@@ -12,9 +12,9 @@
 
 #define LINK_COUNTERS(X)                                                    \
 	X(rx_frames)                                                        \
-	X(rx_bytes)                                                         \
+	X(rx_frame_bytes)                                                   \
 	X(tx_frames)                                                        \
-	X(tx_bytes)                                                         \
+	X(tx_frame_bytes)                                                   \
 	X(doorbells)                                                        \
 	X(drop_corrupt)	     /* the CRC was wrong */                        \
 	X(drop_unreadable)   /* in too many pieces, or for a new address */ \

@@ -45,22 +45,6 @@ void xdp_link_counters(struct link *link, struct xdp_counters *counters)
 	list_counters(counters, seen ? &kernel : NULL, self->board);
 }
 
-/* The owner may be changing the table, which restarts the walk, so that ends at @max. */
-static size_t count_table(int outer, uint32_t slot, size_t max)
-{
-	union {
-		struct guard_qp_name qp;
-		struct guard_region_name region;
-	} key;
-	int fd = map_open_inner(outer, slot);
-	size_t count = 0;
-
-	while (fd >= 0 && count < max && !bpf_map_get_next_key(fd, count ? &key : NULL, &key))
-		count++;
-	close_fd(&fd);
-	return count;
-}
-
 /* False if its owner has gone. */
 static bool read_board(uint32_t id, struct board *board)
 {
@@ -71,7 +55,7 @@ static bool read_board(uint32_t id, struct board *board)
 	return found;
 }
 
-static int add_endpoints(const struct program *program, bool tables, struct xdp_report *report)
+static int add_endpoints(const struct program *program, struct xdp_report *report)
 {
 	struct counters kernel = {};
 	struct board sum = {}, board;
@@ -83,19 +67,10 @@ static int add_endpoints(const struct program *program, bool tables, struct xdp_
 			return error;
 	}
 	for (uint32_t slot = SLOT_DIRECT; slot < UET_SLOT_COUNT; slot++) {
-		const struct endpoint *endpoint = &program->state->endpoints[slot];
-		struct xdp_endpoint_report *entry = &report->endpoints[report->endpoint_count];
-
-		if (!read_board(endpoint->board, &board))
+		if (!read_board(program->state->endpoints[slot].board, &board))
 			continue;
 		add_board(&sum, &board);
 		report->endpoint_count++;
-		entry->pid = (pid_t)endpoint->pid;
-		if (!tables)
-			continue;
-		entry->qp_count = count_table(program->maps[MAP_qps], slot, XDP_MAX_QPS);
-		entry->region_count =
-			count_table(program->maps[MAP_regions], slot, XDP_MAX_DIRECT_REGION_KEYS);
 	}
 	list_counters(&report->counters, &kernel, &sum);
 	return 0;
@@ -113,14 +88,14 @@ static size_t count_live_jobs(int jobs)
 	return count;
 }
 
-static int fill_report(const struct program *program, bool tables, struct xdp_report *report)
+static int fill_report(const struct program *program, struct xdp_report *report)
 {
 	report->native = program->native;
 	report->job_count = count_live_jobs(program->maps[MAP_jobs]);
-	return add_endpoints(program, tables, report);
+	return add_endpoints(program, report);
 }
 
-int xdp_inspect(const char *name, bool tables, struct xdp_report **report, char *why)
+int xdp_inspect(const char *name, struct xdp_report **report, char *why)
 {
 	struct xdp_interface interface;
 	struct program program;
@@ -131,7 +106,7 @@ int xdp_inspect(const char *name, bool tables, struct xdp_report **report, char 
 	if (error)
 		return error;
 	*report = calloc(1, sizeof(**report));
-	error = *report ? fill_report(&program, tables, *report) : -ENOMEM;
+	error = *report ? fill_report(&program, *report) : -ENOMEM;
 	program_close(&program);
 	if (!error)
 		return 0;

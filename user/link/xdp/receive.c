@@ -88,7 +88,7 @@ static bool unwrap(struct xdp_link *link, struct datagram *datagram, size_t leng
 	datagram->lender = NULL;
 	link->router.heard[heard_index(&view.source)] = true;
 	link->board->rx_frames++;
-	link->board->rx_bytes += length;
+	link->board->rx_frame_bytes += length;
 	return true;
 
 unreadable:

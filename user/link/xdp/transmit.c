@@ -142,7 +142,7 @@ static void enqueue(struct xdp_link *link, uint16_t frame, uint32_t length)
 	link->sender.parts[frame] = parts;
 	link->sender.unrung += parts;
 	link->board->tx_frames++;
-	link->board->tx_bytes += length;
+	link->board->tx_frame_bytes += length;
 }
 
 static bool keep_waiting(struct sender *sender, struct xdp_path *path, uint16_t length)

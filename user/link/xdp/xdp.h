@@ -214,24 +214,18 @@ struct xdp_counters {
 /* The link's own counters. Those of XDP and the filter are left out without privilege. */
 void xdp_link_counters(struct link *link, struct xdp_counters *counters);
 
-struct xdp_endpoint_report {
-	pid_t pid;
-	size_t qp_count, region_count; /* entries of its tables */
-};
-
 struct xdp_report {
 	bool native;
 	/* XDP's and the filter's since the program was attached; the rest over live endpoints. */
 	struct xdp_counters counters;
 	size_t job_count, endpoint_count;
-	struct xdp_endpoint_report endpoints[UET_SLOT_COUNT];
 };
 
 /*
  * Describes an interface from outside, changing nothing. Needs CAP_SYS_ADMIN. -ENOENT if it has no
- * XDP program, -EBUSY if it has a foreign one. QPs and regions are counted only with @tables.
+ * XDP program, -EBUSY if it has a foreign one.
  */
-int xdp_inspect(const char *name, bool tables, struct xdp_report **report, char *why);
+int xdp_inspect(const char *name, struct xdp_report **report, char *why);
 void xdp_report_free(struct xdp_report *report);
 
 /* A tap gets a copy of the frames that the interface's links send and receive. One at a time. */
