@@ -173,6 +173,24 @@ static void imports_share_the_table_and_outlive_the_exporter(void)
 	own(JOB_KEY, suet_create_jkey(near.pd, imported));
 }
 
+static void run_out_of_absolute_qpns(struct suet_context *context)
+{
+	struct suet_cq *cq = suet_create_cq(context, 1, NULL, NULL, 0);
+	struct suet_qp_init_attr_ex attr = qp_attr(
+		&(struct side){.context = context, .send_cq = cq, .recv_cq = cq}, SUET_QPT_RU);
+
+	attr.comp_mask &= ~SUET_QP_INIT_ATTR_JKEY;
+	attr.comp_mask |= SUET_QP_INIT_ATTR_CREATE_FLAGS;
+	attr.create_flags = SUET_QP_CREATE_SOURCE_QPN;
+	attr.source_qpn = SUET_QPN_UET_ABSOLUTE_ADDR_BIT;
+	do {
+		attr.pd = suet_alloc_pd(context);
+		attr.source_qpn++;
+	} while (suet_create_qp_ex(context, &attr));
+	assert_int_equal(errno, EDQUOT);
+	assert_non_null(strstr(suet_last_error(), "use fewer PDs"));
+}
+
 static void import_as_nobody(struct peer *parent, void *fd)
 {
 	struct suet_ah_attr_ex address;
@@ -198,6 +216,7 @@ static void import_as_nobody(struct peer *parent, void *fd)
 	assert_ok(suet_query_addr(job, 2, &address));
 	assert_error(suet_insert_addr(job, &address, 3), EPERM);
 	assert_error(suet_remove_addr(job, 2), EPERM);
+	run_out_of_absolute_qpns(context);
 	assert_ok(suet_close_device(context));
 }
 

@@ -220,6 +220,11 @@ static int fail_claim(int error, uint32_t process)
 		return fail(error,
 			    "PIDonFEP %u was not granted to this process; let the QPN be picked",
 			    number);
+	if (error == EDQUOT)
+		return fail(
+			error,
+			"this process has all the %s PIDonFEP values that it may; use fewer PDs",
+			process & UET_QPN_ABSOLUTE ? "absolute" : "relative");
 	return fail(error, "cannot take PIDonFEP %u: %s", number, strerror(error));
 }
 
@@ -251,6 +256,8 @@ int links_set_qp(struct context *context, const struct guard_qp_name *name,
 	struct link *network = context->links[LINK_NETWORK];
 	int error = network ? network->ops->set_qp(network, name, qp) : 0;
 
+	if (error == -ENOSPC && qp)
+		return fail(ENOSPC, "XDP's table of QPs is full; destroy some");
 	return error && qp ? fail(-error, "cannot tell XDP of the QP: %s", strerror(-error)) : 0;
 }
 
@@ -260,6 +267,8 @@ int links_set_region(struct context *context, const struct guard_region_name *na
 	struct link *network = context->links[LINK_NETWORK];
 	int error = network ? network->ops->set_region(network, name, region) : 0;
 
+	if (error == -ENOSPC && region)
+		return fail(ENOSPC, "XDP's table of keys is full; deregister some regions");
 	return error && region ? fail(-error, "cannot tell XDP of the region: %s", strerror(-error))
 			       : 0;
 }
