@@ -36,6 +36,7 @@ struct suet_job_attr {
 	uint8_t sgid_index;
 	uint8_t reserved[3];
 	uint32_t max_functions; /* that the job's importers may hold at once; 80 by default */
+	uint32_t reserved2[10];
 };
 
 /*
@@ -53,7 +54,7 @@ struct suet_job *suet_join_job(struct suet_context *context, struct suet_job_att
 			       void *user_context);
 /* Drops this handle. EBUSY: a job key was made through it. */
 int suet_dealloc_job(struct suet_job *job);
-/* Fills the first four members of @attr, and its comp_mask. */
+/* Fills the members of @attr up to sgid_index, and its comp_mask. The rest become 0. */
 int suet_query_job(struct suet_job *job, struct suet_job_attr *attr);
 
 /*
@@ -94,8 +95,9 @@ struct suet_prefix {
 };
 
 /*
- * Limits the job's peers on the network to @prefixes, in both directions and in the kernel. Call it
- * before sharing the job. EPERM without privilege. EOPNOTSUPP on the local device.
+ * Limits the job's peers on the network to @prefixes. The kernel enforces that on what comes in,
+ * and on what a function sends, but not on what a directly attached process sends. Call it before
+ * sharing the job. EPERM without privilege. EOPNOTSUPP on the local device.
  */
 int suet_allow_peers(struct suet_job *job, const struct suet_prefix *prefixes, size_t count);
 

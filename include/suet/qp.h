@@ -308,13 +308,12 @@ struct suet_qp_limits {
 	uint32_t timeout_ms;	  /* of a request without progress; not 0 */
 	uint32_t hold_timeout_ms; /* of a send that waits for the peer to post a receive */
 	uint32_t window;	  /* requests under way at once, while the rest wait; not 0 */
-	uint32_t reserved[4];
 };
 
 /* Applies to requests that start from now on. On RC it overrides the retry attributes. */
 int suet_set_qp_limits(struct suet_qp *qp, const struct suet_qp_limits *limits);
-/* Fills every member of @limits, and its comp_mask. */
-int suet_query_qp_limits(struct suet_qp *qp, struct suet_qp_limits *limits);
+/* Fills every member of @limits, which has @size bytes, and its comp_mask. EINVAL: too few. */
+int suet_query_qp_limits(struct suet_qp *qp, struct suet_qp_limits *limits, size_t size);
 
 #ifdef __cplusplus
 }

@@ -16,7 +16,8 @@
  * them, but may open its own.
  *
  * Growth. A structure that may gain members is passed with its size, or has a comp_mask or flags
- * in which a new bit will announce each. Unknown bits are refused. Zero what you do not set.
+ * in which a new bit will announce each. One that the library fills in without being told its size
+ * has reserved room for them. Unknown bits are refused. Zero what you do not set.
  */
 #ifndef SUET_VERBS_H
 #define SUET_VERBS_H

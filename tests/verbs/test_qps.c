@@ -197,14 +197,18 @@ static void rc_and_ud_walk_through_every_state(void)
 static void limits_can_be_set_and_read_back(void)
 {
 	struct suet_qp_limits limits = {.comp_mask = SUET_QP_LIMITS_WINDOW};
+	struct suet_qp_limits newer[2] = {[1].window = 1};
 
 	assert_error(suet_set_qp_limits(near.qp, &limits), EINVAL);
-	assert_ok(suet_query_qp_limits(near.qp, &limits));
+	assert_error(suet_query_qp_limits(near.qp, &limits, sizeof(limits) - 1), EINVAL);
+	assert_ok(suet_query_qp_limits(near.qp, newer, sizeof(newer)));
+	assert_true(newer[0].window && !newer[1].window);
+	assert_ok(suet_query_qp_limits(near.qp, &limits, sizeof(limits)));
 	assert_int_equal(limits.timeout_ms, 10000);
 	limits.window = 3;
 	assert_ok(suet_set_qp_limits(near.qp, &limits));
 	limit_qp(near.qp, 123, SUET_FOREVER);
-	assert_ok(suet_query_qp_limits(near.qp, &limits));
+	assert_ok(suet_query_qp_limits(near.qp, &limits, sizeof(limits)));
 	assert_true(limits.window == 3 && limits.timeout_ms == 123);
 	assert_int_equal(limits.hold_timeout_ms, SUET_FOREVER);
 }

@@ -350,17 +350,22 @@ static uint32_t to_milliseconds(duration_t duration)
 	return min_u64(duration / MILLISECOND + (duration % MILLISECOND != 0), SUET_FOREVER);
 }
 
-int suet_query_qp_limits(struct suet_qp *qp, struct suet_qp_limits *limits)
+int suet_query_qp_limits(struct suet_qp *qp, struct suet_qp_limits *limits, size_t size)
 {
-	struct context *context = context_lock(qp->context);
 	const struct send_queue *queue = &to_qp(qp)->send;
+	struct suet_qp_limits ours;
+	struct context *context;
 
-	*limits = (struct suet_qp_limits){
+	if (!limits || size < sizeof(ours))
+		return fail(EINVAL, "pass a struct suet_qp_limits, and its size");
+	context = context_lock(qp->context);
+	ours = (struct suet_qp_limits){
 		.comp_mask = ALL_LIMITS,
 		.timeout_ms = to_milliseconds(queue->timeout),
 		.hold_timeout_ms = to_milliseconds(queue->hold_timeout),
 		.window = queue->window,
 	};
 	context_unlock(context);
+	copy_out(limits, size, &ours, sizeof(ours));
 	return 0;
 }
