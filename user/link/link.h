@@ -67,6 +67,7 @@ struct link {
 	const struct link_ops *ops;
 	int data_fd;	/* readable when datagrams wait, between the two calls of sleep */
 	int control_fd; /* readable when service has work; may be polled from another thread */
+	const void *next_room; /* for prefetch_to_write(): where the next request may well go */
 	enum link_state state;
 	uint8_t slot;
 	uint16_t first_process, process_count; /* the PIDonFEP values that may be claimed */

@@ -76,13 +76,7 @@ bool transport_send_brief(struct transport *transport, const struct request *sen
 	write_header((struct brief *)out, connection, send, awaited);
 	copy_bytes(out + size, data, send->length);
 	path->ops->submit(path, (struct marks){0}, size + send->length);
-	transport->next_brief = path->next_room;
 	return true;
-}
-
-const void *transport_next_brief(const struct transport *transport)
-{
-	return transport->next_brief;
 }
 
 void transport_keep_brief(struct transport *transport, struct message *message, instant_t now)
@@ -162,9 +156,6 @@ bool brief_take(struct transport *transport, const struct datagram *datagram)
 	struct iovec data;
 	uint64_t immediate;
 
-	/* An answer is likely, and the line that it will lie in takes as long to get as to make it.
-	 */
-	prefetch_to_write(transport->next_brief);
 	if (unlikely(!read_brief(datagram, &brief, &immediate, &data) ||
 		     !datagram_may_use_job(datagram, brief.job)))
 		return false;

@@ -214,7 +214,6 @@ struct transport {
 	struct list peers, half_open, tombstones;
 	struct connection *last_used; /* saves the lookup for a run of posts to one process */
 	struct connection *recent[RECENT_CONNECTIONS]; /* by the low bits of their ids, likewise */
-	const void *next_brief;
 	struct timers timers;
 	struct grantor grantor;
 	/* Each has a name for its use, and a place in an array for set-up and tear-down. */

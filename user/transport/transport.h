@@ -80,8 +80,6 @@ void transport_post(struct transport *transport, struct message *message, instan
 bool transport_send_brief(struct transport *transport, const struct request *send, const void *data,
 			  bool awaited);
 void transport_keep_brief(struct transport *transport, struct message *message, instant_t now);
-/* Where the next brief will probably be written: a hint for prefetch_to_write(). */
-const void *transport_next_brief(const struct transport *transport);
 /* Whether transport_finished() should be called. */
 bool transport_has_news(const struct transport *transport);
 /* Returns the next message that has ended, with its outcome set, or NULL. */

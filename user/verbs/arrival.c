@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <netinet/ip.h>
 
+#include "verbs/links.h"
 #include "verbs/qp.h"
 
 static const uint32_t kept_sizes[KEPT_SIZES] = {128, 1024, 4096, MAX_KEPT_LENGTH};
@@ -397,6 +398,7 @@ FLAT bool arrival_deliver(struct transport_host *host, const struct request *req
 
 	if (unlikely(!arrival))
 		return false;
+	links_expect_request(context);
 	start_completion(&arrival->completion, qp, COMPLETION_RECEIVE);
 	describe(context, arrival, request);
 	if (unlikely(!receive_queue_fill(context, qp, &arrival->completion.entry, data))) {

@@ -22,6 +22,16 @@ static inline struct link *links_for(const struct context *context, bool local)
 	return context->links[local ? LINK_LOCAL : LINK_NETWORK];
 }
 
+/*
+ * Taking a ring's line from the peer that polls it is half of a same-host hop, and can overlap the
+ * making of a request. The peer soon takes it back, the sooner the nearer its core, so this is done
+ * twice: when a message comes that may be answered, and at the doorbell.
+ */
+static inline void links_expect_request(const struct context *context)
+{
+	prefetch_to_write(context->links[LINK_LOCAL]->next_room);
+}
+
 uint32_t links_payload_mtu(const struct context *context);
 static inline enum suet_mtu mtu_code(uint32_t payload_mtu)
 {

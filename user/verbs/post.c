@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "verbs/engine.h"
+#include "verbs/links.h"
 #include "verbs/post.h"
 
 #define KNOWN_FLAGS                                                                      \
@@ -71,7 +72,6 @@ static void start_batch(struct qp *qp, uint64_t allowed)
 	enum suet_qp_state state;
 
 	lock_take(&queue->lock);
-	prefetch_to_write(queue->next_brief);
 	queue->allowed = allowed;
 	queue->batch = 0;
 	queue->batch_error = 0;
@@ -87,6 +87,7 @@ static FLAT OUT_OF_LINE int ring_doorbell(struct qp *qp)
 	struct send_queue *queue = &qp->send;
 	bool accepted;
 
+	links_expect_request(context);
 	accepted = (queue->batch == 1 && send_queue_hurry(context, qp)) ||
 		   send_queue_accept(context, qp, queue->batch);
 	if (likely(accepted))

@@ -539,7 +539,6 @@ bool send_queue_hurry(struct context *context, struct qp *qp)
 	    !send_brief(context, qp, wqe))
 		return false;
 	context_tick(context);
-	queue->next_brief = transport_next_brief(context->transport);
 	queue->ring.tail++;
 	work = pool_get(&context->works);
 	activate(context, qp, work, wqe);

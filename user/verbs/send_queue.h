@@ -54,7 +54,6 @@ struct send_queue {
 	uint32_t batch;	   /* entries written since the doorbell last rang */
 	int batch_error;
 	struct wqe *current;
-	const void *next_brief; /* to fetch while the request is being written */
 
 	struct ring ring;
 	struct aim aim;

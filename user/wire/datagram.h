@@ -94,13 +94,12 @@ struct path_ops {
 /* The way to one peer. The link embeds this in its own state, and may update the fields. */
 struct path {
 	const struct path_ops *ops;
-	uint32_t payload_mtu;  /* payload bytes in a full packet */
-	uint32_t room;	       /* the longest datagram: at least payload_mtu + 96 */
-	uint32_t lend_from;    /* messages at least this long are lent; 0 for never */
-	uint32_t lend_mtu;     /* payload bytes in a full lent packet */
-	bool local;	       /* neither loses nor reorders: no congestion control, slow timers */
-	const void *next_room; /* a hint: where reserve will probably give room, or NULL */
-	int error;	       /* a positive errno once the path can never deliver again */
+	uint32_t payload_mtu; /* payload bytes in a full packet */
+	uint32_t room;	      /* the longest datagram: at least payload_mtu + 96 */
+	uint32_t lend_from;   /* messages at least this long are lent; 0 for never */
+	uint32_t lend_mtu;    /* payload bytes in a full lent packet */
+	bool local;	      /* neither loses nor reorders: no congestion control, slow timers */
+	int error;	      /* a positive errno once the path can never deliver again */
 };
 
 #endif

@@ -80,6 +80,14 @@ static enum ring_status take(struct channel *channel, struct datagram *datagram)
 	return RING_READY;
 }
 
+static void note_taken(struct local_link *link, struct channel *channel)
+{
+	channel->idle_sweeps = 0;
+	if (!list_linked(&channel->taken))
+		list_append(&link->taken, &channel->taken);
+	link->handed_out = true;
+}
+
 static unsigned int drain(struct channel *channel, struct datagram *datagrams, unsigned int max)
 {
 	struct local_link *link = channel->link;
@@ -93,10 +101,7 @@ static unsigned int drain(struct channel *channel, struct datagram *datagrams, u
 			break;
 		bytes += datagrams[count++].length;
 	}
-	channel->idle_sweeps = 0;
-	if (!list_linked(&channel->taken))
-		list_append(&link->taken, &channel->taken);
-	link->handed_out = true;
+	note_taken(link, channel);
 	if (unlikely(status == RING_CORRUPT))
 		channel_fail_corrupt(channel);
 	return count;
@@ -168,17 +173,34 @@ static OUT_OF_LINE unsigned int receive_with_chores(struct local_link *link,
 	return count + gather(link, link->active.next, &datagrams[count], max - count);
 }
 
-unsigned int channels_receive(struct link *base, struct datagram *datagrams, unsigned int max)
+static struct list *first_with_record(const struct local_link *link, struct list *node)
+{
+	while (node != &link->active &&
+	       !ring_has_record(&container_of(node, struct channel, polled)->in))
+		node = node->next;
+	return node;
+}
+
+FLAT unsigned int channels_receive(struct link *base, struct datagram *datagrams, unsigned int max)
 {
 	struct local_link *link = local_link(base);
+	struct record_view record;
+	struct channel *channel;
+	struct list *first;
 
 	if (unlikely(++link->polls % POLLS_PER_SWEEP == 0 || link->has_chores ||
 		     atomic_load_explicit(link->bell, memory_order_relaxed)))
 		return receive_with_chores(link, datagrams, max);
-	for (struct list *node = link->active.next; node != &link->active; node = node->next)
-		if (ring_has_record(&container_of(node, struct channel, polled)->in))
-			return gather(link, node, datagrams, max);
-	return 0;
+	first = first_with_record(link, link->active.next);
+	if (first == &link->active)
+		return 0;
+	channel = container_of(first, struct channel, polled);
+	if (first_with_record(link, first->next) != &link->active || !max ||
+	    !ring_take_lone(&channel->in, &record))
+		return gather(link, first, datagrams, max);
+	describe(datagrams, &channel->route, channel->proven_job, record.body, record.length);
+	note_taken(link, channel);
+	return 1;
 }
 
 OUT_OF_LINE void channels_release(struct link *base)

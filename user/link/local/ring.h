@@ -167,6 +167,24 @@ static inline enum ring_status ring_take(struct ring *ring, struct record_view *
 	return RING_WAIT;
 }
 
+/* After ring_has_record(), takes the usual one: a plain datagram of one slot, with none behind it.
+ */
+static inline bool ring_take_lone(struct ring *ring, struct record_view *view)
+{
+	struct record *record = ring_record(ring);
+	struct ring after = *ring;
+
+	view->body = record->body;
+	view->length = atomic_load_explicit(&record->length, memory_order_relaxed);
+	view->kind = atomic_load_explicit(&record->kind, memory_order_relaxed);
+	ring_advance(&after, RING_ALIGN);
+	if (view->kind || view->length > RING_ALIGN - sizeof(*record) || ring_has_record(&after))
+		return false;
+	ring->position = after.position;
+	ring->offset = after.offset;
+	return true;
+}
+
 static inline void ring_release(struct ring *ring)
 {
 	atomic_store_explicit(&ring->memory->consumed, ring->position, memory_order_release);

@@ -53,7 +53,6 @@ static OUT_OF_LINE void lose(struct channel *channel, const void *bytes, size_t 
 void channel_publish(struct channel *channel, uint32_t length, uint32_t kind)
 {
 	ring_publish(&channel->out, length, kind);
-	channel->path.next_room = ring_record(&channel->out);
 	if (!list_linked(&channel->unflushed))
 		list_append(&channel->link->unflushed, &channel->unflushed);
 }
@@ -109,6 +108,8 @@ bool channels_flush(struct link *base)
 		struct ring_memory *shared = channel->out.memory;
 
 		list_remove(&channel->unflushed);
+		if (channel_is_caller(channel))
+			base->next_room = ring_record(&channel->out);
 		/* A full barrier: either the reader sees our records, or we see its flags. */
 		atomic_exchange(&shared->produced, channel->out.position);
 		if (unlikely(atomic_load(&shared->dozing)) && channel->peer_bell)
