@@ -10,8 +10,6 @@
 #include "watch.h"
 
 #define BATCH 16
-/* The library keeps an unexpected message up to this size, and has a longer one sent again. */
-#define LARGE_MESSAGE 16384
 /* About a round trip's worth, so that a rank with a core to itself seldom pays for a yield. */
 #define POLLS_BEFORE_YIELD 256
 #define SLOW_YIELD (5 * MICROSECOND)
@@ -213,35 +211,21 @@ static void replenish_spares(struct domain *domain)
 	}
 }
 
-/*
- * Returns whether there were completions. They stay in the library if memory is short.
- *
- * The library holds an ACK back until the next call, so that an answer can go first. But the sender
- * of a large message often posts its receive only once it has the ACK, and a large answer that
- * came first would be turned away. So a large message is followed by another poll.
- */
+/* Returns whether there were completions. They stay in the library if memory is short. */
 static bool poll_library(struct domain *domain)
 {
-	bool any = false, large;
+	struct suet_wc_ex wcs[BATCH];
+	int count;
 
-	do {
-		struct suet_wc_ex wcs[BATCH];
-		int count;
-
-		replenish_spares(domain);
-		count = suet_poll_cq_ex(domain->cq, domain->spare_count, wcs, sizeof(wcs[0]));
-		large = false;
-		for (int i = 0; i < count; i++) {
-			if (wcs[i].wc.opcode & SUET_WC_RECV)
-				received(wcs[i].qp_context, &wcs[i]);
-			else
-				transmitted(wcs[i].qp_context, &wcs[i]);
-			large |= wcs[i].wc.opcode == SUET_WC_RECV &&
-				 wcs[i].message_len > LARGE_MESSAGE;
-			any = true;
-		}
-	} while (large);
-	return any;
+	replenish_spares(domain);
+	count = suet_poll_cq_ex(domain->cq, domain->spare_count, wcs, sizeof(wcs[0]));
+	for (int i = 0; i < count; i++) {
+		if (wcs[i].wc.opcode & SUET_WC_RECV)
+			received(wcs[i].qp_context, &wcs[i]);
+		else
+			transmitted(wcs[i].qp_context, &wcs[i]);
+	}
+	return count > 0;
 }
 
 bool domain_progress(struct domain *domain)

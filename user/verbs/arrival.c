@@ -424,6 +424,12 @@ void arrival_landed(struct transport_host *host, struct landing *landing,
 	note_immediate(arrival, request);
 	if (likely(arrival->bound))
 		arrival_complete(host_context(host), arrival);
+	/*
+	 * The sender of a long message often posts its next receive only once it has the ACK, and a
+	 * long answer that came first would be turned away.
+	 */
+	if (unlikely(request->length > MAX_KEPT_LENGTH))
+		host_context(host)->delivered = false;
 }
 
 static void give_up(struct context *context, struct arrival *arrival, enum suet_wc_cause cause)
