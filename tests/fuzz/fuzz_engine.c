@@ -166,6 +166,22 @@ static void play_step(struct sim *sim, struct script *script)
 	}
 }
 
+/* Briefs go only on connections that are open already, so this opens those of RUD and ROD. */
+static void warm_up(struct sim *sim, struct script *script)
+{
+	struct input input = script->input;
+
+	for (unsigned int i = 0; i < 8; i++) {
+		const uint8_t empty_send[] = {OPERATION_SEND, i & 2, 0, 0};
+
+		script->input = (struct input){empty_send, sizeof(empty_send)};
+		node_post_receives(&sim->nodes[~i & 1], 2);
+		post(sim, script, i);
+		sim_run_for(sim, 50 * MICROSECOND);
+	}
+	script->input = input;
+}
+
 static struct sim_plan plan_from(uint8_t settings)
 {
 	struct sim_plan plan = sim_default_plan();
@@ -194,6 +210,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	sim->context = &script;
 	sim->observer = (struct observer){.tap = tap, .finished = finished};
 	sim->nodes[0].receives = sim->nodes[1].receives = 1;
+	if (plan.same_host)
+		warm_up(sim, &script);
 	for (int steps = 0; script.input.left && steps < MOST_STEPS; steps++)
 		play_step(sim, &script);
 	/* A message's time may begin only when those before it have had theirs. */

@@ -90,8 +90,8 @@ static bool check_pieces(struct task *task, struct checked *checked)
 		struct piece *piece = &checked->pieces[i];
 		uint8_t *memory;
 
-		descriptor_take(&descriptors, &piece->remote, &piece->length);
-		if (!task_access(task, piece->remote, piece->length, &memory))
+		if (!descriptor_take(&descriptors, &piece->remote, &piece->length) ||
+		    !task_access(task, piece->remote, piece->length, &memory))
 			return false;
 		piece->local = (uintptr_t)memory;
 		checked->length += piece->length;
