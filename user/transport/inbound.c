@@ -239,6 +239,15 @@ static void unblock(struct inbound *inbound)
 	list_move_to_end(&inbound->connection->rx.inbounds, &inbound->of_connection);
 }
 
+/* A whole message that lies in one piece mostly needs no landing. */
+static bool deliver(const struct task *task)
+{
+	struct transport_host *host = task->transport->host;
+	const void *data = payload_in_one_piece(&task->payload);
+
+	return data && host->deliver && host->deliver(host, &task->request, data);
+}
+
 void inbound_send(struct task *task)
 {
 	uint32_t token = restart_token(task);
@@ -246,6 +255,8 @@ void inbound_send(struct task *task)
 
 	if (token || !is_whole(task, task->payload.length))
 		inbound = find_continued(task);
+	else if (likely(deliver(task)))
+		return;
 	if (unlikely(token) && (!inbound || inbound->state == INBOUND_DEFERRED)) {
 		reply_refuse(task->reply, UET_RC_CANCELLED);
 		return;

@@ -30,6 +30,14 @@ static inline bool payload_copy(const struct payload *payload, uint32_t offset, 
 	return true;
 }
 
+/* Returns the bytes, or NULL unless they all lie in the first piece. */
+static inline const void *payload_in_one_piece(const struct payload *payload)
+{
+	if (payload->lent || (size_t)payload->start + payload->length > payload->pieces->iov_len)
+		return NULL;
+	return (const uint8_t *)payload->pieces->iov_base + payload->start;
+}
+
 /* Moves the first @length bytes into @part. Returns false if there are not that many. */
 static inline bool payload_split(struct payload *payload, uint32_t length, struct payload *part)
 {
