@@ -110,12 +110,12 @@ static void the_engine_names_what_does_not_fit_a_connection(void **state)
 	craft.pds.psn += 2000;
 	expect_lost(craft, "drop_out_of_window", CONTEXT);
 	craft = next;
-	craft.pds.dpdcid += 100;
+	craft.pds.dpdcid ^= 0x100;
 	expect_lost(craft, "drop_no_connection", CONTEXT);
 	craft = next;
 	craft.pds.type = UET_PDS_ROD_REQ;
 	expect_lost(craft, "drop_malformed", CONTEXT);
-	craft = (struct craft){.pds = {.type = UET_PDS_ACK, .dpdcid = next.pds.dpdcid + 100}};
+	craft = (struct craft){.pds = {.type = UET_PDS_ACK, .dpdcid = next.pds.dpdcid ^ 0x100}};
 	expect_lost(craft, "drop_stale", CONTEXT);
 	perform(next);
 }
