@@ -233,7 +233,7 @@ struct message node_message(const struct node *to, enum operation operation)
 	};
 }
 
-static bool send_brief(struct node *node, const struct message *message)
+static bool send_now(struct node *node, const struct message *message)
 {
 	struct request send = {
 		.route = &message->route,
@@ -250,8 +250,8 @@ static bool send_brief(struct node *node, const struct message *message)
 
 	return message->operation <= OPERATION_TAGGED_SEND && message->delivery <= DELIVERY_ROD &&
 	       message->iov_count == 1 &&
-	       transport_send_brief(node->transport, &send, message->iov->iov_base,
-				    message->awaited);
+	       transport_send_now(node->transport, &send, message->iov->iov_base, message->awaited,
+				  node->sim->now);
 }
 
 void node_post(struct node *node, struct message *message)
@@ -259,8 +259,8 @@ void node_post(struct node *node, struct message *message)
 	instant_t start = meter(node);
 
 	message->initiator = node->index;
-	if (node->sim->plan.same_host && send_brief(node, message))
-		transport_keep_brief(node->transport, message, node->sim->now);
+	if ((node->sim->plan.hasty || node->sim->plan.same_host) && send_now(node, message))
+		transport_keep_sent(node->transport, message, node->sim->now);
 	else
 		transport_post(node->transport, message, node->sim->now);
 	node->engine_time += meter(node) - start;

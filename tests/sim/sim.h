@@ -111,6 +111,7 @@ struct sim_plan {
 	uint32_t payload_mtu;
 	uint32_t region_size;
 	bool ipv6, native;
+	bool hasty; /* small sends try transport_send_now() first, as they do on one host anyway */
 	bool same_host; /* engines take their paths for local ones, and use briefs */
 };
 

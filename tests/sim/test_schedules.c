@@ -79,6 +79,7 @@ static struct sim_plan random_plan(uint64_t seed, unsigned int trouble)
 	/* Connections come and go under the traffic, unless each would reuse the same PSNs. */
 	if (!plan.config.fix_start_psn)
 		plan.config.idle = PICK(&dice, 200 * MICROSECOND, SECOND);
+	plan.hasty = PICK(&dice, false, true);
 	return plan;
 }
 

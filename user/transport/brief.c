@@ -7,42 +7,24 @@
 #include "transport/connection.h"
 #include "transport/control.h"
 #include "transport/emit.h"
-#include "transport/flight.h"
-#include "transport/hold.h"
-#include "transport/outbound.h"
-#include "transport/peer.h"
-#include "transport/probe.h"
 
 #define QPN_BITS (UET_QPN_PROCESS_MASK | UET_RI_MASK << UET_QPN_RI_SHIFT)
 
-/* Whether @length bytes would be the very next thing sent, in one packet. */
-static bool may_go_at_once(const struct connection *connection, uint32_t length)
-{
-	const struct path *path = connection->peer->path;
-	const struct sender *tx = &connection->tx;
-
-	return path->local && connection->peer_id && length <= path->payload_mtu &&
-	       length <= path->lend_from - 1 && list_empty(&tx->queue) &&
-	       list_empty(&tx->waiting) && !hold_is_pending(connection) && !tx->silent &&
-	       !tx->indexed &&
-	       tx->next_psn - tx->base_psn + 2 < min_u32(tx->range, BRIEF_MAX_BEHIND);
-}
-
-static uint8_t flags_for(const struct request *send, bool awaited)
+static uint8_t flags_for(const struct request *send, bool ack_now)
 {
 	return (send->delivery == DELIVERY_ROD ? BRIEF_ORDERED : 0) |
 	       (send->operation == OPERATION_TAGGED_SEND ? BRIEF_TAGGED : 0) |
-	       (send->has_immediate ? BRIEF_IMMEDIATE : 0) | (awaited ? BRIEF_ACK_NOW : 0);
+	       (send->has_immediate ? BRIEF_IMMEDIATE : 0) | (ack_now ? BRIEF_ACK_NOW : 0);
 }
 
 static void write_header(struct brief *brief, const struct connection *connection,
-			 const struct request *send, bool awaited)
+			 const struct request *send, bool ack_now)
 {
 	const struct sender *tx = &connection->tx;
 
 	*brief = (struct brief){
 		.kind = BRIEF_SEND,
-		.flags = flags_for(send, awaited),
+		.flags = flags_for(send, ack_now),
 		.message_id = tx->next_id,
 		.spdcid = connection->id,
 		.dpdcid = connection->peer_id,
@@ -57,46 +39,20 @@ static void write_header(struct brief *brief, const struct connection *connectio
 		memcpy(brief + 1, &send->immediate, sizeof(send->immediate));
 }
 
-bool transport_send_brief(struct transport *transport, const struct request *send, const void *data,
-			  bool awaited)
+bool brief_send(struct connection *connection, const struct request *send, const void *data,
+		bool ack_now)
 {
-	struct connection *connection =
-		connection_existing(transport, send->route, send->job, send->qpn, send->delivery);
 	uint32_t size = brief_header_size(send->has_immediate);
-	struct path *path;
-	uint8_t *out;
+	struct path *path = connection->peer->path;
+	uint8_t *out = path->ops->reserve(path, size + send->length);
 
-	if (unlikely(!connection || !may_go_at_once(connection, send->length) ||
-		     !pool_ready(&transport->packet_pool)))
-		return false;
-	path = connection->peer->path;
-	out = path->ops->reserve(path, size + send->length);
 	if (unlikely(!out))
 		return false;
-	write_header((struct brief *)out, connection, send, awaited);
+	write_header((struct brief *)out, connection, send, ack_now);
 	copy_bytes(out + size, data, send->length);
 	path->ops->submit(path, (struct marks){0}, size + send->length);
+	connection->transport->counters.tx_briefs++;
 	return true;
-}
-
-void transport_keep_brief(struct transport *transport, struct message *message, instant_t now)
-{
-	struct connection *connection = transport->last_used;
-	struct message_state *state = &message->state;
-	struct packet *packet;
-
-	transport->now = now;
-	outbound_open(connection, message, now);
-	state->first_psn = connection->tx.next_psn;
-	state->id = connection->tx.next_id++;
-	packet = flight_number(connection, message, message->length, message->length);
-	packet->longest_body = message->length;
-	state->cut = message->length;
-	state->packets = state->unanswered = 1;
-	state->all_cut = true;
-	emit_note_sent(packet, message->awaited);
-	transport->counters.tx_briefs++;
-	probe_arm(connection);
 }
 
 /* Takes a private copy, since the sender can go on changing the original. */

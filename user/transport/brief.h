@@ -10,6 +10,9 @@
 #include "transport/engine.h"
 #include "wire/brief.h"
 
+/* Sends what will be the connection's next packet. Returns false if the path is backed up. */
+bool brief_send(struct connection *connection, const struct request *send, const void *data,
+		bool ack_now);
 /* Delivers the brief in @datagram if all is as usual. Otherwise changes nothing. */
 bool brief_take(struct transport *transport, const struct datagram *datagram);
 /* As packet_decode(), into the request that the brief stands for. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "transport/emit.h"
 
+#include "base/copy.h"
 #include "transport/buffer.h"
 #include "transport/chain.h"
 #include "transport/flight.h"
@@ -350,20 +351,45 @@ static bool may_spray(const struct packet *packet)
 		 (message->operation == OPERATION_SEND && message->sprayed)));
 }
 
-static bool send_on_network(struct packet *packet, bool ack_now)
+static struct marks marks_for(const struct packet *packet)
 {
 	struct connection *connection = packet->connection;
 	struct transport *transport = connection->transport;
 	const struct transport_config *config = &transport->config;
-	struct peer *peer = connection->peer;
 	bool controlled =
 		connection->delivery != DELIVERY_UUD && config->congestion != CONGESTION_NONE;
-	struct marks marks = {
-		.entropy = congestion_entropy(&peer->congestion, may_spray(packet),
+
+	return (struct marks){
+		.entropy = congestion_entropy(&connection->peer->congestion, may_spray(packet),
 					      &transport->random, transport->now),
 		.dscp = packet->transmissions ? config->dscp_retransmit : config->dscp_data,
 		.ecn = controlled ? ECN_CAPABLE : ECN_NOT_CAPABLE,
 	};
+}
+
+bool emit_unrecorded(const struct packet *packet, const void *data, bool ack_now, uint16_t *entropy)
+{
+	struct path *path = packet->connection->peer->path;
+	uint8_t *out = path->ops->reserve(path, ENCODED_HEADERS_MAX + packet->length), *body;
+	struct pds_header pds = pds_for(packet, ack_now);
+	struct ses_request request = request_for(packet);
+	struct marks marks;
+
+	if (unlikely(!out))
+		return false;
+	body = encode_request(encode_pds(out, &pds), &request);
+	copy_bytes(body, data, packet->length);
+	marks = marks_for(packet);
+	*entropy = marks.entropy;
+	path->ops->submit(path, marks, body + packet->length - out);
+	return true;
+}
+
+static bool send_on_network(struct packet *packet, bool ack_now)
+{
+	const struct connection *connection = packet->connection;
+	const struct peer *peer = connection->peer;
+	struct marks marks = marks_for(packet);
 
 	packet->entropy = marks.entropy;
 	if (unlikely(peer->payload_limit) && packet->body > peer->payload_limit &&

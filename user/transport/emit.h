@@ -8,6 +8,9 @@
 /* Sends or resends @packet, which is then in flight. Returns false if the path is backed up. */
 bool emit_packet(struct packet *packet, bool ack_now);
 
+/* Sends on a network a whole send of @data, and leaves @packet as it is. */
+bool emit_unrecorded(const struct packet *packet, const void *data, bool ack_now,
+		     uint16_t *entropy);
 /* Puts @packet in flight, having been sent by other means. */
 void emit_note_sent(struct packet *packet, bool ack_now);
 

@@ -202,6 +202,12 @@ struct reply_path {
 	struct path *path;
 };
 
+/* How a packet went that transport_keep_sent() has yet to record. */
+struct hasty {
+	uint16_t entropy;
+	bool ack_now;
+};
+
 struct transport {
 	struct transport_config config;
 	struct transport_host *host;
@@ -214,6 +220,7 @@ struct transport {
 	struct list peers, half_open, tombstones;
 	struct connection *last_used; /* saves the lookup for a run of posts to one process */
 	struct connection *recent[RECENT_CONNECTIONS]; /* by the low bits of their ids, likewise */
+	struct hasty hasty;
 	struct timers timers;
 	struct grantor grantor;
 	/* Each has a name for its use, and a place in an array for set-up and tear-down. */

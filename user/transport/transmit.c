@@ -149,8 +149,7 @@ static struct message *next_message(const struct connection *connection)
 	return room > 1 && !tx->silent && list_empty(&tx->waiting) ? message : NULL;
 }
 
-/* Every ACK is a frame, so one is asked for only when something depends on it. */
-static bool needs_ack(struct connection *connection, const struct packet *packet)
+bool transmit_needs_ack(struct connection *connection, const struct packet *packet)
 {
 	const struct congestion *congestion = &connection->peer->congestion;
 	struct sender *tx = &connection->tx;
@@ -186,7 +185,7 @@ static bool window_allows(struct connection *connection, const struct packet *wa
 
 static bool send_packet(struct connection *connection, struct packet *packet)
 {
-	bool ack_now = needs_ack(connection, packet);
+	bool ack_now = transmit_needs_ack(connection, packet);
 
 	/* Without a PSN to fill, a packet that has lost its message need not go. */
 	if ((packet->message || connection_is_reliable(connection)) &&

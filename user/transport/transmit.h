@@ -6,6 +6,8 @@
 #include "transport/hold.h"
 
 void transmit_ready(struct transport *transport);
+/* Every ACK is a frame, so one is asked for only when something depends on it. */
+bool transmit_needs_ack(struct connection *connection, const struct packet *packet);
 
 static inline void transmit_wake_if_needed(struct connection *connection)
 {

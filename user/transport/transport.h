@@ -73,13 +73,14 @@ void transport_destroy(struct transport *transport);
  */
 void transport_post(struct transport *transport, struct message *message, instant_t now);
 /*
- * Writes a small @send on RUD or ROD into a same-host path at once, if it can, so that its receiver
- * need not wait for the host's books or clock. Then the next call must be transport_keep_brief(),
- * which takes the place of transport_post() for the message that describes the same send.
+ * Writes a small @send on RUD or ROD into its path at once, if it can, so that its receiver need
+ * not wait for the host's books. Then the next call must be transport_keep_sent(), which takes the
+ * place of transport_post() for the message that describes the same send. On one host, @now may be
+ * stale.
  */
-bool transport_send_brief(struct transport *transport, const struct request *send, const void *data,
-			  bool awaited);
-void transport_keep_brief(struct transport *transport, struct message *message, instant_t now);
+bool transport_send_now(struct transport *transport, const struct request *send, const void *data,
+			bool awaited, instant_t now);
+void transport_keep_sent(struct transport *transport, struct message *message, instant_t now);
 /* Whether transport_finished() should be called. */
 bool transport_has_news(const struct transport *transport);
 /* Returns the next message that has ended, with its outcome set, or NULL. */

@@ -78,6 +78,12 @@ static inline enum suet_qp_state qp_state(const struct qp *qp)
 	return atomic_load_explicit(&qp->state, memory_order_relaxed);
 }
 
+/* Whether this is an RC QP whose peer has yet to answer a request. */
+static inline bool qp_is_unanswered(const struct qp *qp)
+{
+	return qp->type == SUET_QPT_RC && unlikely(!qp->answered);
+}
+
 static inline uint64_t qp_name_key(uint32_t job, uint32_t qpn)
 {
 	return (uint64_t)(qpn & UET_QPN_ABSOLUTE ? GUARD_ANY_JOB : job) << 32 | qpn;

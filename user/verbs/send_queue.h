@@ -107,10 +107,12 @@ struct work {
  * and returns false.
  */
 bool send_queue_accept(struct context *context, struct qp *qp, uint32_t count);
-/* Does the same for one entry, if it can be sent as a brief: first, and the books after. */
+/* Does the same for one entry, if it is a small send that can go first, and the books after. */
 bool send_queue_hurry(struct context *context, struct qp *qp);
 /* Starts the entries of the ring that may start. */
 void send_queue_run(struct context *context, struct qp *qp);
+/* Points the queue's aim at where @wqe goes. */
+enum suet_wc_cause send_queue_aim(struct context *context, struct qp *qp, const struct wqe *wqe);
 /* Posts again the first requests of the context's early QPs. */
 void send_queue_retry_early(struct context *context);
 /* Takes back the messages that the transport has finished with. */
@@ -119,6 +121,8 @@ void send_queue_reap(struct context *context);
 void send_queue_cancel(struct context *context, struct qp *qp, const struct region *region,
 		       enum suet_wc_cause cause);
 
+/* The work has its status, and completes once those before it allow. */
+void work_end(struct context *context, struct work *work);
 /* Frees a record, and its place in the queue. */
 void work_release(struct context *context, struct work *work);
 
