@@ -10,6 +10,8 @@
 #include "link/xdp/channel.h"
 #include "scene.h"
 
+#define MANY_IMPORTERS 64
+
 static void open_with_job(struct xdp_link_options options)
 {
 	net_pair(&scene.net, (struct net_shape){.mtu = 9000});
@@ -226,15 +228,63 @@ static void an_importer_has_only_so_many_jobs_and_blocks(void **state)
 	peer_finish(&scene.peers[0]);
 }
 
-static void all_the_functions_that_an_interface_takes_each_get_their_own(void **state)
+static void allow_many_files(void)
 {
 	struct rlimit files;
 
-	(void)state;
-	/* They are all in this one process. */
 	assert_int_equal(getrlimit(RLIMIT_NOFILE, &files), 0);
 	files.rlim_cur = files.rlim_max;
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, &files), 0);
+}
+
+static void import_many_times(struct peer *parent, void *descriptor)
+{
+	struct link *links[MANY_IMPORTERS];
+
+	for (uint32_t i = 0; i < MANY_IMPORTERS; i++) {
+		links[i] = i ? station_open(NULL, (struct xdp_link_options){})
+			     : scene_open_unprivileged();
+		scene_import(links[i], *(int *)descriptor);
+		station_add_qp(links[i], JOB, links[i]->first_process);
+		peer_tell(parent, &links[i]->first_process, sizeof(links[i]->first_process));
+	}
+	peer_meet(parent);
+	for (uint32_t i = 0; i < MANY_IMPORTERS; i++) {
+		station_receive(links[i], &scene.arrival);
+		assert_int_equal(scene.arrival.datagram.denied, 0);
+		assert_memory_equal(scene.arrival.payload, &links[i]->first_process,
+				    sizeof(links[i]->first_process));
+	}
+}
+
+static void one_exporter_serves_many_importers(void **state)
+{
+	uint16_t processes[MANY_IMPORTERS];
+	int fd;
+
+	(void)state;
+	allow_many_files();
+	open_with_job(NO_SLOT);
+	fd = scene_export(scene.jobs[0]);
+	scene_start(0, import_many_times, &fd);
+	close(fd);
+	for (uint32_t i = 0; i < MANY_IMPORTERS; i++)
+		peer_hear(&scene.peers[0], &processes[i], sizeof(processes[i]));
+	peer_meet(&scene.peers[0]);
+	for (uint32_t i = 0; i < MANY_IMPORTERS; i++) {
+		struct craft send = craft_request(UET_OP_SEND, JOB, processes[i], &processes[i],
+						  sizeof(processes[i]));
+
+		station_send(scene.near, FAR, &send);
+	}
+	peer_finish(&scene.peers[0]);
+}
+
+static void all_the_functions_that_an_interface_takes_each_get_their_own(void **state)
+{
+	(void)state;
+	/* They are all in this one process. */
+	allow_many_files();
 	open_with_job(DIRECT);
 	for (uint32_t i = 0; i < MAX_FUNCTIONS; i++) {
 		scene.others[i] = station_open(FAR, (struct xdp_link_options){});
@@ -388,6 +438,7 @@ int main(void)
 		scene_test(an_unprivileged_importer_outlives_its_exporter),
 		scene_test(offers_reach_their_user_alone),
 		scene_test(an_importer_has_only_so_many_jobs_and_blocks),
+		scene_test(one_exporter_serves_many_importers),
 		scene_test(all_the_functions_that_an_interface_takes_each_get_their_own),
 		scene_test(one_process_stopped_flooded_or_killed_leaves_the_others_running),
 		scene_test(xdp_serves_the_memory_of_a_stopped_process),
