@@ -134,7 +134,8 @@ black_hole_is_an_error() {
 	on m ip link set port-b mtu 600
 	files 8K
 	serve
-	expect_failure 'MTU' put original --timeout 2
+	# The cause shows only after eight losses in a row, which take longer on a slow machine.
+	expect_failure 'MTU' put original --timeout $((PATIENCE / 30))
 }
 
 has_had_udp_for_no_socket() {
