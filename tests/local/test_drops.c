@@ -74,6 +74,17 @@ static void a_loan_that_cannot_be_read_is_counted_once(void **state)
 	munmap(unreadable.iov_base, unreadable.iov_len);
 }
 
+static void a_request_for_a_process_that_nobody_has_is_counted_by_its_sender(void **state)
+{
+	struct suet_ah_attr_ex nobody = {{.is_global = 1, .port_num = 1}, endpoint.qp->qp_num ^ 1};
+
+	(void)state;
+	assert_int_equal(suet_query_gid(endpoint.context, 1, 0, &nobody.ah_attr.grh.dgid), 0);
+	endpoint.ah = suet_create_ah_ex(endpoint.pd, &nobody);
+	assert_int_equal(endpoint_write(&endpoint, endpoint.mr->rkey64), SUET_CAUSE_NO_SUCH_QP);
+	expect_drops(&drops, drops_of_context(endpoint.context), "drop_local_no_owner", 1);
+}
+
 static int clean_up(void **state)
 {
 	(void)state;
@@ -89,6 +100,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		drop_test(a_request_under_another_job_than_its_channels_is_dropped),
 		drop_test(a_loan_that_cannot_be_read_is_counted_once),
+		drop_test(a_request_for_a_process_that_nobody_has_is_counted_by_its_sender),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
