@@ -4,6 +4,7 @@
 #include "support/drops.h"
 #include "support/endpoint.h"
 
+#define DSCP_TRIMMED 9
 #define TARGET (&net.hosts[1])
 
 static struct net net;
@@ -130,6 +131,28 @@ static void a_datagram_that_finds_no_receive_is_counted(void **state)
 	craft.pds = (struct pds_header){.type = UET_PDS_UUD_REQ, .next = UET_HDR_REQUEST_STD};
 	craft.request.opcode = UET_OP_DATAGRAM_SEND;
 	expect_lost(craft, "drop_datagram_refused", CONTEXT);
+	craft.request.qpn ^= 1 << UET_QPN_RI_SHIFT << 8;
+	expect_lost(craft, "drop_bad_qp", HOST | CONTEXT);
+}
+
+static void a_trimmed_packet_is_counted_once(void **state)
+{
+	const struct suet_open_attr attr = {.dscp_mask = 1 << SUET_DSCP_TRIMMED,
+					    .dscp[SUET_DSCP_TRIMMED] = DSCP_TRIMMED};
+	struct craft craft = craft_request(UET_OP_SEND, 1, 1, "data", 4);
+
+	(void)state;
+	net_pair(&net, (struct net_shape){0});
+	sender = station_open(&net.hosts[0], (struct xdp_link_options){0});
+	net_enter(TARGET);
+	endpoint.context = suet_open_device_ex(NET_DEVICE, &attr, sizeof(attr));
+	assert_non_null(endpoint.context);
+	context_drops = drops_of_context(endpoint.context);
+	craft.marks.dscp = DSCP_TRIMMED;
+	station_send(sender, TARGET, &craft);
+	station_receive(sender, &arrival);
+	assert_int_equal(arrival.packet.pds.nack_code, UET_NACK_TRIMMED);
+	expect_drops(&context_drops, drops_of_context(endpoint.context), "drop_trimmed", 1);
 }
 
 static int clean_up(void **state)
@@ -148,6 +171,7 @@ int main(void)
 		cmocka_unit_test_teardown(the_engine_names_what_does_not_fit_a_connection,
 					  clean_up),
 		cmocka_unit_test_teardown(a_datagram_that_finds_no_receive_is_counted, clean_up),
+		cmocka_unit_test_teardown(a_trimmed_packet_is_counted_once, clean_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

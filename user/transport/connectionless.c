@@ -90,7 +90,8 @@ void uud_deliver(struct transport *transport, const struct uet_packet *packet,
 	    packet->payload.length == ses->request_length)
 		match = host->match(host, &task.request);
 	if (match.kind != MATCH_TAKEN) {
-		transport->counters.drop_datagram_refused++;
+		/* XDP has counted what it denied. */
+		transport->counters.drop_datagram_refused += !datagram->denied;
 		return;
 	}
 	landing = match.landing;

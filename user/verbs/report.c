@@ -36,6 +36,8 @@ static void add_engine_counters(const struct transport *transport, struct xdp_co
 {
 	const struct transport_counters *counters = transport_counters(transport);
 
+	/* A trimmed packet is one that both count. */
+	take_counter(of_network, "drop_trimmed");
 #define ADD_SUM(name) \
 	draft_add_counter(draft, #name, counters->name + take_counter(of_network, #name));
 	TRANSPORT_COUNTERS(ADD_SUM)
