@@ -283,6 +283,33 @@ static void a_black_hole_is_named_when_nothing_can_be_done(void **state)
 	audit_and_close(ledger);
 }
 
+static void a_black_hole_is_named_while_smaller_packets_are_being_tried(void **state)
+{
+	unsigned int lowered = 0;
+
+	(void)state;
+	for (duration_t timeout = 100 * MICROSECOND; timeout < SECOND; timeout += timeout / 8) {
+		struct ledger *ledger = open_pair();
+		struct node *nodes = ledger->sim->nodes;
+		struct entry *write;
+
+		ledger->may_fail = true;
+		nodes[0].payload_mtu = nodes[1].payload_mtu = 8 * KIB;
+		nodes[1].down.model.mtu = 1000;
+		write = ledger_post(ledger, (struct order){.to = 1,
+							   .operation = OPERATION_WRITE,
+							   .length = 100 * KIB,
+							   .timeout = timeout});
+		expect_settled(ledger, 2 * SECOND);
+		if (counters_of(ledger, 0)->mtu_reductions) {
+			assert_int_equal(write->outcome, OUTCOME_MTU_MISMATCH);
+			lowered++;
+		}
+		audit_and_close(ledger);
+	}
+	assert_int_not_equal(lowered, 0);
+}
+
 static struct list recording;
 
 static bool record(struct sim *sim, const struct frame *frame, const struct uet_packet *packet)
@@ -439,6 +466,7 @@ int main(void)
 			  OPERATION_WRITE),
 		TEST_WITH("a read settles on an MTU", payload_settles_below_a_smaller_hop,
 			  OPERATION_READ),
+		cmocka_unit_test(a_black_hole_is_named_while_smaller_packets_are_being_tried),
 		cmocka_unit_test(a_black_hole_is_named_when_nothing_can_be_done),
 		TEST_WITH("stale RUD packets", stale_packets_are_not_executed_again, DELIVERY_RUD),
 		TEST_WITH("stale ROD packets", stale_packets_are_not_executed_again, DELIVERY_ROD),

@@ -24,7 +24,12 @@ void loss_note_lateness(struct connection *connection, instant_t sent)
 
 bool loss_suspects_mtu(const struct connection *connection)
 {
-	return connection->tx.head_losses >= MTU_LOSSES_UNPROVEN &&
+	const struct packet *head = flight_head(connection);
+	/* Lowering the MTU starts the count again, but does not clear the suspicion. */
+	bool still_trying = connection->peer->payload_limit && head &&
+			    head->transmissions >= MTU_LOSSES_UNPROVEN;
+
+	return (connection->tx.head_losses >= MTU_LOSSES_UNPROVEN || still_trying) &&
 	       connection->transport->now - connection->heard < SECOND;
 }
 
