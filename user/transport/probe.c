@@ -11,6 +11,22 @@
 /* Unanswered probes after which the peer counts as silent, and after which data is resent too. */
 #define SILENT_BACKOFF 2
 #define RESEND_BACKOFF 10
+#define LOSSY_JITTER_DIVISOR 4
+
+/* Where packets do get lost, an early probe for nothing costs less than a late one. */
+static duration_t patience(const struct connection *connection)
+{
+	const struct transport *transport = connection->transport;
+	const struct peer *peer = connection->peer;
+	const struct sender *tx = &connection->tx;
+	duration_t usual = peer_probe_timeout(transport, peer, tx->backoff), margin;
+
+	if (likely(!peer->lossy) || tx->backoff || !peer->rtt || !transport->config.jitter)
+		return usual;
+	margin = max_u64(4 * peer->rtt_variance, transport->config.jitter / LOSSY_JITTER_DIVISOR);
+	return min_u64(usual,
+		       peer->rtt + margin + (tx->unasked_bytes ? transport->config.ack_delay : 0));
+}
 
 static instant_t probe_time(const struct connection *connection)
 {
@@ -19,8 +35,7 @@ static instant_t probe_time(const struct connection *connection)
 
 	if (!head || (list_empty(&tx->flight) && head->state != PACKET_ARRIVED))
 		return NEVER;
-	return tx->quiet_since +
-	       peer_probe_timeout(connection->transport, connection->peer, tx->backoff);
+	return tx->quiet_since + patience(connection);
 }
 
 void probe_arm(struct connection *connection)

@@ -27,7 +27,8 @@ void transport_default_config(struct transport_config *config)
 		.timeout = 10 * SECOND,
 		.idle = 2 * SECOND,
 		.time_wait = 60 * SECOND,
-		.ack_delay = 20 * MICROSECOND,
+		/* Longer than a ping-pong's round trip, or every ping would draw an ACK. */
+		.ack_delay = 40 * MICROSECOND,
 		.max_connections = 32768,
 		.max_half_open = 16384,
 		.max_held_bytes = 4U << 20,
