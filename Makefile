@@ -37,8 +37,9 @@ LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES)) -lm
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(wildcard user/*/*.c user/*/*/*.c))
 
-# $(call say,STEP) starts a recipe line: short by default, the whole command with V=1.
-say = @mkdir -p $(@D); $(if $(V),set -x,printf '  %-6s %s\n' $(1) $@);
+# $(call say,STEP) starts a recipe line: short by default, the whole command with V=1, mute with -s.
+MUTE := $(findstring s,$(firstword -$(MAKEFLAGS)))
+say = @mkdir -p $(@D); $(if $(V),set -x;,$(if $(MUTE),,printf '  %-6s %s\n' $(1) $@;))
 
 JOBS ?= $(shell nproc)
 # Make again, in parallel, seeing any package that has been installed since this make started.

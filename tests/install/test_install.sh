@@ -75,7 +75,7 @@ clone_works() {
 	open_sandbox
 	printf '[safe]\n\tdirectory = *\n' >gitconfig
 	GIT_CONFIG_GLOBAL=$SCRATCH/gitconfig git clone -q --depth 1 "file://$ROOT" clone
-	inside make -s -C clone -j "$(nproc)" CFLAGS=-O0 install
+	inside make -s -C clone -j "$(nproc)" CFLAGS=-O0 LTO= install
 	rm -rf clone
 	works_without_checkout
 }

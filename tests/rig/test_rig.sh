@@ -15,6 +15,14 @@ runner_counts() {
 	expect_equal "$(tail -n 1 <<<"$output"), status $status" "$2, status $3"
 }
 
+excepted_test_is_not_run() {
+	runner_counts 'check a true; plan' '1 passed, 0 failed' 0
+	echo 'exit 1' >tests/sample/test_other.sh
+	expect_failure '1 passed, 1 failed' env TAP_ONLY= tests/run sample
+	TAP_ONLY='' tests/run --except sample/test_other sample
+	expect_failure 'there is no test sample/test_none' tests/run --except sample/test_none sample
+}
+
 path_loses_what_it_is_told_to() {
 	net_path 9000 4
 	on a ping -c 1 -s 8000 -M 'do' "$(address b 6)"
@@ -48,6 +56,7 @@ check "a case ends at its first failing command" \
 check "a crash is a failure" runner_counts 'check a true; kill -SEGV $$' '1 passed, 1 failed' 1
 check "a test that ends early fails" runner_counts 'echo 1..2; echo ok 1' '1 passed, 1 failed' 1
 check "a test that hangs fails" runner_counts 'exec sleep 600' '0 passed, 1 failed' 1 0.3
+check "an excepted test is not run" excepted_test_is_not_run
 check_as_root "a path loses what it is told to" path_loses_what_it_is_told_to
 check_as_root "a session that is killed leaves nothing" session_leaves_nothing
 plan
