@@ -60,6 +60,23 @@ static void a_pool_stops_at_its_limit_and_reuses_what_comes_back(void **state)
 	pool_destroy(&pool);
 }
 
+static void what_a_pool_has_reserved_takes_no_more_memory(void **state)
+{
+	struct pool pool;
+	size_t bytes;
+
+	(void)state;
+	pool_init(&pool, 1000, COUNT);
+	assert_non_null(pool_get(&pool));
+	assert_false(pool_reserve(&pool, COUNT));
+	assert_true(pool_reserve(&pool, COUNT - 1));
+	bytes = pool.bytes;
+	for (int i = 1; i < COUNT; i++)
+		assert_non_null(pool_get(&pool));
+	assert_int_equal(pool.bytes, bytes);
+	pool_destroy(&pool);
+}
+
 static void the_earliest_timer_falls_due_first(void **state)
 {
 	struct timer all[COUNT / 10];
@@ -97,6 +114,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_table_finds_every_node_of_a_key_as_it_grows),
 		cmocka_unit_test(a_pool_stops_at_its_limit_and_reuses_what_comes_back),
+		cmocka_unit_test(what_a_pool_has_reserved_takes_no_more_memory),
 		cmocka_unit_test(the_earliest_timer_falls_due_first),
 	};
 

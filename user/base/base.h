@@ -12,6 +12,7 @@
 /* A hot function with all that it calls compiled into it, but for what is kept out of line. */
 #define FLAT __attribute__((flatten))
 #define OUT_OF_LINE __attribute__((noinline))
+#define CACHE_LINE 64
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define container_of(pointer, type, member) \
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
@@ -49,6 +50,13 @@ static inline uint32_t max_u32(uint32_t a, uint32_t b)
 static inline instant_t instant_after(instant_t start, duration_t wait)
 {
 	return wait > NEVER - start ? NEVER : start + wait;
+}
+
+/* The lines of a cold object come faster together than one by one. @object need not be valid. */
+static inline void prefetch_object(const void *object, size_t size)
+{
+	for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+		__builtin_prefetch((const void *)((uintptr_t)object + offset), 1);
 }
 
 /* Starts to take a cache line from other cores. @address need not be valid. */

@@ -36,6 +36,7 @@ OUT_OF_LINE bool pool_grow(struct pool *pool)
 	slab->next = pool->slabs;
 	pool->slabs = slab;
 	pool->bytes += bytes;
+	pool->owned += count;
 	pool->used += count;
 	while (count--)
 		pool_put(pool, (char *)slab + ALIGNMENT + count * pool->object_size);

@@ -19,7 +19,7 @@ struct pool {
 	struct pool_link *slabs;
 	size_t bytes; /* taken from the heap */
 	uint32_t object_size;
-	uint32_t used, limit;
+	uint32_t used, owned, limit;
 };
 
 void pool_init(struct pool *pool, size_t object_size, uint32_t limit);
@@ -31,6 +31,23 @@ bool pool_grow(struct pool *pool);
 static inline bool pool_ready(struct pool *pool)
 {
 	return likely(pool->used < pool->limit) && (likely(pool->free) || pool_grow(pool));
+}
+
+/* Whether the next @count will. */
+static inline bool pool_reserve(struct pool *pool, uint32_t count)
+{
+	if (unlikely(pool->limit - pool->used < count))
+		return false;
+	while (unlikely(pool->owned - pool->used < count))
+		if (!pool_grow(pool))
+			return false;
+	return true;
+}
+
+/* Starts to fetch the first @size bytes of what pool_get() will return next. */
+static inline void pool_prefetch(const struct pool *pool, size_t size)
+{
+	prefetch_object(pool->free, size);
 }
 
 /* Returns an uninitialised object, or NULL at the limit or out of memory. */

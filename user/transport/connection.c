@@ -61,13 +61,7 @@ struct connection *connection_by_id(struct transport *transport, const struct ro
 	return *recent;
 }
 
-/* Among thousands of peers each one is cold, and its lines come faster together than one by one. */
-static void prefetch(const void *object, size_t size)
-{
-	for (size_t offset = 0; offset < size; offset += 64)
-		__builtin_prefetch((const char *)object + offset, 1);
-}
-
+/* Among thousands of peers, each one is cold. */
 static struct connection *by_name(const struct transport *transport, const struct route *route,
 				  uint64_t name)
 {
@@ -77,8 +71,8 @@ static struct connection *by_name(const struct transport *transport, const struc
 		const struct connection *likeliest =
 			container_of(first, struct connection, by_name);
 
-		prefetch(likeliest, sizeof(*likeliest));
-		prefetch(likeliest->peer, sizeof(*likeliest->peer));
+		prefetch_object(likeliest, sizeof(*likeliest));
+		prefetch_object(likeliest->peer, sizeof(*likeliest->peer));
 	}
 	return find(&transport->by_name, offsetof(struct connection, by_name), route, name);
 }

@@ -122,8 +122,20 @@ static bool awaits_data(const struct packet *packet)
 	return packet->fetches && packet->message;
 }
 
+/* What was sent a window ago has left the cache. */
+static void prefetch_acknowledged(const struct sender *tx, uint32_t cack)
+{
+	list_for_each (packet, &tx->packets, struct packet, in_order) {
+		if (psn_diff(packet->psn, cack) > 0)
+			break;
+		prefetch_object(packet, sizeof(*packet));
+		prefetch_object(packet->message, sizeof(*packet->message));
+	}
+}
+
 static void take_cumulative(struct connection *connection, uint32_t cack, struct tally *tally)
 {
+	prefetch_acknowledged(&connection->tx, cack);
 	list_for_each (packet, &connection->tx.packets, struct packet, in_order) {
 		if (psn_diff(packet->psn, cack) > 0 || !packet->transmissions)
 			break;

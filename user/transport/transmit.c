@@ -200,6 +200,18 @@ static bool send_packet(struct connection *connection, struct packet *packet)
 	return true;
 }
 
+/* What has queued behind a window has left the cache. */
+static void prefetch_next(const struct connection *connection)
+{
+	const struct list *queue = &connection->tx.queue;
+
+	if (queue->next->next == queue)
+		return;
+	pool_prefetch(&connection->transport->packet_pool, sizeof(struct packet));
+	prefetch_object(container_of(queue->next->next, struct message, state.queue),
+			sizeof(struct message));
+}
+
 static enum stop take_turn(struct connection *connection, int *budget)
 {
 	struct transport *transport = connection->transport;
@@ -225,6 +237,7 @@ static enum stop take_turn(struct connection *connection, int *budget)
 			packet = cut(connection, message);
 			if (!packet)
 				continue;
+			prefetch_next(connection);
 		}
 		*budget -= (int)max_u32(min_u32(packet->body, DATAGRAM_MAX_SIZE), MIN_PACKET_COST);
 		if (!send_packet(connection, packet))

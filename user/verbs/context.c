@@ -90,11 +90,11 @@ static void init(struct context *context)
 		[LINK_GONE] = SUET_EVENT_DEVICE_FATAL,
 	};
 	struct list *lists[] = {
-		&context->early_qps,	&context->spare_works,	   &context->stalled_qps,
-		&context->failing_qps,	&context->processes,	   &context->member,
-		&context->pds.members,	&context->regions.members, &context->qps.members,
-		&context->srqs.members, &context->cqs.members,	   &context->channels.members,
-		&context->ahs.members,	&context->jobs.members,	   &context->keys.members,
+		&context->early_qps,	   &context->stalled_qps,      &context->failing_qps,
+		&context->processes,	   &context->member,	       &context->pds.members,
+		&context->regions.members, &context->qps.members,      &context->srqs.members,
+		&context->cqs.members,	   &context->channels.members, &context->ahs.members,
+		&context->jobs.members,	   &context->keys.members,
 	};
 
 	context->public = (struct suet_context){&context->device.public, -1, 1};

@@ -71,7 +71,7 @@ struct context {
 	bool resumed;	    /* a deferred message has been called for, and the call is yet to go */
 	struct list early_qps; /* RC QPs whose first request came before their peer was ready */
 	instant_t early_retry;
-	struct list spare_works; /* one for each entry that waits in a send queue's ring */
+	uint32_t unstarted; /* entries that wait in send queues' rings, each with a work reserved */
 	struct list stalled_qps; /* whose send queues may be able to move on */
 	struct list failing_qps; /* that broke where the transport could not be called */
 	struct handover handover;

@@ -226,15 +226,6 @@ static bool must_wait(const struct qp *qp, const struct wqe *wqe)
 	       (queue->reads && qp->after_read & 1 << wqe->operation);
 }
 
-/* The doorbell sets a record aside for each entry. */
-static struct work *take_spare(struct context *context)
-{
-	struct work *work = container_of(context->spare_works.next, struct work, completion.link);
-
-	list_remove(&work->completion.link);
-	return work;
-}
-
 void send_queue_run(struct context *context, struct qp *qp)
 {
 	struct ring *ring = &qp->send.ring;
@@ -245,7 +236,11 @@ void send_queue_run(struct context *context, struct qp *qp)
 
 		if (unlikely(must_wait(qp, wqe)))
 			return;
-		work = take_spare(context);
+		work = pool_get(&context->works);
+		context->unstarted--;
+		/* A deep queue's records have left the cache by the time that they are reused. */
+		if (context->unstarted)
+			pool_prefetch(&context->works, offsetof(struct work, buffers.iov));
 		activate(context, qp, work, wqe);
 		launch(context, qp, work, wqe);
 	}
@@ -253,16 +248,9 @@ void send_queue_run(struct context *context, struct qp *qp)
 
 OUT_OF_LINE bool send_queue_accept(struct context *context, struct qp *qp, uint32_t count)
 {
-	for (uint32_t i = 0; i < count; i++) {
-		struct work *work = pool_get(&context->works);
-
-		if (unlikely(!work)) {
-			while (i--)
-				pool_put(&context->works, take_spare(context));
-			return false;
-		}
-		list_append(&context->spare_works, &work->completion.link);
-	}
+	if (unlikely(!pool_reserve(&context->works, context->unstarted + count)))
+		return false;
+	context->unstarted += count;
 	qp->send.ring.tail += count;
 	context_tick(context);
 	send_queue_run(context, qp);
@@ -325,7 +313,7 @@ bool send_queue_hurry(struct context *context, struct qp *qp)
 	const struct wqe *wqe = ring_entry(&queue->ring, queue->ring.head);
 	struct work *work;
 
-	if (!ring_empty(&queue->ring) || !pool_ready(&context->works) ||
+	if (!ring_empty(&queue->ring) || !pool_reserve(&context->works, context->unstarted + 1) ||
 	    !send_now(context, qp, wqe))
 		return false;
 	queue->ring.tail++;

@@ -10,7 +10,6 @@
 #define LEND_FROM (32 * 1024)
 /* Below this, half of the copy takes less time than it does to share it. */
 #define PLEAD_FROM (64 * 1024)
-#define CACHE_LINE 64
 
 int loan_probe(pid_t pid, uint64_t address)
 {

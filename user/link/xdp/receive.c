@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/epoll.h>
 
-#define CACHE_LINE 64
 /* While frames keep coming, chunks go back to the kernel in batches of this many. */
 #define REFILL_BATCH 32
 
@@ -156,9 +155,11 @@ static unsigned int receive_from(struct xdp_link *link, struct xdp_socket *socke
 static void refill(struct xdp_socket *socket)
 {
 	uint64_t chunk_mask = ~(uint64_t)(socket->geometry.chunk_size - 1);
-	uint32_t from = socket->rx.cached_cons - socket->held, to = 0;
+	uint32_t from = socket->rx.cached_cons - socket->held, to = socket->fill.cached_prod;
 
-	xsk_ring_prod__reserve(&socket->fill, socket->held, &to);
+	/* The ring holds every chunk. Asking it for room would take a cache line from the kernel.
+	 */
+	socket->fill.cached_prod += socket->held;
 	for (uint32_t i = 0; i < socket->held; i++)
 		*xsk_ring_prod__fill_addr(&socket->fill, to + i) =
 			xsk_ring_cons__rx_desc(&socket->rx, from + i)->addr & chunk_mask;
