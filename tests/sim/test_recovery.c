@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "sim/expect.h"
+#include "transport/peer.h"
 
 static struct ledger *open_pair(void)
 {
@@ -431,6 +432,30 @@ static void more_held_sends_than_there_are_ids_all_end(void **state)
 	free(sends);
 }
 
+static void a_small_window_paces_lone_sends(void **state)
+{
+	struct ledger *ledger = open_pair();
+	struct route route = node_route(&ledger->sim->nodes[1]);
+	struct congestion *congestion;
+	struct entry *first;
+
+	ledger->sim->plan.hasty = (uintptr_t)*state;
+	warm_up(ledger);
+	congestion = &peer_find(ledger->sim->nodes[0].transport, &route)->congestion;
+	first = post(ledger, OPERATION_SEND, 4 * KIB);
+	expect_settled(ledger, SECOND);
+	/* Only those that the ledger leaves in one piece could take the short way. */
+	for (int i = 0; i < 16; i++) {
+		struct entry *paced;
+
+		congestion->window = congestion->mtu / 16;
+		paced = post(ledger, OPERATION_SEND, 4 * KIB);
+		expect_settled(ledger, SECOND);
+		expect_at_least(paced->ended - paced->posted, 4 * (first->ended - first->posted));
+	}
+	audit_and_close(ledger);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -439,6 +464,10 @@ int main(void)
 		TEST_WITH("a lost tail is found by a probe", only_what_is_lost_is_resent, 1 << 23),
 		cmocka_unit_test(reordering_is_not_taken_for_loss),
 		cmocka_unit_test(acks_are_coalesced),
+		TEST_WITH("a small window paces lone sends", a_small_window_paces_lone_sends,
+			  false),
+		TEST_WITH("and those that try the short way", a_small_window_paces_lone_sends,
+			  true),
 		TEST_WITH("a long write wraps the PSN",
 			  a_long_message_wraps_the_psn_within_its_window, OPERATION_WRITE),
 		TEST_WITH("a long read wraps the PSN",

@@ -23,13 +23,17 @@ static bool is_next(const struct connection *connection, uint32_t length)
 	       tx->next_psn - tx->base_psn + 2 < min_u32(tx->range, BRIEF_MAX_BEHIND);
 }
 
-/* The window is shared with the peer's other connections, which must not be overtaken. */
+/*
+ * The window is shared with the peer's other connections, which must not be overtaken. Credit and
+ * the pacing of a window below one packet go by the backlog, in which this send is not counted.
+ */
 static bool window_is_free(struct connection *connection, instant_t now)
 {
 	struct peer *peer = connection->peer;
 
 	return !peer->payload_limit && !congestion_uses_credit(&peer->congestion) &&
-	       list_empty(&peer->blocked) && list_empty(&connection->transport->ready) &&
+	       peer->congestion.window >= peer->congestion.mtu && list_empty(&peer->blocked) &&
+	       list_empty(&connection->transport->ready) &&
 	       !transport_backed_up(connection->transport) &&
 	       congestion_next_send(&peer->congestion, now) <= now;
 }
