@@ -2,6 +2,7 @@
 /* A lender that copies half of a loan itself, and the ways in which that must not go wrong. */
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "local/ends.h"
@@ -132,6 +133,18 @@ static void a_recalled_loan_is_not_pushed(void **state)
 	expect_nothing_pushed();
 }
 
+/* Its pid may name another program by now. */
+static void a_borrower_that_has_gone_is_not_written(void **state)
+{
+	struct datagram datagram;
+
+	(void)state;
+	assert_true(plead_for(source));
+	assert_int_equal(shutdown(borrower->socket, SHUT_RDWR), 0);
+	assert_int_equal(ends.caller->ops->receive(ends.caller, &datagram, 1), 0);
+	expect_nothing_pushed();
+}
+
 static void a_plea_with_any_word_changed_is_ignored(void **state)
 {
 	(void)state;
@@ -242,6 +255,7 @@ int main(void)
 		PAIRED(a_sleeping_lender_is_left_asleep),
 		PAIRED(a_lender_stopped_after_its_claim_cannot_write_later),
 		PAIRED(a_recalled_loan_is_not_pushed),
+		PAIRED(a_borrower_that_has_gone_is_not_written),
 		PAIRED(a_plea_with_any_word_changed_is_ignored),
 		PAIRED(a_peer_that_cannot_read_the_lender_is_given_nothing),
 		PAIRED(a_push_from_unreadable_memory_fails_alone),

@@ -168,6 +168,9 @@ OUT_OF_LINE void plea_answer(struct channel *channel, const void *record)
 	    plea.check != check_of(&plea, channel->vault.key) || plea.length > LEND_MTU ||
 	    plea.seal != atomic_load(&channel->vault.seal))
 		return;
+	/* The pid of a borrower that has gone may name another program. */
+	if (has_hung_up(channel, 0))
+		return;
 	stage = plea.ticket + PLEA_OPEN;
 	if (!atomic_compare_exchange_strong(shared, &stage, plea.ticket + PLEA_CLAIMED))
 		return;

@@ -193,7 +193,8 @@ static inline void ring_release(struct ring *ring)
 /* Whether the reader has something to take, or to complain of. */
 static inline enum ring_status ring_audit(const struct ring *ring)
 {
-	uint64_t produced = atomic_load_explicit(&ring->memory->produced, memory_order_acquire);
+	/* Ordered after the flag by which the reader has just asked to be woken. */
+	uint64_t produced = atomic_load(&ring->memory->produced);
 
 	if (ring_has_record(ring))
 		return RING_READY;
