@@ -92,6 +92,8 @@ staging_is_undone() {
 	touch "$stage/opt/suet/include/suet/mine.h"
 	make_here uninstall PREFIX=/opt/suet DESTDIR="$stage"
 	expect_equal "$(find "$stage" ! -type d)" "$stage/opt/suet/include/suet/mine.h"
+	expect_match "$(make_here uninstall PREFIX=/opt/suet DESTDIR="$stage" 2>&1)" '^SoftUET is not installed'
+	expect_failure 'absolute' make_here install PREFIX=relative DESTDIR="$stage"
 }
 
 manual_covers_the_library() {
@@ -103,7 +105,7 @@ manual_covers_the_library() {
 	expect_match "$exported" '^suet_post_send$'
 	expect_equal "$(comm -23 <(sort <<<"$exported") <(sort <<<"$documented"))" ""
 	mandoc -T lint -W error "$BUILD"/man/*
-	expect_match "$(mandoc "$BUILD/man/suet.1")" 'rkey'
+	expect_match "$(<"$BUILD/man/suet.1")" 'encap udp\|ip'
 }
 
 check_as_root "the package installs, works without the checkout, and purges" package_works
