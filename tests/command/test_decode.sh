@@ -66,6 +66,10 @@ bad_crc_is_flagged() {
 	expect_match "$(pcap 1 "${MACS}0800${WRITE/0054/0058}00000000" | "$SUET" decode -)" 'EOM \[bad CRC'
 }
 
+stubs_are_named() {
+	expect_match "$({ pcap 1 && record "${MACS}0800$WRITE" 20; } | "$SUET" decode - 2>&1)" 'cut too short'
+}
+
 every_cut_is_survived() {
 	local length
 
@@ -167,6 +171,7 @@ check "bare IP" decodes_write 101 ''
 check "pcapng" pcapng_is_read
 check "only UET is printed" only_uet_is_printed
 check "a bad CRC is flagged" bad_crc_is_flagged
+check "frames that are cut before UET are named" stubs_are_named
 check "frames and files that are cut short" every_cut_is_survived
 check "packed records are expanded" records_are_expanded
 check "their results are expanded" results_are_expanded

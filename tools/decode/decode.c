@@ -9,6 +9,9 @@
 #include "commands.h"
 #include "dissect.h"
 
+/* Ethernet, IPv6 and UDP. */
+#define LONGEST_ENVELOPE 62
+
 static uint64_t udp_port = UET_UDP_PORT, ip_protocol = UET_IP_PROTO;
 static bool expand, no_crc;
 
@@ -48,7 +51,7 @@ static int decode(char **operands)
 	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
 	char error[PCAP_ERRBUF_SIZE];
 	const struct framing *framing;
-	uint64_t frames = 0, found = 0;
+	uint64_t frames = 0, found = 0, stubs = 0;
 	struct pcap_pkthdr *record;
 	const uint8_t *bytes;
 	pcap_t *capture;
@@ -66,8 +69,10 @@ static int decode(char **operands)
 	if (!framing)
 		die("%s holds %s frames; capture on an Ethernet interface or on 'any'", path,
 		    pcap_datalink_val_to_description_or_dlt(pcap_datalink(capture)));
-	while ((result = pcap_next_ex(capture, &record, &bytes)) == 1)
+	while ((result = pcap_next_ex(capture, &record, &bytes)) == 1) {
 		found += decode_frame(framing, ++frames, record, bytes);
+		stubs += record->caplen < min_u32(record->len, LONGEST_ENVELOPE);
+	}
 	/* A capture whose writer was killed ends inside a frame, and is good up to there. */
 	if (result == PCAP_ERROR && feof(file))
 		complain("%s is cut short after frame %" PRIu64, path, frames);
@@ -76,6 +81,9 @@ static int decode(char **operands)
 		    pcap_geterr(capture));
 	if (!frames)
 		complain("%s holds no frames", path);
+	else if (!found && stubs == frames)
+		complain(
+			"the frames are cut too short to show UET; capture 160 bytes of each, or more");
 	else if (!found)
 		complain(
 			"none of %" PRIu64 " frames is UET on UDP port %" PRIu64
