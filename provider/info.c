@@ -28,7 +28,7 @@ static const char *obstacle(struct suet_context *context, const struct query *qu
 		return "it has no suitable address";
 	if (!local && !(attr.flags & SUET_CONTEXT_PRIVILEGED) &&
 	    !select_job(context->device->name, &job))
-		return "this user has no job on it: have root start `suet job` or `suet run`";
+		return suet_last_error();
 	return NULL;
 }
 

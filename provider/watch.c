@@ -60,7 +60,8 @@ bool watch_failure(struct endpoint *endpoint, fi_addr_t peer, uint32_t cause)
 	bool any = false;
 
 	if (cause != SUET_CAUSE_NO_SUCH_QP && cause != SUET_CAUSE_PEER_UNREACHABLE &&
-	    cause != SUET_CAUSE_NO_ROUTE && cause != SUET_CAUSE_WRONG_JOB)
+	    cause != SUET_CAUSE_LINK_DOWN && cause != SUET_CAUSE_NO_ROUTE &&
+	    cause != SUET_CAUSE_WRONG_JOB)
 		return false;
 	list_for_each (operation, &endpoint->rx.operations, struct operation, link) {
 		if (operation->source != peer)

@@ -5,6 +5,7 @@
 #include <pcap/pcap.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "commands.h"
@@ -83,6 +84,8 @@ static int capture(char **operands)
 						      PCAP_TSTAMP_PRECISION_NANO);
 	if (!format)
 		die("out of memory");
+	/* Frames hold remote keys. */
+	umask(S_IRWXG | S_IRWXO);
 	file = pcap_dump_open(format, path);
 	if (!file)
 		die("cannot write to %s", pcap_geterr(format));

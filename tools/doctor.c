@@ -84,21 +84,27 @@ static bool check_privileges(void)
 	static const struct {
 		int number;
 		const char *name;
+		bool part_of_admin;
 	} needed[] = {
-		{CAP_NET_ADMIN, " CAP_NET_ADMIN"},
-		{CAP_NET_RAW, " CAP_NET_RAW"},
-		{CAP_SYS_ADMIN, " CAP_SYS_ADMIN"},
+		{CAP_NET_ADMIN, " CAP_NET_ADMIN", false},
+		{CAP_NET_RAW, " CAP_NET_RAW", false},
+		{CAP_BPF, " CAP_BPF", true},
+		{CAP_PERFMON, " CAP_PERFMON", true},
 	};
+	bool admin = has_capability(CAP_SYS_ADMIN);
 	struct suet_job_info job;
 	char missing[64] = "";
 	int length = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
-		if (!has_capability(needed[i].number))
+		if (!has_capability(needed[i].number) && !(admin && needed[i].part_of_admin))
 			length += snprintf(missing + length, sizeof(missing) - length, "%s",
 					   needed[i].name);
-	if (!length) {
+	if (!length && admin) {
 		find(FINE, "privileges", "enough to attach, and to prepare jobs");
+	} else if (!length) {
+		find(WARNING, "privileges",
+		     "enough to be an interface's only user; to share it, add CAP_SYS_ADMIN");
 	} else if (!suet_find_job(settings.device, settings.job, &job, sizeof(job))) {
 		find(FINE, "privileges", "none needed: job %u has been prepared for this process",
 		     job.id);
@@ -361,9 +367,11 @@ static int doctor(char **operands)
 	/* RUDI repeats a probe for a good while, and adds no packet of its own. */
 	attr.delivery = SUET_DELIVERY_RUDI;
 	choose_device_and_job(peer);
-	if (!strcmp(settings.device, SUET_LOCAL_DEVICE))
-		die_of_usage(
-			"the local device needs nothing of the host; name an interface with --dev");
+	if (!strcmp(settings.device, SUET_LOCAL_DEVICE)) {
+		find(FINE, "device",
+		     "local needs nothing of the host; name an interface with --dev to check it");
+		return EXIT_SUCCESS;
+	}
 	complete = examine(&attr, peer);
 	if (faults)
 		die("%u %s failed%s; the remedy is on each FAIL line", faults,

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "endpoint.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -71,6 +72,15 @@ void endpoint_open(struct endpoint *endpoint, const struct in6_addr *peer)
 	endpoint_prepare(endpoint, peer);
 }
 
+void endpoint_warn_if_down(const struct endpoint *endpoint)
+{
+	struct suet_port_attr port;
+
+	must_succeed(suet_query_port(endpoint->context, 1, &port));
+	if (port.state != SUET_PORT_ACTIVE)
+		complain("%s is down, so no other host can reach this one yet", settings.device);
+}
+
 void endpoint_close(struct endpoint *endpoint)
 {
 	suet_close_device(endpoint->context);
@@ -89,6 +99,7 @@ struct suet_qp *endpoint_create_qp(const struct endpoint *endpoint, enum suet_qp
 		.pd = endpoint->pd,
 		.send_ops_flags = SUET_QP_EX_WITH_SEND | SUET_QP_EX_WITH_SEND_WITH_IMM,
 	};
+	struct suet_qp *qp;
 
 	if (type != SUET_QPT_UD)
 		attr.send_ops_flags |= SUET_QP_EX_WITH_RDMA_WRITE | SUET_QP_EX_WITH_RDMA_READ |
@@ -102,7 +113,11 @@ struct suet_qp *endpoint_create_qp(const struct endpoint *endpoint, enum suet_qp
 		attr.create_flags = SUET_QP_CREATE_SOURCE_QPN;
 		attr.source_qpn = qpn;
 	}
-	return must_have(suet_create_qp_ex(endpoint->context, &attr));
+	qp = suet_create_qp_ex(endpoint->context, &attr);
+	if (!qp && errno == EADDRINUSE)
+		die("QPN 0x%x is taken: another process in job %u has PIDonFEP %u, its low 12 bits; stop that one, or give another --qpn",
+		    attr.source_qpn, endpoint->job_id, attr.source_qpn & 0xfff);
+	return must_have(qp);
 }
 
 struct suet_ah_attr endpoint_path(const struct endpoint *endpoint)

@@ -27,6 +27,8 @@ bool device_is_gone(struct suet_context *context, uint32_t timeout_ms);
 void endpoint_open(struct endpoint *endpoint, const struct in6_addr *peer);
 /* Completes an endpoint of which only the context is set. */
 void endpoint_prepare(struct endpoint *endpoint, const struct in6_addr *peer);
+/* For a server, which would otherwise wait in silence. */
+void endpoint_warn_if_down(const struct endpoint *endpoint);
 void endpoint_close(struct endpoint *endpoint);
 
 /* A @qpn of UNSET lets the library pick. */

@@ -13,6 +13,8 @@
 #include "runtime.h"
 #include "transfer.h"
 
+#define OWN_FILES "/proc/self/fd"
+
 static uint64_t length = UNSET;
 
 static const struct flag flags[] = {
@@ -29,20 +31,51 @@ static void discard_draft(void)
 		unlink(draft);
 }
 
+static int folder_length(void)
+{
+	const char *slash = strrchr(destination, '/');
+
+	return slash ? (int)(slash + 1 - destination) : 0;
+}
+
+static int create_named_draft(void)
+{
+	snprintf(draft, sizeof(draft), "%.*s.suet-get-XXXXXX", folder_length(), destination);
+	return mkostemp(draft, O_CLOEXEC);
+}
+
+/* One without a name goes with the process, however that ends. Not every file system has them. */
+static int create_draft(void)
+{
+	char folder[PATH_MAX];
+	int fd;
+
+	snprintf(folder, sizeof(folder), "%.*s.", folder_length(), destination);
+	fd = access(OWN_FILES, X_OK) ? -1 : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	return fd < 0 ? create_named_draft() : fd;
+}
+
+/* A link cannot replace a file, so the draft takes a free name on its way. */
+static bool name_draft(int fd)
+{
+	char nameless[sizeof(OWN_FILES) + 16];
+	int placeholder = create_named_draft();
+
+	snprintf(nameless, sizeof(nameless), OWN_FILES "/%d", fd);
+	return placeholder >= 0 && !close(placeholder) && !unlink(draft) &&
+	       !linkat(AT_FDCWD, nameless, AT_FDCWD, draft, AT_SYMLINK_FOLLOW);
+}
+
 /* @existing describes the file that is to be replaced, or is NULL. */
 static FILE *open_draft(const char *path, const struct stat *existing)
 {
 	mode_t mask = umask(0);
-	const char *slash;
 	int fd;
 
 	umask(mask);
 	if (!realpath(path, destination))
 		snprintf(destination, sizeof(destination), "%s", path);
-	slash = strrchr(destination, '/');
-	snprintf(draft, sizeof(draft), "%.*s.suet-get-XXXXXX",
-		 slash ? (int)(slash + 1 - destination) : 0, destination);
-	fd = mkostemp(draft, O_CLOEXEC);
+	fd = create_draft();
 	if (fd < 0)
 		return NULL;
 	atexit(discard_draft);
@@ -70,9 +103,10 @@ static bool commit_output(FILE *file)
 {
 	if (file == stdout)
 		return !fflush(file);
-	if (!*draft)
+	if (!*destination)
 		return !fclose(file);
-	if (fflush(file) || fdatasync(fileno(file)) || fclose(file) || rename(draft, destination))
+	if (fflush(file) || fdatasync(fileno(file)) || !(*draft || name_draft(fileno(file))) ||
+	    fclose(file) || rename(draft, destination))
 		return false;
 	*draft = '\0';
 	return true;

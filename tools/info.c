@@ -58,9 +58,16 @@ static void print_limits(struct suet_context *context)
 static void print_user(const struct suet_report_entry *entry)
 {
 	report_print_title(entry);
-	for (uint32_t i = 0; i < entry->counter_count; i++)
-		if (!strcmp(entry->counters[i].name, "length"))
-			printf(", %" PRIu64 " bytes", entry->counters[i].value);
+	for (uint32_t i = 0; i < entry->counter_count; i++) {
+		const struct suet_counter *counter = &entry->counters[i];
+
+		if (!strcmp(counter->name, "length"))
+			printf(", %" PRIu64 " bytes", counter->value);
+		else if (!strcmp(counter->name, "to_pid"))
+			printf(", to process %" PRIu64, counter->value);
+		else if (!strcmp(counter->name, "from_pid"))
+			printf(", from process %" PRIu64, counter->value);
+	}
 	putchar('\n');
 }
 

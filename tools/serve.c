@@ -175,6 +175,7 @@ static int serve(char **operands)
 	server.region = register_file(&server);
 	server.qp = endpoint_create_qp(&server.endpoint, SUET_QPT_RU, qpn, 1, SINK_DEPTH);
 	open_sink(&server);
+	endpoint_warn_if_down(&server.endpoint);
 	printf("ready qpn=0x%x rkey=0x%" PRIx64 " length=%zu", server.qp->qp_num,
 	       server.region->rkey64 ?: server.region->rkey, server.length);
 	endpoint_describe(&server.endpoint);
@@ -199,7 +200,7 @@ const struct command serve_command = {
 	.synopsis = "FILE [--qpn Q] [--rkey K] [--read-only]",
 	.summary = "Expose a file as a memory region, until SIGINT or SIGTERM",
 	.details =
-		"It prints a line that starts with 'ready' once it is reachable, and discards sends.\n",
+		"It prints a line that starts with 'ready' once it is listening, and discards sends.\n",
 	.flags = {flags, job_flags, transport_flags},
 	.min_operands = 1,
 	.max_operands = 1,

@@ -192,7 +192,7 @@ static const char *device_towards(const struct in6_addr *peer)
 	int error = address_route(peer, name);
 
 	if (error)
-		die("no interface leads to %s (%s); add a route, or name one with --dev",
+		die("no interface leads to %s (%s); check that one is up and has a route, or name it with --dev",
 		    address_format(peer).text, strerror(error));
 	return strcmp(name, "lo") ? name : SUET_LOCAL_DEVICE;
 }

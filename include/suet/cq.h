@@ -58,12 +58,15 @@ enum suet_wc_cause {
 	SUET_CAUSE_BAD_LOCAL_KEY,     /* LOC_PROT_ERR: the key, its rights or its range */
 	SUET_CAUSE_BAD_JOB_KEY,	      /* LOC_ACCESS_ERR */
 	SUET_CAUSE_BAD_ADDRESS_INDEX, /* LOC_QP_OP_ERR */
-	SUET_CAUSE_NOT_PERMITTED,  /* LOC_ACCESS_ERR: this host forbids the peer or the back end */
-	SUET_CAUSE_FLUSHED,	   /* WR_FLUSH_ERR */
-	SUET_CAUSE_CANCELLED,	   /* WR_FLUSH_ERR */
-	SUET_CAUSE_SENDER_GAVE_UP, /* REM_ABORT_ERR: the rest of the message will never come */
-	SUET_CAUSE_NO_RESOURCES,   /* GENERAL_ERR */
-	SUET_CAUSE_DEVICE_GONE,	   /* FATAL_ERR */
+	SUET_CAUSE_NOT_PERMITTED,     /* LOC_ACCESS_ERR: the job may not reach that peer */
+	SUET_CAUSE_FLUSHED,	      /* WR_FLUSH_ERR */
+	SUET_CAUSE_CANCELLED,	      /* WR_FLUSH_ERR */
+	SUET_CAUSE_SENDER_GAVE_UP,    /* REM_ABORT_ERR: the rest of the message will never come */
+	SUET_CAUSE_NO_RESOURCES,      /* GENERAL_ERR */
+	SUET_CAUSE_DEVICE_GONE,	      /* FATAL_ERR */
+	SUET_CAUSE_LINK_DOWN,	      /* RETRY_EXC_ERR: unreachable, with our own link down */
+	SUET_CAUSE_BACK_END_MISMATCH, /* LOC_ACCESS_ERR: one end names shm, and the other cma */
+	SUET_CAUSE_CMA_FORBIDDEN,     /* LOC_ACCESS_ERR: by the kernel, and an end names it */
 };
 
 /* A few words, such as "remote access error". */

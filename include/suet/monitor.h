@@ -22,7 +22,7 @@ enum suet_report_kind {
 	SUET_REPORT_JOB,     /* one context's traffic under job_id */
 	SUET_REPORT_QP,	     /* "ru", "rc" or "ud" */
 	SUET_REPORT_REGION,  /* length, and never a key; remote rights, as letters of "rwa" */
-	SUET_REPORT_PEER,    /* rtt_ns, window, retransmits and more; "udp", "ip", "shm" or "cma" */
+	SUET_REPORT_PEER,    /* rtt_ns, window and more; "udp", "ip", "shm", "cma" or "shm+cma" */
 };
 
 struct suet_report_entry {

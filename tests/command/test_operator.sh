@@ -44,6 +44,23 @@ every_drop_is_documented() {
 	done
 }
 
+info_shows() {
+	on a "$SUET" info --dev local | grep -E "$1"
+}
+
+root_sees_another_users_local_peers() {
+	local user=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+
+	share_command
+	net_host a
+	start server a "${user[@]}" "$SUET" perf --dev local
+	expect_failure 'QPN 0xffe is taken.*--qpn' on a "${user[@]}" "$SUET" perf --dev local
+	spawn client a "${user[@]}" "$SUET" perf send-bw 127.0.0.1 --dev local --size 8 --rate 8K --seconds 60 --wait event
+	eventually info_shows "peer 127.0.0.1, shm(\+cma)?, to process $(pid_of server)$"
+	info_shows "from process $(pid_of client)$"
+	expect_match "$(on a setpriv --reuid=daemon "$SUET" info --dev local)" 'not in use'
+}
+
 watch_ends_with_its_output() {
 	expect_match "$("$SUET" stat --dev local --interval 0.001 2>&1 >/dev/full || true)" 'cannot write'
 }
@@ -57,7 +74,7 @@ capture_keeps_to_its_limits() {
 	put original
 	finish capture
 	expect_match "$(output_of capture)" '^3 frames captured, 0 missed$'
-	expect_equal "$(stat -c %s trace.pcap)" $((24 + 3 * (16 + 60)))
+	expect_equal "$(stat -c '%a %s' trace.pcap)" "600 $((24 + 3 * (16 + 60)))"
 	expect_match "$("$SUET" decode trace.pcap)" '^1 .* RUD_REQ psn=.* \[cut short\]$'
 }
 
@@ -91,6 +108,7 @@ doctor_names_what_is_at_fault() {
 	net_pair
 	expect_match "$(doctor "$(address a)" | tail -n 1)" '^warn +route .*this host'
 	expect_match "$(doctor --xdp generic)" '^ok +xdp +generic'
+	expect_match "$(on a setpriv --bounding-set=-sys_admin "$SUET" doctor --dev "$DEV")" '^warn +privileges .*CAP_SYS_ADMIN'
 	expect_failure '^FAIL +mtu .*mtu 8352' doctor --mtu 8K
 	expect_failure 'the rest were not tried' doctor 198.51.100.1
 	expect_equal "$(doctor --allow 192.0.2.0/33 2>/dev/null || echo $?)" 2
@@ -114,6 +132,7 @@ clients_keep_to_allow() {
 
 check_as_root "stat --watch shows the rates of counts, and of nothing else" watch_shows_rates
 check_as_root "the manual explains every counter of drops" every_drop_is_documented
+check_as_root "root sees the local device of another user" root_sees_another_users_local_peers
 check "stat --watch ends when it cannot write" watch_ends_with_its_output
 check_as_root "capture keeps to --snaplen and --count" capture_keeps_to_its_limits
 check_as_root "a --snaplen of 160 holds the headers" headers_fit_the_suggested_snaplen

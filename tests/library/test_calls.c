@@ -39,7 +39,7 @@ static void an_older_caller_gets_no_more_than_it_has_room_for(void **state)
 
 static void every_cause_has_a_name_and_a_remedy(void **state)
 {
-	const uint32_t unknown = SUET_CAUSE_DEVICE_GONE + 1;
+	const uint32_t unknown = SUET_CAUSE_CMA_FORBIDDEN + 1;
 
 	(void)state;
 	for (uint32_t cause = SUET_CAUSE_NONE; cause < unknown; cause++) {

@@ -83,7 +83,7 @@ static void a_context_describes_its_jobs_qps_and_peers(void **state)
 	expect_the_work(expect(SUET_REPORT_QP, getpid(), "ru"));
 	assert_int_equal(expect(SUET_REPORT_QP, getpid(), "rc")->qp_num, endpoint.rc_qp->qp_num);
 	assert_true(find(SUET_REPORT_PEER, getpid(), "shm") ||
-		    find(SUET_REPORT_PEER, getpid(), "cma"));
+		    find(SUET_REPORT_PEER, getpid(), "shm+cma"));
 	assert_null(find(SUET_REPORT_REGION, getpid(), "w"));
 
 	take(suet_report_context(endpoint.context, SUET_REPORT_WITH_REGIONS));

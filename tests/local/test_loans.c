@@ -141,14 +141,15 @@ static void a_stopped_lender_is_read_and_a_dead_one_is_not(void **state)
 
 static uint32_t lends_from(enum local_backend caller, enum local_backend owner)
 {
+	enum local_backend named = caller == LOCAL_AUTO ? owner : caller;
 	struct ends ends;
 	uint32_t from;
 
 	ends_open(&ends, caller, owner);
 	ends_shake(&ends);
 	from = ends.path->lend_from;
-	assert_int_equal(local_link_backend(ends.caller, &channel_of(ends.path)->route),
-			 from ? LOCAL_CMA : LOCAL_SHM);
+	assert_int_equal(local_link_peer(ends.caller, &channel_of(ends.path)->route).backend,
+			 from ? named : LOCAL_SHM);
 	ends_close(&ends);
 	return from;
 }

@@ -61,6 +61,7 @@ offer_is_for_one_user() {
 	start job a "$SUET" job --dev "$DEV" --job 7 --user nobody
 	expect_failure 'CAP_|not permitted' on a setpriv --reuid=daemon --regid=daemon --clear-groups \
 		"$SUET" put original "$PEER" "${TARGET[@]}" --job 7
+	expect_failure 'job 8 .* but job 7' on a "${AS_NOBODY[@]}" "$SUET" put original "$PEER" "${TARGET[@]}" --job 8
 	on a "${AS_NOBODY[@]}" "$SUET" put original "$PEER" "${TARGET[@]}"
 	cmp original region
 	stop job
@@ -145,6 +146,17 @@ shows_a_peer_by() {
 }
 
 # back_end_is_shown_and_kept_to BACK_END OTHER
+forbidden_cma_is_named() {
+	local apart=(on b unshare --pid --fork "$SUET" put original "$PEER" --dev "$DEV" "${TARGET[@]}")
+
+	net_pair
+	files 100K
+	serve
+	expect_failure 'cma is not permitted.*pid namespace' "${apart[@]}" --local cma
+	"${apart[@]}"
+	cmp original region
+}
+
 back_end_is_shown_and_kept_to() {
 	net_pair
 	files 4K
@@ -152,7 +164,7 @@ back_end_is_shown_and_kept_to() {
 	spawn source b "$SUET" perf write-bw "$PEER" --dev "$DEV" "${TARGET[@]}" --size 1K --rate 1M \
 		--seconds 60 --wait event
 	eventually shows_a_peer_by "$1"
-	expect_failure 'one same-host back end' \
+	expect_failure 'one end asks for shm and the other for cma' \
 		on b "$SUET" put original "$PEER" --dev "$DEV" "${TARGET[@]}" --local "$2"
 }
 
@@ -173,4 +185,5 @@ check_as_root "the interface's own address is reached by shm" own_address_stays_
 check_as_root "the interface's own address is reached by cma" own_address_stays_on_the_host cma
 check_as_root "shm is shown, and refuses cma" back_end_is_shown_and_kept_to shm cma
 check_as_root "cma is shown, and refuses shm" back_end_is_shown_and_kept_to cma shm
+check_as_root "where cma is forbidden, it says so and auto goes on" forbidden_cma_is_named
 plan

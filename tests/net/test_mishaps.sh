@@ -42,6 +42,37 @@ nobody_is_there() {
 	PEER=198.51.100.1 expect_failure 'route' put original --timeout 0.2
 }
 
+own_link_is_blamed() {
+	net_pair
+	files 1K
+	on a ip link set "$DEV" down
+	expect_failure 'link is down' put original --timeout 0.2
+	expect_failure 'is up' on a "$SUET" put original "$PEER" "${TARGET[@]}"
+	serve
+	expect_match "$(output_of serve)" "$DEV is down"
+}
+
+# The server sleeps, so it is the library's thread that meets the fault.
+shrunk_file_is_named() {
+	net_pair
+	files 64K
+	serve
+	truncate -s 0 region
+	expect_failure 'unreachable' put original --timeout 0.2
+	if finish serve; then fail "the server did not notice"; fi
+	expect_match "$(output_of serve)" 'has shrunk'
+}
+
+killed_get_leaves_no_file() {
+	net_pair
+	mkdir folder
+	spawn get a "$SUET" get folder/copy "$PEER" --dev "$DEV" "${TARGET[@]}" --length 1M --timeout 600
+	eventually has_xdp_program a
+	signal get KILL
+	eventually has_ended get
+	expect_equal "$(ls -A folder)" ""
+}
+
 dead_peer_is_an_error() {
 	net_pair
 	begin_put --timeout 1
@@ -221,6 +252,9 @@ idle_server_sleeps() {
 }
 
 check_as_root "a peer that is not there is named unreachable" nobody_is_there
+check_as_root "a link that is down is named, not the peer" own_link_is_blamed
+check_as_root "a served file that shrinks is named" shrunk_file_is_named
+check_as_root "a get that is killed leaves no file" killed_get_leaves_no_file
 check_as_root "a dead peer is an error, and leaves nothing behind" dead_peer_is_an_error
 check_as_root "a paused peer is waited for" paused_peer_is_waited_for
 check_as_root "a flap of the sender's link is ridden out" link_flap_is_ridden_out a

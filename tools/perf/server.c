@@ -92,6 +92,7 @@ int perf_serve(uint64_t qpn, uint32_t flags)
 
 	endpoint_open(&session.endpoint, NULL);
 	session_listen(&session, qpn);
+	endpoint_warn_if_down(&session.endpoint);
 	printf("ready qpn=0x%x", session.qp->qp_num);
 	endpoint_describe(&session.endpoint);
 	putchar('\n');

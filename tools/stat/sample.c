@@ -9,26 +9,17 @@
 
 /* What a report holds besides counts. */
 static const char *const present_values[] = {
-	"cma_channels",
-	"connections",
-	"endpoints",
-	"engine_memory",
-	"frame_memory",
-	"in_flight",
-	"jobs",
-	"local_channels",
-	"local_memory",
-	"messages_waiting",
-	"min_rtt_ns",
-	"payload_mtu",
-	"qps",
-	"queues",
-	"receives_posted",
-	"regions",
-	"requests_under_way",
-	"rtt_ns",
-	"unexpected_bytes",
-	"window",
+	"cma_channels",	    "connections",
+	"endpoints",	    "engine_memory",
+	"frame_memory",	    "from_pid",
+	"in_flight",	    "jobs",
+	"local_channels",   "local_memory",
+	"messages_waiting", "min_rtt_ns",
+	"payload_mtu",	    "qps",
+	"queues",	    "receives_posted",
+	"regions",	    "requests_under_way",
+	"rtt_ns",	    "to_pid",
+	"unexpected_bytes", "window",
 };
 
 static struct sample *samples;

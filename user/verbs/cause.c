@@ -58,7 +58,7 @@ static const struct {
 					  "insert the peer at that index of the job's table"},
 	[SUET_CAUSE_NOT_PERMITTED] =
 		{SUET_WC_LOC_ACCESS_ERR, "not permitted on this host",
-		 "check the job's allowed peers, that both ends ask for one same-host back end, and that the kernel permits cma if that is it"},
+		 "check the job's allowed peers, and that a peer on this host holds the job"},
 	[SUET_CAUSE_FLUSHED] = {SUET_WC_WR_FLUSH_ERR, "flushed",
 				"find the failure that put the QP in the error state"},
 	[SUET_CAUSE_CANCELLED] = {SUET_WC_WR_FLUSH_ERR, "cancelled", "nothing is wrong"},
@@ -69,6 +69,14 @@ static const struct {
 				     "try again later, or with fewer peers at once"},
 	[SUET_CAUSE_DEVICE_GONE] = {SUET_WC_FATAL_ERR, "the interface is gone",
 				    "close the context, and open another"},
+	[SUET_CAUSE_LINK_DOWN] = {SUET_WC_RETRY_EXC_ERR, "peer unreachable: the link is down",
+				  "check this interface's cable, and bring it up with `ip link`"},
+	[SUET_CAUSE_BACK_END_MISMATCH] = {SUET_WC_LOC_ACCESS_ERR,
+					  "one end asks for shm and the other for cma",
+					  "name one same-host back end at both, or use auto"},
+	[SUET_CAUSE_CMA_FORBIDDEN] =
+		{SUET_WC_LOC_ACCESS_ERR, "cma is not permitted",
+		 "it needs one user, one pid namespace and leave to ptrace (kernel.yama.ptrace_scope); use the back end auto or shm"},
 };
 
 const char *suet_wc_cause_str(uint32_t cause)
@@ -130,7 +138,7 @@ static enum suet_wc_cause cause_of_refusal(uint8_t code)
 	}
 }
 
-static enum suet_wc_cause cause_of_path_error(int error)
+static enum suet_wc_cause cause_of_path_error(int error, bool local)
 {
 	switch (error) {
 	case ENODEV:
@@ -140,9 +148,11 @@ static enum suet_wc_cause cause_of_path_error(int error)
 	case EAFNOSUPPORT:
 		return SUET_CAUSE_NO_ROUTE;
 	case EPERM:
+		return local ? SUET_CAUSE_CMA_FORBIDDEN : SUET_CAUSE_NOT_PERMITTED;
 	case EACCES:
-	case EOPNOTSUPP:
 		return SUET_CAUSE_NOT_PERMITTED;
+	case EOPNOTSUPP:
+		return SUET_CAUSE_BACK_END_MISMATCH;
 	case ECONNREFUSED:
 		return SUET_CAUSE_NO_SUCH_QP;
 	case ENOMEM:
@@ -155,7 +165,8 @@ static enum suet_wc_cause cause_of_path_error(int error)
 	}
 }
 
-OUT_OF_LINE enum suet_wc_cause cause_of_message(const struct message *message)
+OUT_OF_LINE enum suet_wc_cause cause_of_message(const struct context *context,
+						const struct message *message)
 {
 	static const enum suet_wc_cause of_outcome[] = {
 		[OUTCOME_SUCCESS] = SUET_CAUSE_NONE,
@@ -167,10 +178,13 @@ OUT_OF_LINE enum suet_wc_cause cause_of_message(const struct message *message)
 		[OUTCOME_NO_RESOURCES] = SUET_CAUSE_NO_RESOURCES,
 		[OUTCOME_CANCELLED] = SUET_CAUSE_FLUSHED,
 	};
+	bool local = message->route.via & ROUTE_LOCAL;
 
+	if (message->outcome == OUTCOME_UNREACHABLE && !local && context->port.state == LINK_DOWN)
+		return SUET_CAUSE_LINK_DOWN;
 	if (message->outcome == OUTCOME_REFUSED)
 		return cause_of_refusal(message->return_code);
 	if (message->outcome == OUTCOME_PATH_FAILED)
-		return cause_of_path_error(message->path_error);
+		return cause_of_path_error(message->path_error, local);
 	return of_outcome[message->outcome];
 }

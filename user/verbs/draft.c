@@ -68,7 +68,7 @@ void draft_add_counter(struct draft *draft, const char *name, uint64_t value)
 static bool is_word(const char *text, size_t size)
 {
 	return memchr(text, 0, size) &&
-	       !text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_")];
+	       !text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_+")];
 }
 
 static bool is_sound(const struct suet_report_entry *entry, size_t room)

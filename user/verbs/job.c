@@ -251,7 +251,7 @@ static int open_prepared(const char *device, uint32_t wanted, int *fd, struct su
 			     info->id);
 	else if ((device && strcmp(device, info->device)) ||
 		 (wanted != SUET_ANY_JOB && wanted != info->id))
-		error = fail(ENOENT, "this process was given job %u on %s; use that, or unset %s",
+		error = fail(ESRCH, "this process was given job %u on %s; use that, or unset %s",
 			     info->id, info->device, SUET_JOB_FD_VARIABLE);
 	if (error)
 		close(*fd);
@@ -264,7 +264,7 @@ int suet_find_job(const char *device, uint32_t id, struct suet_job_info *info, s
 	int fd, error = open_prepared(device, id, &fd, &found);
 
 	if (error)
-		return errno = error;
+		return errno = error == ESRCH ? ENOENT : error;
 	close(fd);
 	copy_out(info, info_size, &found, sizeof(found));
 	return 0;
@@ -276,9 +276,9 @@ static int import_prepared(struct context *context, uint32_t id, struct job **jo
 	int fd, error = open_prepared(context->device.public.name, id, &fd, &info);
 
 	if (error == ENOENT)
-		return inherited_number() ? EPERM : nonzero(links_require_privilege(context));
+		return nonzero(links_require_privilege(context));
 	if (error)
-		return error;
+		return error == ESRCH ? EPERM : error;
 	error = import(context, fd, job);
 	close(fd);
 	return error;

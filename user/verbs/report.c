@@ -157,11 +157,21 @@ static void add_region(const struct region *region, struct draft *draft)
 	draft_add_counter(draft, "offloaded", region->offloaded != NULL);
 }
 
-static const char *carrier_of(const struct context *context, const struct route *route)
+static void add_route(const struct context *context, const struct route *route, struct draft *draft)
 {
-	if (!(route->via & ROUTE_LOCAL))
-		return XDP_GID_IS_NATIVE(route->via) ? "ip" : "udp";
-	return local_link_backend(context->links[LINK_LOCAL], route) == LOCAL_CMA ? "cma" : "shm";
+	static const char *const backends[] = {
+		[LOCAL_AUTO] = "shm+cma", [LOCAL_SHM] = "shm", [LOCAL_CMA] = "cma"};
+	struct suet_report_entry entry = entry_of(SUET_REPORT_PEER, SUET_ANY_JOB);
+	struct local_peer local;
+
+	memcpy(&entry.peer, &route->remote, sizeof(entry.peer));
+	if (!(route->via & ROUTE_LOCAL)) {
+		draft_add_entry(draft, entry, XDP_GID_IS_NATIVE(route->via) ? "ip" : "udp");
+		return;
+	}
+	local = local_link_peer(context->links[LINK_LOCAL], route);
+	draft_add_entry(draft, entry, backends[local.backend]);
+	draft_add_counter(draft, local.inbound ? "from_pid" : "to_pid", local.pid);
 }
 
 static void add_peers(const struct context *context, struct draft *draft)
@@ -175,10 +185,7 @@ static void add_peers(const struct context *context, struct draft *draft)
 	}
 	transport_report_peers(context->transport, peers, count);
 	for (const struct peer_report *peer = peers; peer < peers + count; peer++) {
-		struct suet_report_entry entry = entry_of(SUET_REPORT_PEER, SUET_ANY_JOB);
-
-		memcpy(&entry.peer, &peer->route.remote, sizeof(entry.peer));
-		draft_add_entry(draft, entry, carrier_of(context, &peer->route));
+		add_route(context, &peer->route, draft);
 		draft_add_counter(draft, "rtt_ns", peer->rtt);
 		draft_add_counter(draft, "min_rtt_ns", peer->min_rtt);
 		draft_add_counter(draft, "window", peer->window);

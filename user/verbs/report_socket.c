@@ -140,8 +140,10 @@ static const char *listener_in(char *line, const char *prefix)
 	char *name = strstr(line, prefix);
 
 	line[strcspn(line, "\n")] = '\0';
-	return name && strstr(line, " 00010000 ") ? name + strlen(prefix) - strlen(NAME_STEM)
-						  : NULL;
+	if (!name || !strstr(line, " 00010000 "))
+		return NULL;
+	name += strlen(prefix);
+	return strstr(name, NAME_STEM) ? name : NULL;
 }
 
 static int ask_all(const struct venue *venue, uint32_t flags, struct draft *draft, uint32_t *silent)
@@ -152,7 +154,7 @@ static int ask_all(const struct venue *venue, uint32_t flags, struct draft *draf
 
 	if (!sockets)
 		return fail(errno, "cannot read /proc/thread-self/net/unix: %m; mount /proc");
-	snprintf(prefix, sizeof(prefix), "@%s/" NAME_STEM, venue->prefix);
+	snprintf(prefix, sizeof(prefix), "@%s", venue->prefix);
 	/* Asking changes the list, so it is read to the end first. */
 	while (fgets(line, sizeof(line), sockets)) {
 		const char *name = listener_in(line, prefix);
@@ -203,6 +205,8 @@ struct suet_report *suet_report_device(const char *name, uint32_t flags)
 		add_interface(name, &draft);
 	}
 	error = venue_open(&venue, interface.index);
+	if (!interface.index && !geteuid())
+		venue_take_in_all_users(&venue);
 	error = error ? fail_socket(error) : ask_all(&venue, flags, &draft, &silent);
 	venue_close(&venue);
 	if (!error)

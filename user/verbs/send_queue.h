@@ -127,7 +127,7 @@ void work_end(struct context *context, struct work *work);
 void work_release(struct context *context, struct work *work);
 
 /* Why a message that ended did not succeed. */
-enum suet_wc_cause cause_of_message(const struct message *message);
+enum suet_wc_cause cause_of_message(const struct context *context, const struct message *message);
 
 /* Checks the chain of @wqe and gives it to @work. */
 enum suet_wc_cause chain_prepare(struct context *context, struct work *work, const struct wqe *wqe);

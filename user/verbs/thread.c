@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The context's thread dozes while the application polls, and runs the engine otherwise. */
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "verbs/engine.h"
 #include "verbs/report.h"
 
@@ -161,17 +161,12 @@ static void *run(void *argument)
 int thread_start(struct context *context)
 {
 	struct handover *handover = &context->handover;
-	sigset_t all, before;
 	int error;
 
 	handover->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (handover->wake_fd < 0)
 		return fail_system("an eventfd");
-	/* Signals are the application's, so the thread is born with them blocked. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&handover->thread, NULL, run, context);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	error = -start_thread(&handover->thread, run, context);
 	if (error)
 		return fail(error, "cannot start a thread: %s; check `ulimit -u`", strerror(error));
 	pthread_setname_np(handover->thread, "suet");

@@ -96,7 +96,7 @@ static OUT_OF_LINE bool is_early(struct context *context, struct work *work)
 	struct send_queue *queue = &qp->send;
 
 	if (!qp_is_unanswered(qp) || work->fragmented || work->completion.entry.wc.status ||
-	    cause_of_message(&work->transfer.message) != SUET_CAUSE_NO_SUCH_QP ||
+	    cause_of_message(context, &work->transfer.message) != SUET_CAUSE_NO_SUCH_QP ||
 	    context->now >= instant_after(queue->first_tried, queue->timeout))
 		return false;
 	if (list_empty(&context->early_qps))
@@ -133,7 +133,7 @@ FLAT OUT_OF_LINE void send_queue_reap(struct context *context)
 		} else if (is_early(context, work)) {
 			continue;
 		} else {
-			completion_fail(&work->completion, cause_of_message(message));
+			completion_fail(&work->completion, cause_of_message(context, message));
 			if (message->outcome == OUTCOME_PATH_FAILED &&
 			    message->route.via & ROUTE_LOCAL)
 				links_log_local_trouble(context, message->path_error);

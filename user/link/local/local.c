@@ -271,11 +271,15 @@ void local_link_report(const struct link *link, struct local_report *report)
 	}
 }
 
-enum local_backend local_link_backend(const struct link *link, const struct route *route)
+struct local_peer local_link_peer(const struct link *link, const struct route *route)
 {
 	const struct channel *channel = channel_find(local_link(link), route->via);
+	struct local_peer peer = {.backend = LOCAL_SHM, .inbound = route->via & VIA_CALLER};
 
-	if (!channel || channel->stage != STAGE_AGREED)
-		return LOCAL_AUTO;
-	return channel->path.lend_from ? LOCAL_CMA : LOCAL_SHM;
+	if (!channel)
+		return peer;
+	peer.pid = channel->peer.pid;
+	if (channel->path.lend_from)
+		peer.backend = channel->backend;
+	return peer;
 }

@@ -66,8 +66,14 @@ struct local_report {
 };
 
 void local_link_report(const struct link *link, struct local_report *report);
-/* What large payloads to @route travel by now: LOCAL_AUTO until the two ends have agreed. */
-enum local_backend local_link_backend(const struct link *link, const struct route *route);
+
+struct local_peer {
+	enum local_backend backend; /* in use now: LOCAL_AUTO is both, by the payload's size */
+	pid_t pid;		    /* 0 if it is unknown, or in another pid namespace */
+	bool inbound;		    /* it has called us */
+};
+
+struct local_peer local_link_peer(const struct link *link, const struct route *route);
 
 /* Jobs of the `local` device. They are the user's own, and none of this needs privilege. */
 

@@ -42,9 +42,14 @@ int venue_open(struct venue *venue, unsigned int ifindex)
 	venue->namespace_fd = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
 	if (venue->namespace_fd < 0 && errno != ENOENT && errno != EACCES)
 		return -errno;
-	(void)snprintf(venue->prefix, sizeof(venue->prefix), "suet/%s-%u",
+	(void)snprintf(venue->prefix, sizeof(venue->prefix), "suet/%s-%u/",
 		       ifindex ? "interface" : "user", ifindex ? ifindex : geteuid());
 	return 0;
+}
+
+void venue_take_in_all_users(struct venue *venue)
+{
+	strcpy(venue->prefix, "suet/user-");
 }
 
 void venue_close(struct venue *venue)
@@ -78,8 +83,8 @@ static socklen_t venue_address(const struct venue *venue, const char *name,
 {
 	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
 	return offsetof(struct sockaddr_un, sun_path) + 1 +
-	       snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "%s/%s",
-			venue->prefix, name);
+	       snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "%s%s", venue->prefix,
+			name);
 }
 
 int venue_listen(const struct venue *venue, const char *name)

@@ -20,6 +20,8 @@ struct venue {
 
 /* @ifindex 0 stands for the user's `local` device. */
 int venue_open(struct venue *venue, unsigned int ifindex);
+/* Widens a `local` venue to those of all users. Names then start with a uid and a slash. */
+void venue_take_in_all_users(struct venue *venue);
 void venue_close(struct venue *venue);
 /* Both return a socket: -EADDRINUSE if @name is taken; -ECONNREFUSED if it is not; -EAGAIN. */
 int venue_listen(const struct venue *venue, const char *name);

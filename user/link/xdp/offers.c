@@ -40,6 +40,7 @@ struct search {
 	int found;	      /* a descriptor, or -1 */
 	unsigned int found_ifindex;
 	uint32_t found_job;
+	uint32_t other_job; /* one that was passed over for its id, or XDP_ANY_JOB */
 };
 
 static int consider(struct search *search, const char *name, size_t prefix_length, char *why)
@@ -49,9 +50,13 @@ static int consider(struct search *search, const char *name, size_t prefix_lengt
 	unsigned long job = *rest ? strtoul(rest + 1, NULL, 10) : XDP_ANY_JOB;
 	int fd;
 
-	if ((search->ifindex && ifindex != search->ifindex) ||
-	    (search->job != XDP_ANY_JOB && job != search->job) ||
-	    (search->found >= 0 && ifindex == search->found_ifindex && job == search->found_job))
+	if (search->ifindex && ifindex != search->ifindex)
+		return 0;
+	if (search->job != XDP_ANY_JOB && job != search->job) {
+		search->other_job = job;
+		return 0;
+	}
+	if (search->found >= 0 && ifindex == search->found_ifindex && job == search->found_job)
 		return 0;
 	fd = take_offer(name);
 	if (fd == -ENOENT)
@@ -73,7 +78,8 @@ static int consider(struct search *search, const char *name, size_t prefix_lengt
 
 int xdp_job_find(unsigned int ifindex, uint32_t id, char *why)
 {
-	struct search search = {.ifindex = ifindex, .job = id, .found = -1};
+	struct search search = {
+		.ifindex = ifindex, .job = id, .found = -1, .other_job = XDP_ANY_JOB};
 	FILE *sockets = fopen("/proc/thread-self/net/unix", "re");
 	char line[256], prefix[32];
 	int error = 0;
@@ -93,6 +99,11 @@ int xdp_job_find(unsigned int ifindex, uint32_t id, char *why)
 		close_fd(&search.found);
 		return error;
 	}
+	if (search.found < 0 && search.other_job != XDP_ANY_JOB)
+		return explain(
+			why, -ESRCH,
+			"job %u is not offered to user %u, but job %u is; use that, or have root run `suet job` for this one",
+			id, geteuid(), search.other_job);
 	if (search.found < 0)
 		return explain(
 			why, -ENOENT,

@@ -3,7 +3,6 @@
 
 #include <linux/capability.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -111,18 +110,6 @@ bool back_off(instant_t start, duration_t limit)
 		return false;
 	pause_for(min_u64(50 * MICROSECOND + waited / 8, 10 * MILLISECOND));
 	return true;
-}
-
-int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
-{
-	sigset_t all, before;
-	int error;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(thread, NULL, run, argument);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return -error;
 }
 
 struct errand {

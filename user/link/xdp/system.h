@@ -4,11 +4,11 @@
 #define LINK_XDP_SYSTEM_H
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/thread.h"
 #include "link/xdp/xdp.h"
 
 void write_why(char *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -42,8 +42,6 @@ void pause_for(duration_t duration);
 /* Sleeps a little, the longer the longer ago @start is. False, at once, if that is over @limit. */
 bool back_off(instant_t start, duration_t limit);
 
-/* Starts a thread that takes no signals. */
-int start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 /* Runs @run in the network namespace @namespace, on a thread that it is free to move further. */
 int run_in_namespace(int namespace, int (*run)(void *), void *argument);
 

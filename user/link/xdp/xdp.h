@@ -193,7 +193,7 @@ int xdp_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why);
 int xdp_job_offer(struct xdp_job *job, uid_t user, char *why);
 /*
  * Returns a descriptor of a job that is offered to the caller's user, or -ENOENT. @ifindex may be 0
- * and @id XDP_ANY_JOB; if that leaves several, -ENOTUNIQ.
+ * and @id XDP_ANY_JOB; if that leaves several, -ENOTUNIQ. -ESRCH: only another id is offered.
  */
 int xdp_job_find(unsigned int ifindex, uint32_t id, char *why);
 
