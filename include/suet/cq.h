@@ -66,7 +66,7 @@ enum suet_wc_cause {
 	SUET_CAUSE_DEVICE_GONE,	      /* FATAL_ERR */
 	SUET_CAUSE_LINK_DOWN,	      /* RETRY_EXC_ERR: unreachable, with our own link down */
 	SUET_CAUSE_BACK_END_MISMATCH, /* LOC_ACCESS_ERR: one end names shm, and the other cma */
-	SUET_CAUSE_CMA_FORBIDDEN,     /* LOC_ACCESS_ERR: by the kernel, and an end names it */
+	SUET_CAUSE_CMA_FORBIDDEN,     /* LOC_ACCESS_ERR: the kernel refuses the single copy */
 };
 
 /* A few words, such as "remote access error". */

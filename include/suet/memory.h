@@ -110,8 +110,9 @@ struct suet_mr *suet_reg_mr_ex(struct suet_pd *pd, struct suet_mr_init_attr *att
  */
 struct suet_mr *suet_alloc_offload_mr(struct suet_pd *pd, struct suet_mr_init_attr *attr);
 /*
- * Once this returns, no byte of the region is placed or read. Requests that were using it locally
- * complete with SUET_WC_LOC_PROT_ERR. EBUSY: it is attached, or is a parent.
+ * Once this returns, no byte of the region is placed or read, except by a same-host peer that was
+ * stopped as it began a single copy. Requests that were using it locally complete with
+ * SUET_WC_LOC_PROT_ERR. EBUSY: it is attached, or is a parent.
  */
 int suet_dereg_mr(struct suet_mr *mr);
 

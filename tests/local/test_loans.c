@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -12,8 +13,9 @@
 #include "local/ends.h"
 
 #define SIZE 100000
+#define RACES 50
 
-static uint8_t source[SIZE], target[SIZE];
+static uint8_t source[SIZE], target[SIZE], long_source[LEND_MTU];
 
 static void lend(struct link *link, struct path *path, const struct iovec *pieces,
 		 unsigned int count)
@@ -134,8 +136,102 @@ static void a_stopped_lender_is_read_and_a_dead_one_is_not(void **state)
 	assert_true(fetch_all(&datagram));
 	assert_int_equal(pattern_match(target, SIZE, 2), SIZE);
 	peer_kill(&peer);
+	assert_false(fetch_all(&datagram));
 	end_serve(link);
 	assert_false(fetch_all(&datagram));
+	assert_string_equal(end_report(link).trouble, "");
+	link->ops->close(link);
+}
+
+/* Spoils its bytes the moment that it has recalled them. */
+static void lend_and_recall(struct peer *parent, void *argument)
+{
+	struct link *link = end_open(LOCAL_CMA);
+	struct path *path = end_call(link, JOB, PROCESS);
+	const struct channel *channel = channel_of(path);
+
+	(void)argument;
+	for (int round = 0; round < RACES; round++) {
+		instant_t end;
+
+		memset(long_source, 1, LEND_MTU);
+		lend(link, path, &(struct iovec){long_source, LEND_MTU}, 1);
+		peer_meet(parent);
+		for (end = test_now() + 10 * MILLISECOND;
+		     !channel->out.memory->fetching && test_now() < end;)
+			;
+		path->ops->recall(path);
+		for (size_t at = LEND_MTU; at; at -= 4096)
+			long_source[at - 1] = 2;
+		peer_meet(parent);
+	}
+}
+
+static void nothing_is_read_once_a_recall_has_returned(void **state)
+{
+	static uint8_t long_target[LEND_MTU];
+	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct datagram datagram;
+	struct peer peer;
+
+	(void)state;
+	peer_start(&peer, lend_and_recall, NULL);
+	for (int round = 0; round < RACES; round++) {
+		peer_meet(&peer);
+		end_receive(link, &datagram);
+		datagram.fetch(&datagram, 0, &(struct iovec){long_target, LEND_MTU}, 1);
+		assert_null(memchr(long_target, 2, LEND_MTU));
+		link->ops->release(link);
+		peer_meet(&peer);
+	}
+	peer_finish(&peer);
+	link->ops->close(link);
+}
+
+static void *keep_lending(void *argument)
+{
+	struct path *path = argument;
+
+	for (;;) {
+		lend(&channel_of(path)->link->base, path, &(struct iovec){source, SIZE}, 1);
+		test_sleep(10 * MILLISECOND);
+	}
+	return NULL;
+}
+
+static void lend_without_main_thread(struct peer *parent, void *argument)
+{
+	struct link *link = end_open(LOCAL_AUTO);
+	struct path *path = end_call(link, JOB, PROCESS);
+	pthread_t thread;
+
+	(void)parent, (void)argument;
+	assert_true(send_pattern(link, path, 8, 1));
+	eventually(!end_error(link, path) && path->lend_from);
+	assert_int_equal(pthread_create(&thread, NULL, keep_lending, path), 0);
+	syscall(SYS_exit, 0);
+}
+
+static bool has_given_up_cma(struct link *link)
+{
+	struct datagram datagram;
+
+	end_receive(link, &datagram);
+	if (datagram.lent_length)
+		fetch_all(&datagram);
+	link->ops->release(link);
+	return strstr(end_report(link).trouble, "cma needs");
+}
+
+static void a_lender_whose_main_thread_has_ended_is_given_up(void **state)
+{
+	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct peer peer;
+
+	(void)state;
+	peer_start(&peer, lend_without_main_thread, NULL);
+	eventually(has_given_up_cma(link));
+	peer_kill(&peer);
 	link->ops->close(link);
 }
 
@@ -236,6 +332,8 @@ int main(void)
 		cmocka_unit_test(a_fetch_fails_if_the_lender_no_longer_has_the_seal),
 		cmocka_unit_test(a_loan_of_unreadable_memory_fails),
 		cmocka_unit_test(a_stopped_lender_is_read_and_a_dead_one_is_not),
+		cmocka_unit_test(nothing_is_read_once_a_recall_has_returned),
+		cmocka_unit_test(a_lender_whose_main_thread_has_ended_is_given_up),
 		cmocka_unit_test(a_back_end_named_at_either_end_holds),
 		cmocka_unit_test(two_different_names_fail),
 		cmocka_unit_test(where_the_kernel_forbids_cma_fails_and_auto_uses_rings),

@@ -130,6 +130,20 @@ static void a_held_send_fails_when_its_target_dies(void)
 	assert_int_not_equal(next_completion(near.send_cq).wc.status, SUET_WC_SUCCESS);
 }
 
+static void requests_end_as_soon_as_a_local_peer_is_seen_to_have_gone(void)
+{
+	struct suet_wc wc;
+
+	start_target(&target, NULL);
+	post(SEND, .length = 8);
+	settle();
+	assert_int_equal(counter(&near, "local_channels"), 1);
+	peer_kill(&target);
+	eventually(!counter(&near, "local_channels"));
+	assert_int_equal(suet_poll_cq(near.send_cq, 1, &wc), 1);
+	assert_int_equal(wc.vendor_err, SUET_CAUSE_PEER_UNREACHABLE);
+}
+
 static void linger(struct peer *parent, void *argument)
 {
 	(void)argument;
@@ -171,7 +185,12 @@ static const struct verbs_case cases[] = {
 	{0},
 };
 
+static const struct verbs_case local_cases[] = {
+	CASE(requests_end_as_soon_as_a_local_peer_is_seen_to_have_gone, RU | BARE),
+	{0},
+};
+
 int main(void)
 {
-	return RUN(&over_veth, cases) | RUN(&as_nobody, cases);
+	return RUN(&over_veth, cases) | RUN(&as_nobody, cases) | RUN(&as_nobody, local_cases);
 }

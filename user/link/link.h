@@ -69,6 +69,7 @@ struct link {
 	int control_fd; /* readable when service has work; may be polled from another thread */
 	const void *next_room; /* for prefetch_to_write(): where the next request may well go */
 	enum link_state state;
+	bool has_failed_paths; /* set when a path gets its error; the caller clears it */
 	uint8_t slot;
 	uint16_t first_process, process_count; /* the PIDonFEP values that may be claimed */
 	uint32_t payload_mtu;

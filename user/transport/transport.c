@@ -152,6 +152,16 @@ bool transport_can_chain(struct transport *transport, const struct message *mess
 	return connection->features & UET_FEATURE_CHAIN_V1;
 }
 
+OUT_OF_LINE void transport_review_paths(struct transport *transport)
+{
+	list_for_each (peer, &transport->peers, struct peer, of_transport) {
+		if (!peer->path->error)
+			continue;
+		list_for_each (connection, &peer->connections, struct connection, of_peer)
+			connection_arm(connection, 0);
+	}
+}
+
 void transport_recall(struct transport *transport)
 {
 	if (!transport->reply_count)

@@ -106,6 +106,8 @@ void transport_resume(struct landing *landing);
 void transport_refuse(struct landing *landing, uint8_t code);
 /* Ends the loan of any region's memory to same-host readers. Call it after revoking a key. */
 void transport_recall(struct transport *transport);
+/* Has the next transport_expire() end what goes by a failed path, ahead of its timers. */
+void transport_review_paths(struct transport *transport);
 
 /*
  * Takes in one packet. The datagram is not used after the call. Returns false if that can have

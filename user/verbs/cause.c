@@ -65,8 +65,9 @@ static const struct {
 	[SUET_CAUSE_SENDER_GAVE_UP] =
 		{SUET_WC_REM_ABORT_ERR, "the sender gave up",
 		 "look at the sender's completions, and check that it still runs"},
-	[SUET_CAUSE_NO_RESOURCES] = {SUET_WC_GENERAL_ERR, "out of memory or connections",
-				     "try again later, or with fewer peers at once"},
+	[SUET_CAUSE_NO_RESOURCES] =
+		{SUET_WC_GENERAL_ERR, "out of memory, descriptors or connections",
+		 "check `ulimit -n`, or try again later, or with fewer peers at once"},
 	[SUET_CAUSE_DEVICE_GONE] = {SUET_WC_FATAL_ERR, "the interface is gone",
 				    "close the context, and open another"},
 	[SUET_CAUSE_LINK_DOWN] = {SUET_WC_RETRY_EXC_ERR, "peer unreachable: the link is down",
@@ -76,7 +77,7 @@ static const struct {
 					  "name one same-host back end at both, or use auto"},
 	[SUET_CAUSE_CMA_FORBIDDEN] =
 		{SUET_WC_LOC_ACCESS_ERR, "cma is not permitted",
-		 "it needs one user, one pid namespace and leave to ptrace (kernel.yama.ptrace_scope); use the back end auto or shm"},
+		 "it needs one user, one pid namespace and leave to ptrace (kernel.yama.ptrace_scope); use the back end shm, or auto, which leaves cma once it has failed"},
 };
 
 const char *suet_wc_cause_str(uint32_t cause)

@@ -113,8 +113,16 @@ bool engine_run(struct context *context)
 	context->delivered = false;
 	if (due)
 		transport_acknowledge(context->transport, context->now);
-	for (unsigned int i = 0; i < context->link_count; i++)
-		arrived |= receive(context, context->links[i]);
+	for (unsigned int i = 0; i < context->link_count; i++) {
+		struct link *link = context->links[i];
+
+		arrived |= receive(context, link);
+		if (unlikely(link->has_failed_paths)) {
+			link->has_failed_paths = false;
+			transport_review_paths(context->transport);
+			due = true;
+		}
+	}
 	if (due || arrived & ARRIVED_WORK)
 		follow_up(context);
 	else if (arrived)

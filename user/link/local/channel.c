@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The life of a channel. */
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
@@ -89,6 +90,13 @@ static void drop_socket(struct channel *channel)
 	close_fd(&channel->socket);
 }
 
+bool channel_has_hung_up(const struct channel *channel, int wait_ms)
+{
+	struct pollfd socket = {.fd = channel->socket, .events = POLLRDHUP};
+
+	return socket.fd < 0 || poll(&socket, 1, wait_ms) > 0;
+}
+
 void channel_hang_up(struct channel *channel)
 {
 	if (!channel->memory || channel->memory_fd >= 0 || !ring_has_record(&channel->in)) {
@@ -108,6 +116,7 @@ void channel_end(struct channel *channel, int error)
 	if (channel->path.error)
 		return;
 	channel->path.error = error;
+	link->base.has_failed_paths = true;
 	loan_recall(&channel->path);
 	drop_socket(channel);
 	close_fd(&channel->memory_fd);

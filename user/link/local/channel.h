@@ -69,7 +69,8 @@ struct channel {
 	enum local_backend backend; /* the one that either end has named */
 	struct vault vault;
 	uint64_t peer_vault_address;
-	uint64_t peer_key; /* 0 until the first fetch */
+	uint64_t peer_key;	       /* 0 until the first fetch */
+	uint64_t produced_when_missed; /* by the peer, when a fetch last found no such process */
 	struct pleader pleader;
 	bool cannot_push;
 
@@ -97,6 +98,8 @@ struct channel *channel_find(const struct local_link *link, uint64_t via);
 /* Takes @socket, even on failure. */
 int channel_attach_socket(struct channel *channel, int socket);
 int channel_attach_memory(struct channel *channel, int fd, uint64_t salt);
+/* Asks the socket, ahead of service. */
+bool channel_has_hung_up(const struct channel *channel, int wait_ms);
 /* The peer has gone. The channel ends once what it left in the ring has been received. */
 void channel_hang_up(struct channel *channel);
 /* Gives the path its @error, a positive errno. The channel lasts until channels_reap(). */

@@ -2,14 +2,18 @@
 #include "link/local/loan.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "link/local/state.h"
 
 /* Below this, pinning pages costs more than a second copy. */
 #define LEND_FROM (32 * 1024)
 /* Below this, half of the copy takes less time than it does to share it. */
 #define PLEAD_FROM (64 * 1024)
+/* A fetch takes a millisecond at most, unless its process is stopped on the verge of it. */
+#define RECALL_PATIENCE SECOND
 
 int loan_probe(pid_t pid, uint64_t address)
 {
@@ -43,14 +47,30 @@ void loan_write(const struct channel *channel, void *to, const struct iovec *pay
 	channel->link->report.cma_packets++;
 }
 
+/* Only our own user's processes fetch, so no other can make us wait. */
+static void await_fetch(const struct channel *channel, uint64_t seal)
+{
+	_Atomic uint64_t *fetching = &channel->out.memory->fetching;
+	instant_t start;
+
+	if (!seal || atomic_load(fetching) != seal || channel->peer.uid != channel->link->uid)
+		return;
+	start = clock_now();
+	while (atomic_load(fetching) == seal && clock_now() - start < RECALL_PATIENCE &&
+	       !channel_has_hung_up(channel, 0))
+		sched_yield();
+}
+
 void loan_recall(struct path *path)
 {
 	struct channel *channel = container_of(path, struct channel, path);
 	uint64_t seal = random_next(&channel->link->random);
+	uint64_t old = atomic_exchange(&channel->vault.seal, seal);
 
-	atomic_store(&channel->vault.seal, seal);
-	if (channel->memory)
-		atomic_store(&channel->out.memory->seal, seal);
+	if (!channel->memory)
+		return;
+	atomic_store(&channel->out.memory->seal, seal);
+	await_fetch(channel, old);
 }
 
 /* Describes @length lent bytes from @offset on. Returns how many pieces that takes. */
@@ -73,6 +93,20 @@ static unsigned int slice(const struct loan *loan, size_t offset, size_t length,
 	return count;
 }
 
+/* Linux finds no process once its main thread has ended. But a dead one would write no more. */
+static bool lives_without_main_thread(struct channel *channel)
+{
+	uint64_t before = channel->produced_when_missed;
+
+	channel->produced_when_missed = atomic_load(&channel->in.memory->produced);
+	return before && before != channel->produced_when_missed;
+}
+
+static bool is_recalled(const struct loan *loan)
+{
+	return atomic_load(&loan->channel->in.memory->seal) != loan->terms.seal;
+}
+
 /* Reads @length lent bytes from @offset on, and the seal after them. */
 static bool pull(const struct loan *loan, size_t offset, size_t length, const struct iovec *to,
 		 unsigned int count)
@@ -83,11 +117,14 @@ static bool pull(const struct loan *loan, size_t offset, size_t length, const st
 	struct vault vault = {0};
 	ssize_t copied;
 
+	if (is_recalled(loan))
+		return false;
 	memcpy(local, to, count * sizeof(*to));
 	local[count] = (struct iovec){.iov_base = &vault, .iov_len = sizeof(vault)};
 	remote[remote_count] = bytes_at(channel->peer_vault_address, sizeof(vault));
 	copied = process_vm_readv(channel->peer.pid, local, count + 1, remote, remote_count + 1, 0);
-	if (copied < 0 && errno == EPERM)
+	if (copied < 0 &&
+	    (errno == EPERM || (errno == ESRCH && lives_without_main_thread(channel))))
 		channel->may_fetch = false;
 	if (copied != (ssize_t)(length + sizeof(vault)) || vault.seal != loan->terms.seal)
 		return false;
@@ -120,17 +157,19 @@ static bool copy(const struct datagram *datagram, size_t offset, const struct io
 	size_t length = 0;
 	bool copied;
 
-	if (!channel->may_fetch || count > PATH_MAX_LENT_PIECES ||
-	    atomic_load(&channel->in.memory->seal) != loan->terms.seal)
+	if (!channel->may_fetch || count > PATH_MAX_LENT_PIECES)
 		return false;
 	for (unsigned int i = 0; i < count; i++)
 		length += to[i].iov_len;
 	if (offset > datagram->lent_length || length > datagram->lent_length - offset)
 		return false;
+	/* Either the lender sees this and waits, or we see its recall. */
+	atomic_store(&channel->in.memory->fetching, loan->terms.seal);
 	if (length >= PLEAD_FROM && count == 1 && loan->count == 1)
 		copied = pull_with_help(loan, offset, *to);
 	else
 		copied = pull(loan, offset, length, to, count);
+	atomic_store_explicit(&channel->in.memory->fetching, 0, memory_order_release);
 	/* Leave to read has been withdrawn. The next channel will settle for rings if it may. */
 	if (!channel->may_fetch && channel->socket >= 0)
 		handshake_refuse(channel, EPERM);

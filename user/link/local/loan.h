@@ -5,7 +5,7 @@
  * A loan bears the sender's seal, a random word that changes at each recall. The receiver compares
  * it with the copy in the ring before it fetches, and with the original afterwards, which it reads
  * in the same system call as the payload. So a recall during the copy, an exec, and a new process
- * under the old pid all make the fetch fail.
+ * under the old pid all make the fetch fail. A recall waits for a fetch that has begun.
  */
 #ifndef LINK_LOCAL_LOAN_H
 #define LINK_LOCAL_LOAN_H

@@ -2,7 +2,6 @@
 #include "link/local/plea.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -98,12 +97,6 @@ bool plea_make(struct channel *channel, uint64_t seal, uint64_t from, void *to, 
 	return true;
 }
 
-/* A lender hangs up only between pushes, or by dying. */
-static bool has_hung_up(const struct channel *channel, int wait_ms)
-{
-	return poll(&(struct pollfd){.fd = channel->socket, .events = POLLRDHUP}, 1, wait_ms) > 0;
-}
-
 /* Returns once the claimed push is over, or can no longer begin. */
 static void await_push(struct channel *channel)
 {
@@ -118,7 +111,8 @@ static void await_push(struct channel *channel)
 		if (waited >= PATIENCE && (pleader->barred || set_gate(pleader, true)) &&
 		    atomic_load(&pleader->marks->begun) != pleader->ticket)
 			return;
-		if (waited >= LAST_PATIENCE || has_hung_up(channel, waited >= PATIENCE))
+		/* A lender hangs up only between pushes, or by dying. */
+		if (waited >= LAST_PATIENCE || channel_has_hung_up(channel, waited >= PATIENCE))
 			return;
 		sched_yield();
 	}
@@ -169,7 +163,7 @@ OUT_OF_LINE void plea_answer(struct channel *channel, const void *record)
 	    plea.seal != atomic_load(&channel->vault.seal))
 		return;
 	/* The pid of a borrower that has gone may name another program. */
-	if (has_hung_up(channel, 0))
+	if (channel_has_hung_up(channel, 0))
 		return;
 	stage = plea.ticket + PLEA_OPEN;
 	if (!atomic_compare_exchange_strong(shared, &stage, plea.ticket + PLEA_CLAIMED))

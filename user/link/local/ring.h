@@ -34,6 +34,7 @@ struct record {
 struct ring_memory {
 	/* The reader's. */
 	alignas(RING_ALIGN) _Atomic uint64_t consumed;
+	_Atomic uint64_t fetching; /* the seal of the loan that it is reading, or 0 */
 	alignas(RING_ALIGN) _Atomic uint32_t dozing; /* it polls only its bell */
 	_Atomic uint32_t asleep; /* it waits on the socket; cleared by the waker */
 	/* The writer's. */

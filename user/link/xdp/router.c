@@ -205,6 +205,7 @@ void router_forbid(struct xdp_link *link, const struct in6_addr *remote)
 	list_for_each (path, &link->router.paths, struct xdp_path, node)
 		if (IN6_ARE_ADDR_EQUAL(&path->remote, remote))
 			path->path.error = EPERM;
+	link->link.has_failed_paths = true;
 }
 
 /* A peer that stays silent while we send may be behind a changed MAC. We ask ever less often. */
@@ -313,6 +314,7 @@ static void follow_device(struct xdp_link *link)
 		link->interface.up = false;
 		list_for_each (path, &link->router.paths, struct xdp_path, node)
 			path->path.error = ENODEV;
+		link->link.has_failed_paths = true;
 		return;
 	}
 	if (error)
