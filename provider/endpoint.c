@@ -208,7 +208,9 @@ static void linger(struct endpoint *endpoint)
 	endpoint->enabled = false;
 	orderly = list_empty(&endpoint->tx.operations) && settings.timeout_ms;
 	domain_unlock(endpoint->domain);
-	suet_drain_qp(&endpoint->qp->qp_base, orderly ? settings.timeout_ms : SHORT_LINGER_MS);
+	if (suet_drain_qp(&endpoint->qp->qp_base, orderly ? settings.timeout_ms : SHORT_LINGER_MS))
+		warn(FI_LOG_EP_CTRL,
+		     "an endpoint is closing with messages that no peer has taken, and they are lost");
 }
 
 static int endpoint_close(struct fid *fid)

@@ -21,6 +21,7 @@ struct side {
 	bool selective;
 	uint32_t size;
 	struct list operations; /* in posting order */
+	instant_t warn_at;	/* 0 unless the last call found the queue full */
 };
 
 /* What the application holds. An endpoint has one of its own, and one for each alias. */

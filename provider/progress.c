@@ -278,3 +278,21 @@ void domain_arm(struct domain *domain)
 	while (poll_library(domain))
 		;
 }
+
+/* MPI tries again for ever, so only the log can tell why a program has stopped. */
+int side_is_full(struct endpoint *endpoint, struct side *side)
+{
+	if (!side->warn_at) {
+		side->warn_at = settings.timeout_ms ? deadline_in((int)settings.timeout_ms) : NEVER;
+	} else if (clock_now() >= side->warn_at) {
+		side->warn_at = NEVER;
+		warn(FI_LOG_EP_DATA,
+		     "%u %s, and the queue has been full for %u ms; have fewer outstanding",
+		     side->size,
+		     side == &endpoint->tx ? "sends wait for their receives"
+					   : "receives wait for their messages",
+		     settings.timeout_ms);
+	}
+	domain_progress(endpoint->domain);
+	return -FI_EAGAIN;
+}

@@ -12,6 +12,9 @@ void domain_arm(struct domain *domain);
 /* Unlike the rest, call it without the domain's lock. */
 void domain_yield(struct domain *domain);
 
+/* For a call that has found the queue of @side full. Returns -FI_EAGAIN. */
+int side_is_full(struct endpoint *endpoint, struct side *side);
+
 /* Copies what the library knows of a message into the entry of its receive. */
 void describe_message(const struct endpoint *endpoint, struct operation *operation,
 		      const struct suet_wc_ex *wc);

@@ -4,6 +4,7 @@
 #define PROVIDER_PROVIDER_H
 
 /* First, since libfabric 1.x defines container_of unless somebody has. */
+#include "base/clock.h"
 #include "base/list.h"
 
 #include <errno.h>
@@ -79,14 +80,6 @@ int log_refusal(enum fi_log_subsys subsystem, const char *function, int line, in
 
 /* Implements fi_cq_strerror() and fi_eq_strerror(): @buffer is optional. */
 const char *copy_text(const char *text, char *buffer, size_t length);
-
-static inline instant_t clock_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (instant_t)now.tv_sec * SECOND + (instant_t)now.tv_nsec;
-}
 
 /* A negative time-out is for ever. */
 static inline instant_t deadline_in(int milliseconds)

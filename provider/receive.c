@@ -108,7 +108,8 @@ static int start(struct endpoint *endpoint, const struct fi_msg_tagged *message,
 	if (unlikely(error))
 		operation_free(endpoint->domain, operation);
 	if (error == -FI_EAGAIN)
-		domain_progress(endpoint->domain);
+		return side_is_full(endpoint, &endpoint->rx);
+	endpoint->rx.warn_at = 0;
 	return error;
 }
 

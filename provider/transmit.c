@@ -67,14 +67,15 @@ static ssize_t post(struct endpoint *endpoint, const struct transfer *transfer, 
 		suet_wr_set_ru_addr(qp, peer->ah, 0);
 	}
 	error = suet_wr_complete(qp);
-	if (likely(!error))
+	if (likely(!error)) {
+		endpoint->tx.warn_at = 0;
 		return 0;
+	}
 	if (operation)
 		operation_free(endpoint->domain, operation);
 	if (error != ENOMEM)
 		return library_failure(FI_LOG_EP_DATA, error);
-	domain_progress(endpoint->domain);
-	return -FI_EAGAIN;
+	return side_is_full(endpoint, &endpoint->tx);
 }
 
 ssize_t transmit_parts(struct endpoint *endpoint, const struct transfer *transfer, uint32_t parts,

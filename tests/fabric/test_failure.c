@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Peers that are killed or stopped. */
+/* Peers that are killed or stopped, or that take nothing. */
 #include "nodes.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "support/peer.h"
@@ -89,13 +90,65 @@ static void a_large_message_is_acknowledged_before_it_is_reported(void **state)
 	free(large);
 }
 
+static int log_file, real_stderr;
+
+static int divert_log(void **state)
+{
+	log_file = memfd_create("log", MFD_CLOEXEC);
+	real_stderr = dup(STDERR_FILENO);
+	return dup2(log_file, STDERR_FILENO) < 0;
+}
+
+static int restore_log(void **state)
+{
+	return dup2(real_stderr, STDERR_FILENO) < 0 || close(real_stderr) || close(log_file);
+}
+
+static bool is_logged(const char *text)
+{
+	char log[8192] = "";
+
+	return pread(log_file, log, sizeof(log) - 1, 0) > 0 && strstr(log, text);
+}
+
+static void queues_that_stay_full_and_injects_that_are_lost_are_logged(void **state)
+{
+	char name[FI_NAME_MAX];
+	struct peer idler;
+
+	peer_start(&idler, sit_idle, NULL);
+	node_open_domain(a);
+	node_open_endpoint(a, &(struct shape){0});
+	peer_hear(&idler, name, sizeof(name));
+	assert_int_equal(fi_av_insert(a->av, name, 1, NULL, 0, NULL), 1);
+	while (!fi_tinject(a->ep, name, 1, 0, 1))
+		;
+	while (!fi_trecv(a->ep, NULL, 0, NULL, FI_ADDR_UNSPEC, 1, 0, NULL))
+		;
+	assert_int_equal(fi_trecv(a->ep, NULL, 0, NULL, FI_ADDR_UNSPEC, 1, 0, NULL), -FI_EAGAIN);
+	assert_false(is_logged("full"));
+	eventually(fi_tinject(a->ep, name, 1, 0, 1) && is_logged("64 sends wait"));
+	eventually(fi_trecv(a->ep, NULL, 0, NULL, FI_ADDR_UNSPEC, 1, 0, NULL) &&
+		   is_logged("16384 receives wait"));
+	node_close_endpoint(a);
+	assert_true(is_logged("they are lost"));
+	node_close_domain(a);
+	peer_kill(&idler);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(those_who_wait_for_it_get_an_error),
 		cmocka_unit_test(a_large_message_is_acknowledged_before_it_is_reported),
+		cmocka_unit_test_setup_teardown(
+			queues_that_stay_full_and_injects_that_are_lost_are_logged, divert_log,
+			restore_log),
 	};
 
 	setenv("FI_SUET_TIMEOUT", "2000", 1);
+	setenv("FI_SUET_TX_SIZE", "64", 1);
+	setenv("FI_SUET_UNEXPECTED_BYTES", "1", 1);
+	setenv("FI_LOG_LEVEL", "warn", 1);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

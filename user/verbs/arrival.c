@@ -6,7 +6,8 @@
 #include "verbs/links.h"
 #include "verbs/qp.h"
 
-static const uint32_t kept_sizes[KEPT_SIZES] = {128, 1024, 4096, MAX_KEPT_LENGTH};
+static const uint32_t kept_sizes[KEPT_SIZES] = {128,  256,  512,  1024,
+						2048, 4096, 8192, MAX_KEPT_LENGTH};
 
 void arrivals_init_pools(struct context *context)
 {

@@ -15,7 +15,7 @@
 #include "verbs/lock.h"
 
 #define MAX_ADDRESSES 32
-#define KEPT_SIZES 4
+#define KEPT_SIZES 8
 #define TICK_CYCLES 4096
 
 struct chaos;
