@@ -44,7 +44,7 @@ enum suet_recv_flags {
 	/* Takes a message only from the address source, sent by a QP with this src_id. */
 	SUET_RECV_DIRECTED = 1 << 1,
 	/*
-	 * Takes messages one after another, each at a multiple of 8 bytes into its one SGE, until
+	 * Takes messages end to end into its one SGE, where an empty one takes a byte, until
 	 * fewer than min_free bytes are left. All its completions but the last have SUET_WC_MORE.
 	 */
 	SUET_RECV_MULTI = 1 << 2,

@@ -260,17 +260,17 @@ static void truncation_is_the_receivers_error(void **state)
 
 static void multi_receive_fills_buffers_in_turn(void **state)
 {
-	static char buffers[2][4096] __attribute__((aligned(8)));
-	char *out = make_pattern(1024, 7);
-	size_t least = 1024;
+	static char buffers[2][4 * 1021];
+	char *out = make_pattern(1021, 7);
+	size_t least = 1021;
 
 	assert_ok(fi_setopt(&b->ep->fid, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV, &least,
 			    sizeof(least)));
 	for (uint64_t i = 0; i < 3; i++)
-		assert_ok(fi_senddata(a->ep, out, 1024, NULL, i, B, NULL));
+		assert_ok(fi_senddata(a->ep, out, 1021, NULL, i, B, NULL));
 	settle();
 	for (int i = 0; i < 2; i++) {
-		struct fi_msg message = {.msg_iov = &(struct iovec){buffers[i], 4096},
+		struct fi_msg message = {.msg_iov = &(struct iovec){buffers[i], 4 * 1021},
 					 .iov_count = 1,
 					 .addr = FI_ADDR_UNSPEC,
 					 .context = buffers[i]};
@@ -278,14 +278,14 @@ static void multi_receive_fills_buffers_in_turn(void **state)
 		assert_ok(fi_recvmsg(b->ep, &message, FI_MULTI_RECV));
 	}
 	for (uint64_t i = 3; i < 8; i++)
-		assert_ok(fi_senddata(a->ep, out, 1024, NULL, i, B, NULL));
+		assert_ok(fi_senddata(a->ep, out, 1021, NULL, i, B, NULL));
 	for (uint64_t i = 0; i < 8; i++) {
 		struct fi_cq_tagged_entry entry = next_entry(b->rx);
 
 		assert_ptr_equal(entry.op_context, buffers[i / 4]);
-		assert_ptr_equal(entry.buf, buffers[i / 4] + i % 4 * 1024);
-		assert_true(entry.data == i && entry.len == 1024);
-		assert_pattern(entry.buf, 1024, 7);
+		assert_ptr_equal(entry.buf, buffers[i / 4] + i % 4 * 1021);
+		assert_true(entry.data == i && entry.len == 1021);
+		assert_pattern(entry.buf, 1021, 7);
 		assert_int_equal(entry.flags & FI_MULTI_RECV, i % 4 == 3 ? FI_MULTI_RECV : 0);
 		next_entry(a->tx);
 	}

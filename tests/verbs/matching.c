@@ -128,7 +128,7 @@ static void one_buffer_takes_messages_until_it_is_nearly_full(void)
 
 		perform(SEND, .at = i, .length = 101);
 		completion = expect_received();
-		assert_int_equal(completion.offset, 104 * i);
+		assert_int_equal(completion.offset, 101 * i);
 		assert_int_equal(!!(completion.wc.wc_flags & SUET_WC_MORE), i < 2);
 		expect_bytes(&far, completion.offset, near.buffer + i, 101);
 	}

@@ -4,7 +4,6 @@
 #include "verbs/engine.h"
 #include "verbs/qp.h"
 
-#define MULTI_ALIGNMENT 8U
 #define KNOWN_FLAGS (SUET_RECV_TAGGED | SUET_RECV_DIRECTED | SUET_RECV_MULTI | SUET_RECV_CLAIMED)
 
 int receive_queue_init(struct receive_queue *queue, struct suet_pd *pd, uint32_t max_wr,
@@ -66,8 +65,7 @@ static bool bind_multi(struct context *context, struct arrival *arrival, struct 
 	struct qp *qp = arrival->completion.qp;
 	struct suet_sge rest = receive->sges[0];
 	uint32_t length = entry->wc.opcode == SUET_WC_RECV ? entry->message_len : 0;
-	uint64_t step =
-		(max_u64(length, 1) + MULTI_ALIGNMENT - 1) / MULTI_ALIGNMENT * MULTI_ALIGNMENT;
+	uint32_t step = max_u32(length, 1); /* so that a buffer bounds its completions */
 
 	rest.addr += receive->used;
 	rest.length -= receive->used;
