@@ -206,11 +206,15 @@ static void linger(struct endpoint *endpoint)
 	domain_lock(endpoint->domain);
 	domain_progress(endpoint->domain);
 	endpoint->enabled = false;
+	endpoint->closing = true;
 	orderly = list_empty(&endpoint->tx.operations) && settings.timeout_ms;
 	domain_unlock(endpoint->domain);
 	if (suet_drain_qp(&endpoint->qp->qp_base, orderly ? settings.timeout_ms : SHORT_LINGER_MS))
 		warn(FI_LOG_EP_CTRL,
 		     "an endpoint is closing with messages that no peer has taken, and they are lost");
+	domain_lock(endpoint->domain);
+	domain_catch_up(endpoint->domain);
+	domain_unlock(endpoint->domain);
 }
 
 static int endpoint_close(struct fid *fid)

@@ -39,6 +39,7 @@ struct endpoint {
 	struct suet_qp_ex *qp; /* NULL until it needs a name */
 	uint64_t caps, order;
 	bool enabled;
+	bool closing; /* its failures are logged, and nothing is reported */
 	struct av *av;
 	struct eq *eq;
 	struct side tx, rx;

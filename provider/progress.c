@@ -188,10 +188,11 @@ static void transmitted(struct endpoint *endpoint, const struct suet_wc_ex *wc)
 	if (unlikely(wc->wc.status != SUET_WC_SUCCESS)) {
 		log_failure(wc, av_peer(endpoint->av, index));
 		/* Receives tell the news better: Open MPI crashes on an error with no context. */
-		if (watch_failure(endpoint, index, wc->wc.vendor_err) && !operation)
+		if (!endpoint->closing && watch_failure(endpoint, index, wc->wc.vendor_err) &&
+		    !operation)
 			return;
 	}
-	if (id & WR_PROBE)
+	if (id & WR_PROBE || unlikely(endpoint->closing))
 		return;
 	if (!operation)
 		operation = spare_operation(endpoint->domain, NULL, flags_of(&wc->wc));
@@ -224,12 +225,21 @@ static bool poll_library(struct domain *domain)
 	replenish_spares(domain);
 	count = suet_poll_cq_ex(domain->cq, domain->spare_count, wcs, sizeof(wcs[0]));
 	for (int i = 0; i < count; i++) {
-		if (wcs[i].wc.opcode & SUET_WC_RECV)
-			received(wcs[i].qp_context, &wcs[i]);
-		else
-			transmitted(wcs[i].qp_context, &wcs[i]);
+		struct endpoint *endpoint = wcs[i].qp_context;
+
+		if (!(wcs[i].wc.opcode & SUET_WC_RECV))
+			transmitted(endpoint, &wcs[i]);
+		else if (likely(!endpoint->closing))
+			received(endpoint, &wcs[i]);
 	}
 	return count > 0;
+}
+
+/* Bounded, since other endpoints' traffic may never end. */
+void domain_catch_up(struct domain *domain)
+{
+	for (int polls = 2 * MAX_QUEUE_SIZE / BATCH; polls && poll_library(domain);)
+		polls--;
 }
 
 bool domain_progress(struct domain *domain)

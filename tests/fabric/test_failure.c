@@ -136,6 +136,28 @@ static void queues_that_stay_full_and_injects_that_are_lost_are_logged(void **st
 	peer_kill(&idler);
 }
 
+static void an_inject_that_fails_during_close_is_logged(void **state)
+{
+	char name[FI_NAME_MAX];
+	struct peer idler;
+
+	peer_start(&idler, sit_idle, NULL);
+	node_open_domain(a);
+	node_open_endpoint(a, &(struct shape){0});
+	peer_hear(&idler, name, sizeof(name));
+	assert_int_equal(fi_av_insert(a->av, name, 1, NULL, 0, NULL), 1);
+	peer_pause(&idler);
+	assert_ok(fi_tinject(a->ep, name, 1, 0, 1));
+	test_sleep(100 * MILLISECOND);
+	assert_ok(fi_close(&a->ep->fid));
+	a->ep = NULL;
+	assert_true(is_logged("failed: peer unreachable") || is_logged("they are lost"));
+	assert_empty(a->tx);
+	assert_ok(fi_close(&a->tx->fid) ?: fi_close(&a->rx->fid) ?: fi_close(&a->av->fid));
+	node_close_domain(a);
+	peer_kill(&idler);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -144,6 +166,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(
 			queues_that_stay_full_and_injects_that_are_lost_are_logged, divert_log,
 			restore_log),
+		cmocka_unit_test_setup_teardown(an_inject_that_fails_during_close_is_logged,
+						divert_log, restore_log),
 	};
 
 	setenv("FI_SUET_TIMEOUT", "2000", 1);

@@ -86,7 +86,7 @@ struct path_ops {
 	 */
 	bool (*lend)(struct path *path, const void *headers, size_t header_length,
 		     const struct iovec *payload, unsigned int count);
-	/* Once this returns, nothing that has been lent so far is read. NULL where lend is. */
+	/* Fails later fetches of what has been lent, and awaits any that runs. NULL as lend is. */
 	void (*recall)(struct path *path);
 	void (*close)(struct path *path);
 };

@@ -12,7 +12,7 @@
 #define LEND_FROM (32 * 1024)
 /* Below this, half of the copy takes less time than it does to share it. */
 #define PLEAD_FROM (64 * 1024)
-/* A fetch takes a millisecond at most, unless its process is stopped on the verge of it. */
+/* A fetch takes a millisecond at most, unless its process is stopped in the midst of it. */
 #define RECALL_PATIENCE SECOND
 
 int loan_probe(pid_t pid, uint64_t address)
