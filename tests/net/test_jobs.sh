@@ -147,7 +147,7 @@ shows_a_peer_by() {
 
 # back_end_is_shown_and_kept_to BACK_END OTHER
 forbidden_cma_is_named() {
-	local apart=(on b unshare --pid --fork "$SUET" put original "$PEER" --dev "$DEV" "${TARGET[@]}")
+	local apart=(on b unshare --pid --fork --mount-proc "$SUET" put original "$PEER" --dev "$DEV" "${TARGET[@]}")
 
 	net_pair
 	files 100K
