@@ -58,6 +58,18 @@ static void those_who_wait_for_it_get_an_error(void **state)
 	free(large);
 }
 
+/* Starts @peer, and opens node A with it at address 0. */
+static void meet(struct peer *peer, void (*run)(struct peer *, void *), void *argument)
+{
+	char name[FI_NAME_MAX];
+
+	peer_start(peer, run, argument);
+	node_open_domain(a);
+	node_open_endpoint(a, &(struct shape){0});
+	peer_hear(peer, name, sizeof(name));
+	assert_int_equal(fi_av_insert(a->av, name, 1, NULL, 0, NULL), 1);
+}
+
 static void receive_and_stop(struct peer *parent, void *buffer)
 {
 	struct fi_cq_tagged_entry entry;
@@ -74,14 +86,10 @@ static void receive_and_stop(struct peer *parent, void *buffer)
 /* Otherwise an answer would overtake the ACK, and come before the sender has posted its receive. */
 static void a_large_message_is_acknowledged_before_it_is_reported(void **state)
 {
-	char name[FI_NAME_MAX], *large = calloc(1, LARGE);
+	char *large = calloc(1, LARGE);
 	struct peer receiver;
 
-	peer_start(&receiver, receive_and_stop, large);
-	node_open_domain(a);
-	node_open_endpoint(a, &(struct shape){0});
-	peer_hear(&receiver, name, sizeof(name));
-	assert_int_equal(fi_av_insert(a->av, name, 1, NULL, 0, NULL), 1);
+	meet(&receiver, receive_and_stop, large);
 	assert_ok(fi_send(a->ep, large, LARGE, NULL, 0, NULL));
 	next_entry(a->tx);
 	peer_kill(&receiver);
@@ -113,21 +121,16 @@ static bool is_logged(const char *text)
 
 static void queues_that_stay_full_and_injects_that_are_lost_are_logged(void **state)
 {
-	char name[FI_NAME_MAX];
 	struct peer idler;
 
-	peer_start(&idler, sit_idle, NULL);
-	node_open_domain(a);
-	node_open_endpoint(a, &(struct shape){0});
-	peer_hear(&idler, name, sizeof(name));
-	assert_int_equal(fi_av_insert(a->av, name, 1, NULL, 0, NULL), 1);
-	while (!fi_tinject(a->ep, name, 1, 0, 1))
+	meet(&idler, sit_idle, NULL);
+	while (!fi_tinject(a->ep, "x", 1, 0, 1))
 		;
 	while (!fi_trecv(a->ep, NULL, 0, NULL, FI_ADDR_UNSPEC, 1, 0, NULL))
 		;
 	assert_int_equal(fi_trecv(a->ep, NULL, 0, NULL, FI_ADDR_UNSPEC, 1, 0, NULL), -FI_EAGAIN);
 	assert_false(is_logged("full"));
-	eventually(fi_tinject(a->ep, name, 1, 0, 1) && is_logged("64 sends wait"));
+	eventually(fi_tinject(a->ep, "x", 1, 0, 1) && is_logged("64 sends wait"));
 	eventually(fi_trecv(a->ep, NULL, 0, NULL, FI_ADDR_UNSPEC, 1, 0, NULL) &&
 		   is_logged("16384 receives wait"));
 	node_close_endpoint(a);
@@ -138,16 +141,11 @@ static void queues_that_stay_full_and_injects_that_are_lost_are_logged(void **st
 
 static void an_inject_that_fails_during_close_is_logged(void **state)
 {
-	char name[FI_NAME_MAX];
 	struct peer idler;
 
-	peer_start(&idler, sit_idle, NULL);
-	node_open_domain(a);
-	node_open_endpoint(a, &(struct shape){0});
-	peer_hear(&idler, name, sizeof(name));
-	assert_int_equal(fi_av_insert(a->av, name, 1, NULL, 0, NULL), 1);
+	meet(&idler, sit_idle, NULL);
 	peer_pause(&idler);
-	assert_ok(fi_tinject(a->ep, name, 1, 0, 1));
+	assert_ok(fi_tinject(a->ep, "x", 1, 0, 1));
 	test_sleep(100 * MILLISECOND);
 	assert_ok(fi_close(&a->ep->fid));
 	a->ep = NULL;
