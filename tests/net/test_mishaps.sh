@@ -48,6 +48,7 @@ own_link_is_blamed() {
 	on a ip link set "$DEV" down
 	expect_failure 'link is down' put original --timeout 0.2
 	expect_failure 'is up' on a "$SUET" put original "$PEER" "${TARGET[@]}"
+	on b ip link set "$DEV" down
 	serve
 	expect_match "$(output_of serve)" "$DEV is down"
 }
