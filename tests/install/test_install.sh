@@ -105,6 +105,7 @@ manual_covers_the_library() {
 	expect_match "$exported" '^suet_post_send$'
 	expect_equal "$(comm -23 <(sort <<<"$exported") <(sort <<<"$documented"))" ""
 	mandoc -T lint -W error "$BUILD"/man/*
+	expect_match "$(mandoc "$BUILD/man/suet.1")" 'rkey'
 	expect_match "$(<"$BUILD/man/suet.1")" 'encap udp\|ip'
 }
 

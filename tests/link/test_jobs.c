@@ -170,6 +170,7 @@ static void find_offers(struct peer *parent, void *argument)
 	(void)parent, (void)argument;
 	scene_expect_error(xdp_job_find(0, XDP_ANY_JOB, scene.why), ENOTUNIQ, "several");
 	scene_expect_error(xdp_job_find(0, 9, scene.why), ESRCH, "but job");
+	scene_expect_error(xdp_job_find(FAR->ifindex + 1, 9, scene.why), ENOENT, "suet job");
 	for (uint32_t id = JOB; id <= OTHER_JOB; id++) {
 		fd = xdp_job_find(FAR->ifindex, id, NULL);
 		assert_int_equal(scene_import(link, fd)->id, id);

@@ -145,7 +145,6 @@ shows_a_peer_by() {
 	stat_of b | jq -e "any(.processes[].peers[]; .via == \"$1\")" >/dev/null
 }
 
-# back_end_is_shown_and_kept_to BACK_END OTHER
 forbidden_cma_is_named() {
 	local apart=(on b unshare --pid --fork --mount-proc "$SUET" put original "$PEER" --dev "$DEV" "${TARGET[@]}")
 
@@ -157,6 +156,7 @@ forbidden_cma_is_named() {
 	cmp original region
 }
 
+# back_end_is_shown_and_kept_to BACK_END OTHER
 back_end_is_shown_and_kept_to() {
 	net_pair
 	files 4K
