@@ -9,7 +9,7 @@
 bool domain_progress(struct domain *domain);
 /* Likewise, and has the next completion make domain->fd readable. */
 void domain_arm(struct domain *domain);
-/* Passes on the completions that are waiting, however many. */
+/* Passes on the completions that are waiting, up to all that one endpoint can have. */
 void domain_catch_up(struct domain *domain);
 /* Unlike the rest, call it without the domain's lock. */
 void domain_yield(struct domain *domain);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* suet doctor: tries what SoftUET needs, in order, and gives a remedy for each finding. */
 #include <errno.h>
-#include <linux/capability.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <stdarg.h>
@@ -10,12 +9,12 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <uet/pds.h>
 
+#include "base/capability.h"
 #include "commands.h"
 #include "endpoint.h"
 #include "runtime.h"
@@ -69,40 +68,16 @@ static void check_kernel(void)
 		find(FINE, "kernel", "%s", system.release);
 }
 
-static bool has_capability(int capability)
-{
-	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
-
-	return !syscall(SYS_capget, &header, sets) &&
-	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK((unsigned int)capability);
-}
-
 /* Returns whether there is any hope of attaching. */
 static bool check_privileges(void)
 {
-	static const struct {
-		int number;
-		const char *name;
-		bool part_of_admin;
-	} needed[] = {
-		{CAP_NET_ADMIN, " CAP_NET_ADMIN", false},
-		{CAP_NET_RAW, " CAP_NET_RAW", false},
-		{CAP_BPF, " CAP_BPF", true},
-		{CAP_PERFMON, " CAP_PERFMON", true},
-	};
-	bool admin = has_capability(CAP_SYS_ADMIN);
+	char missing[MISSING_CAPABILITIES_SIZE];
+	bool capable = !lacks_capabilities(missing, " ");
 	struct suet_job_info job;
-	char missing[64] = "";
-	int length = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
-		if (!has_capability(needed[i].number) && !(admin && needed[i].part_of_admin))
-			length += snprintf(missing + length, sizeof(missing) - length, "%s",
-					   needed[i].name);
-	if (!length && admin) {
+	if (capable && is_capable(CAP_SYS_ADMIN)) {
 		find(FINE, "privileges", "enough to attach, and to prepare jobs");
-	} else if (!length) {
+	} else if (capable) {
 		find(WARNING, "privileges",
 		     "enough to be an interface's only user; to share it, add CAP_SYS_ADMIN");
 	} else if (!suet_find_job(settings.device, settings.job, &job, sizeof(job))) {
@@ -110,7 +85,7 @@ static bool check_privileges(void)
 		     job.id);
 	} else {
 		find(FAULT, "privileges",
-		     "lacking%s; use sudo, or have root prepare a job with 'suet run' or 'suet job'",
+		     "lacking %s; use sudo, or have root prepare a job with 'suet run' or 'suet job'",
 		     missing);
 		return false;
 	}
@@ -122,7 +97,7 @@ static void check_limits(void)
 	struct rlimit limit;
 
 	getrlimit(RLIMIT_MEMLOCK, &limit);
-	if (limit.rlim_cur == RLIM_INFINITY || has_capability(CAP_IPC_LOCK))
+	if (limit.rlim_cur == RLIM_INFINITY || is_capable(CAP_IPC_LOCK))
 		find(FINE, "limits", "locked memory is not limited");
 	else if (limit.rlim_cur >= FUNCTION_MEMORY)
 		find(FINE, "limits", "%ju KiB of locked memory", (uintmax_t)limit.rlim_cur >> 10);

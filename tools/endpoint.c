@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <uet/ses.h>
+
 #define DEFAULT_ADDRESSES 1024
 #define CQ_SIZE 16384
 #define INLINE_LIMIT 256
@@ -116,7 +118,7 @@ struct suet_qp *endpoint_create_qp(const struct endpoint *endpoint, enum suet_qp
 	qp = suet_create_qp_ex(endpoint->context, &attr);
 	if (!qp && errno == EADDRINUSE)
 		die("QPN 0x%x is taken: another process in job %u has PIDonFEP %u, its low 12 bits; stop that one, or give another --qpn",
-		    attr.source_qpn, endpoint->job_id, attr.source_qpn & 0xfff);
+		    attr.source_qpn, endpoint->job_id, attr.source_qpn & UET_PID_MASK);
 	return must_have(qp);
 }
 

@@ -158,7 +158,7 @@ OUT_OF_LINE void plea_answer(struct channel *channel, const void *record)
 	memcpy(&plea, record, sizeof(plea));
 	/* Checks must read our copy, which the peer cannot change. */
 	atomic_signal_fence(memory_order_seq_cst);
-	if (!channel->may_fetch || channel->cannot_push || channel->socket < 0 ||
+	if (!channel->may_fetch || channel->cannot_push ||
 	    plea.check != check_of(&plea, channel->vault.key) || plea.length > LEND_MTU ||
 	    plea.seal != atomic_load(&channel->vault.seal))
 		return;

@@ -157,8 +157,7 @@ static void refill(struct xdp_socket *socket)
 	uint64_t chunk_mask = ~(uint64_t)(socket->geometry.chunk_size - 1);
 	uint32_t from = socket->rx.cached_cons - socket->held, to = socket->fill.cached_prod;
 
-	/* The ring holds every chunk. Asking it for room would take a cache line from the kernel.
-	 */
+	/* The ring holds every chunk, and asking for room would take a line from the kernel. */
 	socket->fill.cached_prod += socket->held;
 	for (uint32_t i = 0; i < socket->held; i++)
 		*xsk_ring_prod__fill_addr(&socket->fill, to + i) =

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "link/xdp/system.h"
 
-#include <linux/capability.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/capability.h"
 
 void write_why(char *why, const char *format, ...)
 {
@@ -43,31 +43,16 @@ const char *remedy_for(int error)
 	}
 }
 
-static bool is_capable(unsigned int capability)
-{
-	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
-
-	return !syscall(SYS_capget, &header, sets) &&
-	       (sets[CAP_TO_INDEX(capability)].effective & 1U << capability % 32);
-}
-
 int require_privilege(char *why)
 {
-	bool admin = is_capable(CAP_SYS_ADMIN);
-	char missing[64];
+	char missing[MISSING_CAPABILITIES_SIZE];
 
-	snprintf(missing, sizeof(missing), "%s%s%s%s",
-		 is_capable(CAP_NET_ADMIN) ? "" : ", CAP_NET_ADMIN",
-		 is_capable(CAP_NET_RAW) ? "" : ", CAP_NET_RAW",
-		 admin || is_capable(CAP_BPF) ? "" : ", CAP_BPF",
-		 admin || is_capable(CAP_PERFMON) ? "" : ", CAP_PERFMON");
-	if (!*missing)
+	if (!lacks_capabilities(missing, ", "))
 		return 0;
 	return explain(
 		why, -EPERM,
 		"this process lacks %s; run it as root, or in a job that root has prepared with `suet run` or `suet job`",
-		missing + 2);
+		missing);
 }
 
 int require_admin(char *why, const char *purpose)
