@@ -32,7 +32,7 @@ static struct guard_region regions[] = {
 
 struct target {
 	struct transport_host host;
-	struct landing landing;
+	struct receive_buffer buffer;
 	uint8_t *memory;
 
 	/* Of the last packet. */
@@ -104,20 +104,20 @@ static struct match match(struct transport_host *host, const struct request *req
 	if (!find_qp(request))
 		return (struct match){.kind = MATCH_REFUSED,
 				      .return_code = note(host, why_no_qp(request))};
-	target->landing = (struct landing){.return_code = UET_RC_OK};
-	return (struct match){.kind = MATCH_TAKEN, .landing = &target->landing};
+	target->buffer = (struct receive_buffer){.return_code = UET_RC_OK};
+	return (struct match){.kind = MATCH_TAKEN, .buffer = &target->buffer};
 }
 
-static void landed(struct transport_host *host, struct landing *landing,
+static void landed(struct transport_host *host, struct receive_buffer *buffer,
 		   const struct request *request)
 {
-	(void)landing, (void)request;
+	(void)buffer, (void)request;
 	container_of(host, struct target, host)->landings++;
 }
 
-static void abandoned(struct transport_host *host, struct landing *landing)
+static void abandoned(struct transport_host *host, struct receive_buffer *buffer)
 {
-	(void)host, (void)landing;
+	(void)host, (void)buffer;
 }
 
 static struct path *open_path(struct transport_host *host, const struct route *route, int *error)
@@ -137,7 +137,7 @@ static void feed(struct target *target, const struct datagram *datagram)
 		.access = access_memory,
 		.denied = note_denial,
 		.match = match,
-		.landed = landed,
+		.received = landed,
 		.abandoned = abandoned,
 	};
 	target->refusal = target->landings = target->reply.length = 0;

@@ -127,8 +127,8 @@ static void refuse_deferred(struct node *node)
 
 	if (!arrival)
 		return;
-	transport_refuse(&arrival->landing, UET_RC_CANCELLED);
-	node->host.abandoned(&node->host, &arrival->landing);
+	transport_refuse(&arrival->buffer, UET_RC_CANCELLED);
+	node->host.abandoned(&node->host, &arrival->buffer);
 	node_wake(node);
 }
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "fuzz/fuzz.h"
-#include "link/local/state.h"
+#include "link/shm/state.h"
 
 #define JOB 1
 #define BATCH 32
@@ -81,9 +81,9 @@ static void check(const struct local_link *link, const struct datagram *datagram
 		inside |= ring && bytes >= ring && bytes + datagram->length <= ring + RING_BYTES;
 	}
 	require(inside && datagram->length <= CHANNEL_ROOM && datagram->proven_job == JOB);
-	if (datagram->lent_length)
+	if (datagram->cma_length)
 		datagram->fetch(datagram, 0,
-				&(struct iovec){copy, min_u32(datagram->lent_length, sizeof(copy))},
+				&(struct iovec){copy, min_u32(datagram->cma_length, sizeof(copy))},
 				1);
 }
 
@@ -107,8 +107,8 @@ static void step(struct link *link, struct path *path, struct input *input)
 		send_bytes(path, take(input, 2) % (CHANNEL_ROOM + 1));
 		break;
 	case STEP_LEND:
-		path->ops->lend(path, "head", 4,
-				&(struct iovec){lent, take(input, 2) % sizeof(lent)}, 1);
+		path->ops->submit_cma(path, "head", 4,
+				      &(struct iovec){lent, take(input, 2) % sizeof(lent)}, 1);
 		break;
 	case STEP_FORGE:
 		forge(channel, input);
@@ -123,7 +123,7 @@ static void step(struct link *link, struct path *path, struct input *input)
 		link->ops->sleep(link, take(input, 1) & 1);
 		break;
 	default:
-		path->ops->recall(path);
+		path->ops->revoke(path);
 	}
 	link->ops->flush(link);
 }

@@ -3,7 +3,7 @@
 #ifndef LOCAL_ENDS_H
 #define LOCAL_ENDS_H
 
-#include "link/local/state.h"
+#include "link/shm/state.h"
 #include "support/peer.h"
 
 #define JOB 7

@@ -2,7 +2,7 @@
 /* Packets that a context loses on its own host. The caller is a bare link, which sends anything. */
 #include <sys/mman.h>
 
-#include "link/local/local.h"
+#include "link/shm/local.h"
 #include "support/drops.h"
 #include "support/endpoint.h"
 
@@ -62,13 +62,13 @@ static void a_loan_that_cannot_be_read_is_counted_once(void **state)
 		    caller->ops->receive(caller, &answer, 1)));
 	caller->ops->release(caller);
 	caller->ops->service(caller, test_now());
-	if (!path->lend_from)
+	if (!path->cma_threshold)
 		skip_because("the kernel forbids cma");
 
 	write.pds.psn += 1 << 16;
 	write.length = 0;
-	assert_true(
-		path->ops->lend(path, headers, craft_datagram(&write, headers), &unreadable, 1));
+	assert_true(path->ops->submit_cma(path, headers, craft_datagram(&write, headers),
+					  &unreadable, 1));
 	caller->ops->flush(caller);
 	expect_drops(&drops, drops_of_context(endpoint.context), "drop_fetch_failed", 1);
 	munmap(unreadable.iov_base, unreadable.iov_len);

@@ -20,7 +20,7 @@ static uint8_t source[SIZE], target[SIZE], long_source[LEND_MTU];
 static void lend(struct link *link, struct path *path, const struct iovec *pieces,
 		 unsigned int count)
 {
-	assert_true(path->ops->lend(path, "head", 4, pieces, count));
+	assert_true(path->ops->submit_cma(path, "head", 4, pieces, count));
 	link->ops->flush(link);
 }
 
@@ -53,7 +53,7 @@ static void a_loan_is_gathered_and_scattered_in_one_copy(void **state)
 	end_receive(ends.owner, &datagram);
 	assert_int_equal(datagram.length, 4);
 	assert_memory_equal(datagram.pieces[0].iov_base, "head", 4);
-	assert_int_equal(datagram.lent_length, SIZE);
+	assert_int_equal(datagram.cma_length, SIZE);
 	assert_true(datagram.fetch(&datagram, 3000, to, ARRAY_SIZE(to)));
 	assert_true(datagram.fetch(&datagram, 0, &(struct iovec){target, 3000}, 1));
 	assert_memory_equal(target, source, SIZE);
@@ -70,7 +70,7 @@ static void a_recalled_loan_moves_nothing_and_a_later_one_works(void **state)
 
 	(void)state;
 	borrow(&ends, source, &datagram);
-	ends.path->ops->recall(ends.path);
+	ends.path->ops->revoke(ends.path);
 	assert_false(fetch_all(&datagram));
 	for (size_t i = 0; i < SIZE; i++)
 		assert_int_equal(target[i], 0);
@@ -160,7 +160,7 @@ static void lend_and_recall(struct peer *parent, void *argument)
 		for (end = test_now() + 10 * MILLISECOND;
 		     !channel->out.memory->fetching && test_now() < end;)
 			;
-		path->ops->recall(path);
+		path->ops->revoke(path);
 		for (size_t at = LEND_MTU; at; at -= 4096)
 			long_source[at - 1] = 2;
 		peer_meet(parent);
@@ -207,7 +207,7 @@ static void lend_without_main_thread(struct peer *parent, void *argument)
 
 	(void)parent, (void)argument;
 	assert_true(send_pattern(link, path, 8, 1));
-	eventually(!end_error(link, path) && path->lend_from);
+	eventually(!end_error(link, path) && path->cma_threshold);
 	assert_int_equal(pthread_create(&thread, NULL, keep_lending, path), 0);
 	syscall(SYS_exit, 0);
 }
@@ -217,7 +217,7 @@ static bool has_given_up_cma(struct link *link)
 	struct datagram datagram;
 
 	end_receive(link, &datagram);
-	if (datagram.lent_length)
+	if (datagram.cma_length)
 		fetch_all(&datagram);
 	link->ops->release(link);
 	return strstr(end_report(link).trouble, "cma needs");
@@ -243,7 +243,7 @@ static uint32_t lends_from(enum local_backend caller, enum local_backend owner)
 
 	ends_open(&ends, caller, owner);
 	ends_shake(&ends);
-	from = ends.path->lend_from;
+	from = ends.path->cma_threshold;
 	assert_int_equal(local_link_peer(ends.caller, &channel_of(ends.path)->route).backend,
 			 from ? named : LOCAL_SHM);
 	ends_close(&ends);

@@ -16,7 +16,7 @@ static struct channel *borrower;
 static void lend(struct link *link, struct path *path, uint64_t seed)
 {
 	pattern_fill(source, SIZE, seed);
-	assert_true(path->ops->lend(path, "head", 4, &(struct iovec){source, SIZE}, 1));
+	assert_true(path->ops->submit_cma(path, "head", 4, &(struct iovec){source, SIZE}, 1));
 	link->ops->flush(link);
 }
 
@@ -30,7 +30,7 @@ static struct channel *expect_loan(struct link *link, uint64_t seed)
 	assert_int_equal(pattern_match(target, SIZE, seed), SIZE);
 	link->ops->release(link);
 	memset(target, 0, SIZE);
-	return ((const struct loan *)datagram.lender)->channel;
+	return ((const struct loan *)datagram.cma_source)->channel;
 }
 
 /* The first fetch teaches the borrower the lender's key. */
@@ -127,7 +127,7 @@ static void a_recalled_loan_is_not_pushed(void **state)
 {
 	(void)state;
 	assert_true(plead_for(source));
-	ends.path->ops->recall(ends.path);
+	ends.path->ops->revoke(ends.path);
 	let_the_lender_poll();
 	assert_false(plea_settle(borrower));
 	expect_nothing_pushed();

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "link/local/handshake.h"
+#include "link/shm/handshake.h"
 #include "local/ends.h"
 
 enum flaw {
@@ -151,12 +151,8 @@ static void a_scribbled_record_ends_the_channel_and_the_next_works(void **state)
 		uint32_t length, kind;
 		uint64_t stamp_error;
 	} records[] = {
-		{UINT32_MAX, 0, 0},
-		{CHANNEL_ROOM + 1, 0, 0},
-		{8, 1, 0},
-		{1000, 1, 0},
-		{1000, PATH_MAX_LENT_PIECES + 1, 0},
-		{8, 0, 1},
+		{UINT32_MAX, 0, 0}, {CHANNEL_ROOM + 1, 0, 0},		{8, 1, 0},
+		{1000, 1, 0},	    {1000, PATH_MAX_CMA_PIECES + 1, 0}, {8, 0, 1},
 	};
 
 	(void)state;

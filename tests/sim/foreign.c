@@ -19,7 +19,7 @@ int foreign_start(void **state)
 	ledger->may_fail = true;
 	sim = ledger->sim;
 	sim->observer.matched = NULL;
-	sim->observer.landed = NULL;
+	sim->observer.received = NULL;
 	node_stop(&sim->nodes[FOREIGN]);
 	return 0;
 }

@@ -225,7 +225,7 @@ struct ledger *ledger_open(const struct sim_plan *plan)
 	ledger->sim = sim_create(plan);
 	ledger->sim->context = ledger;
 	ledger->sim->observer =
-		(struct observer){.matched = matched, .landed = landed, .finished = finished};
+		(struct observer){.matched = matched, .received = landed, .finished = finished};
 	ledger->region_used = GAP;
 	return ledger;
 }

@@ -25,9 +25,9 @@ static uint8_t access_region(struct transport_host *host, const struct request *
 
 static void give_buffer(struct arrival *arrival)
 {
-	arrival->landing.iov = arrival->iov;
-	arrival->landing.iov_count = ARRAY_SIZE(arrival->iov);
-	arrival->landing.capacity = arrival->iov[0].iov_len + arrival->iov[1].iov_len;
+	arrival->buffer.iov = arrival->iov;
+	arrival->buffer.iov_count = ARRAY_SIZE(arrival->iov);
+	arrival->buffer.capacity = arrival->iov[0].iov_len + arrival->iov[1].iov_len;
 }
 
 static struct arrival *arrival_create(const struct request *request)
@@ -39,7 +39,7 @@ static struct arrival *arrival_create(const struct request *request)
 	list_init(&arrival->waiting);
 	arrival->iov[0] = (struct iovec){arrival->bytes, room / 3};
 	arrival->iov[1] = (struct iovec){arrival->bytes + room / 3, room - room / 3};
-	arrival->landing.return_code = room < length ? UET_RC_TOO_LONG : UET_RC_OK;
+	arrival->buffer.return_code = room < length ? UET_RC_TOO_LONG : UET_RC_OK;
 	return arrival;
 }
 
@@ -62,36 +62,36 @@ static struct match match(struct transport_host *host, const struct request *req
 		list_append(&node->deferred, &arrival->waiting);
 		return (struct match){.kind = MATCH_DEFERRED,
 				      .overtakable = request->operation == OPERATION_TAGGED_SEND,
-				      .landing = &arrival->landing};
+				      .buffer = &arrival->buffer};
 	}
 	if (is_send) {
 		node->receives -= node->receives != PLENTY;
 		give_buffer(arrival);
 	}
-	return (struct match){.kind = MATCH_TAKEN, .landing = &arrival->landing};
+	return (struct match){.kind = MATCH_TAKEN, .buffer = &arrival->buffer};
 }
 
-static void abandoned(struct transport_host *host, struct landing *landing)
+static void abandoned(struct transport_host *host, struct receive_buffer *buffer)
 {
-	struct arrival *arrival = container_of(landing, struct arrival, landing);
+	struct arrival *arrival = container_of(buffer, struct arrival, buffer);
 
 	(void)host;
 	list_remove(&arrival->waiting);
 	free(arrival);
 }
 
-static void landed(struct transport_host *host, struct landing *landing,
+static void landed(struct transport_host *host, struct receive_buffer *buffer,
 		   const struct request *request)
 {
 	struct node *node = container_of(host, struct node, host);
-	struct arrival *arrival = container_of(landing, struct arrival, landing);
+	struct arrival *arrival = container_of(buffer, struct arrival, buffer);
 
 	if (list_linked(&arrival->waiting))
 		sim_fail(node->sim, "a deferred send landed on node %u with no buffer",
 			 node->index);
-	if (node->sim->observer.landed)
-		node->sim->observer.landed(node, request, arrival->bytes);
-	abandoned(host, landing);
+	if (node->sim->observer.received)
+		node->sim->observer.received(node, request, arrival->bytes);
+	abandoned(host, buffer);
 }
 
 static bool deliver(struct transport_host *host, const struct request *request, const void *data)
@@ -104,8 +104,8 @@ static bool deliver(struct transport_host *host, const struct request *request, 
 	node->receives -= node->receives != PLENTY;
 	if (observer->matched)
 		observer->matched(node, request);
-	if (observer->landed)
-		observer->landed(node, request, data);
+	if (observer->received)
+		observer->received(node, request, data);
 	return true;
 }
 
@@ -118,7 +118,7 @@ void node_post_receives(struct node *node, uint32_t count)
 		node->receives -= node->receives != PLENTY;
 		list_remove(&arrival->waiting);
 		give_buffer(arrival);
-		transport_resume(&arrival->landing);
+		transport_resume(&arrival->buffer);
 	}
 	node_wake(node);
 }
@@ -128,7 +128,7 @@ void node_init_memory(struct node *node)
 	node->host.access = access_region;
 	node->host.match = match;
 	node->host.deliver = deliver;
-	node->host.landed = landed;
+	node->host.received = landed;
 	node->host.abandoned = abandoned;
 	node->region_size = node->sim->plan.region_size;
 	node->region = sim_allocate(node->region_size);

@@ -34,9 +34,9 @@ static void *reserve(struct path *path, size_t length)
 
 	if (length < SHORT_PACKET)
 		limit += node->payload_mtu + SHORT_PACKET_RESERVE;
-	if (length > path->room)
+	if (length > path_room(path))
 		sim_fail(node->sim, "node %u reserves %zu bytes of %u", node->index, length,
-			 path->room);
+			 path_room(path));
 	return node->up.queued + node->up.queued_urgent > limit ? NULL : node->sim->room;
 }
 
@@ -63,9 +63,9 @@ static void submit(struct path *path, struct marks marks, size_t length)
 	struct frame *frame = frame_wrap(node, way->to, marks, node->sim->room, length);
 
 	node->idle_polls = 0;
-	if (length > path->room)
+	if (length > path_room(path))
 		sim_fail(node->sim, "node %u sends %zu bytes in a room of %u", node->index, length,
-			 path->room);
+			 path_room(path));
 	if (passes_tap(node->sim, frame)) {
 		network_send(frame);
 	} else {
@@ -95,8 +95,8 @@ static struct path *open_path(struct transport_host *host, const struct route *r
 	way = sim_allocate(sizeof(*way));
 	way->path.ops = &ops;
 	way->path.payload_mtu = node->payload_mtu;
-	way->path.room = node->payload_mtu + ROOM_BEYOND_PAYLOAD;
-	way->path.local = node->sim->plan.same_host;
+	way->path.frame_size = node->payload_mtu + ROOM_BEYOND_PAYLOAD;
+	way->path.lossless = node->sim->plan.same_host;
 	way->from = node;
 	way->to = peer;
 	return &way->path;

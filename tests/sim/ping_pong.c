@@ -47,7 +47,7 @@ double run_ping_pong(const struct sim_plan *plan, uint32_t strokes)
 	double mean;
 
 	sim->context = &rally;
-	sim->observer = (struct observer){.landed = landed, .finished = finished};
+	sim->observer = (struct observer){.received = landed, .finished = finished};
 	do {
 		if (rally.next)
 			strike(&rally);

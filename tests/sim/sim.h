@@ -62,7 +62,7 @@ struct port {
 
 /* A send, or the immediate of a write, on its way into a node. */
 struct arrival {
-	struct landing landing;
+	struct receive_buffer buffer;
 	struct list waiting; /* while deferred */
 	struct iovec iov[2];
 	uint8_t bytes[];
@@ -98,7 +98,7 @@ struct observer {
 	/* Sees each packet as it is sent, and returns false to lose it. A brief is all zeros. */
 	bool (*tap)(struct sim *sim, const struct frame *frame, const struct uet_packet *packet);
 	void (*matched)(struct node *node, const struct request *request);
-	void (*landed)(struct node *node, const struct request *request, const uint8_t *bytes);
+	void (*received)(struct node *node, const struct request *request, const uint8_t *bytes);
 	void (*finished)(struct node *node, struct message *message);
 };
 

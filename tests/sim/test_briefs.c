@@ -161,7 +161,7 @@ static struct path *open_lossy_path(struct transport_host *host, const struct ro
 {
 	struct path *path = real_host.open_path(host, route, error);
 
-	path->local = false;
+	path->lossless = false;
 	return path;
 }
 

@@ -26,6 +26,6 @@ struct path *recorder_open(struct recorder *recorder)
 		.reserve = reserve, .submit = submit, .close = close_path};
 
 	recorder->path = (struct path){
-		.ops = &ops, .payload_mtu = UET_MAX_PAYLOAD_MTU, .room = DATAGRAM_MAX_SIZE};
+		.ops = &ops, .payload_mtu = UET_MAX_PAYLOAD_MTU, .frame_size = DATAGRAM_MAX_SIZE};
 	return &recorder->path;
 }

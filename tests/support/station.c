@@ -84,7 +84,7 @@ void station_queue(struct path *path, const struct craft *craft)
 {
 	uint8_t *room = NULL;
 
-	eventually((room = path->ops->reserve(path, path->room)));
+	eventually((room = path->ops->reserve(path, path_room(path))));
 	path->ops->submit(path, craft->marks, craft_datagram(craft, room));
 }
 

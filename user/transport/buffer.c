@@ -57,7 +57,7 @@ static bool fetch(const struct buffer *buffer, uint32_t offset, const struct pay
 		  uint32_t length)
 {
 	for (uint32_t done = 0, part; done < length; done += part) {
-		struct iovec runs[PATH_MAX_LENT_PIECES];
+		struct iovec runs[PATH_MAX_CMA_PIECES];
 		unsigned int count;
 
 		part = length - done;

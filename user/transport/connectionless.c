@@ -82,7 +82,7 @@ void uud_deliver(struct transport *transport, const struct uet_packet *packet,
 	struct task task = {transport, .reply = &unsent};
 	struct chain_cursor cursor = {0};
 	struct match match = {.kind = MATCH_REFUSED};
-	struct landing *landing;
+	struct receive_buffer *buffer;
 
 	task_init(&task, ses, &datagram->route, DELIVERY_UUD);
 	if (!datagram->denied && !packet->payload.lent &&
@@ -94,9 +94,9 @@ void uud_deliver(struct transport *transport, const struct uet_packet *packet,
 		transport->counters.drop_datagram_refused += !datagram->denied;
 		return;
 	}
-	landing = match.landing;
-	landing->inbound = NULL;
-	buffer_scatter(&(struct buffer){landing->iov, NULL, &cursor}, 0, &packet->payload,
-		       min_u32(packet->payload.length, landing->capacity));
-	host->landed(host, landing, &task.request);
+	buffer = match.buffer;
+	buffer->inbound = NULL;
+	buffer_scatter(&(struct buffer){buffer->iov, NULL, &cursor}, 0, &packet->payload,
+		       min_u32(packet->payload.length, buffer->capacity));
+	host->received(host, buffer, &task.request);
 }

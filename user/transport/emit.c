@@ -12,7 +12,7 @@
 /* A datagram being written. Its payload is either copied after the headers, or lent. */
 struct draft {
 	uint8_t *start, *body, *end;
-	struct iovec loan[PATH_MAX_LENT_PIECES];
+	struct iovec loan[PATH_MAX_CMA_PIECES];
 	unsigned int loan_count;
 };
 
@@ -298,8 +298,8 @@ static bool send_lent(struct packet *packet, bool ack_now)
 
 	write_packet(&draft, headers, packet, ack_now);
 	if (draft.loan_count)
-		return path->ops->lend(path, headers, draft.end - headers, draft.loan,
-				       draft.loan_count);
+		return path->ops->submit_cma(path, headers, draft.end - headers, draft.loan,
+					     draft.loan_count);
 	out = path->ops->reserve(path, sizeof(headers));
 	if (!out)
 		return false;

@@ -281,7 +281,7 @@ static inline void connection_wake(struct connection *connection)
 
 static inline bool connection_is_local(const struct connection *connection)
 {
-	return connection->peer->path->local;
+	return connection->peer->path->lossless;
 }
 
 static inline bool connection_is_reliable(const struct connection *connection)

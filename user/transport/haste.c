@@ -17,7 +17,7 @@ static bool is_next(const struct connection *connection, uint32_t length)
 	const struct sender *tx = &connection->tx;
 
 	return connection->peer_id && length <= path->payload_mtu &&
-	       length <= path->lend_from - 1 && list_empty(&tx->queue) &&
+	       length <= path->cma_threshold - 1 && list_empty(&tx->queue) &&
 	       list_empty(&tx->waiting) && !hold_is_pending(connection) && !tx->silent &&
 	       !tx->indexed &&
 	       tx->next_psn - tx->base_psn + 2 < min_u32(tx->range, BRIEF_MAX_BEHIND);

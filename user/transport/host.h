@@ -26,7 +26,7 @@ struct request {
 struct inbound;
 
 /* Where a message goes. The host embeds this in its own record. */
-struct landing {
+struct receive_buffer {
 	const struct iovec *iov;
 	uint32_t iov_count;
 	uint32_t capacity; /* bytes beyond this are discarded */
@@ -46,7 +46,7 @@ struct match {
 	enum match_kind kind;
 	uint8_t return_code;
 	bool overtakable; /* on ROD, what follows a deferred send need not wait for it */
-	struct landing *landing;
+	struct receive_buffer *buffer;
 };
 
 /* A callback may call transport_resume(), and nothing else of the transport's. */
@@ -81,10 +81,10 @@ struct transport_host {
 	 * NULL. */
 	bool (*is_overdrawn)(struct transport_host *host, const struct request *request);
 	/* The whole message has arrived, and the landing is the host's again. */
-	void (*landed)(struct transport_host *host, struct landing *landing,
-		       const struct request *request);
+	void (*received)(struct transport_host *host, struct receive_buffer *buffer,
+			 const struct request *request);
 	/* The message will never be whole, and the landing is the host's again. */
-	void (*abandoned)(struct transport_host *host, struct landing *landing);
+	void (*abandoned)(struct transport_host *host, struct receive_buffer *buffer);
 };
 
 #endif

@@ -38,12 +38,12 @@ static void forget(struct inbound *inbound)
 static void abandon(struct inbound *inbound)
 {
 	struct transport_host *host = inbound->connection->transport->host;
-	struct landing *landing = inbound->landing;
+	struct receive_buffer *buffer = inbound->buffer;
 
 	forget(inbound);
-	if (landing) {
-		landing->inbound = NULL;
-		host->abandoned(host, landing);
+	if (buffer) {
+		buffer->inbound = NULL;
+		host->abandoned(host, buffer);
 	}
 }
 
@@ -59,8 +59,8 @@ static void keep(struct inbound *draft)
 	inbound = pool_get(&transport->inbound_pool);
 	*inbound = *draft;
 	inbound->kept = true;
-	if (inbound->landing)
-		inbound->landing->inbound = inbound;
+	if (inbound->buffer)
+		inbound->buffer->inbound = inbound;
 	table_insert(&transport->inbound_table, &inbound->by_id,
 		     connection_key(connection, inbound->id));
 	if (inbound->blocks)
@@ -104,7 +104,7 @@ static bool begin(struct inbound *draft, struct task *task)
 		return false;
 	}
 	draft->connection = task->connection;
-	draft->landing = NULL;
+	draft->buffer = NULL;
 	draft->request = task->request;
 	draft->cursor = (struct chain_cursor){0};
 	draft->received = 0;
@@ -139,11 +139,11 @@ static bool match(struct inbound *inbound, struct task *task)
 
 	switch (found.kind) {
 	case MATCH_TAKEN:
-		inbound->landing = found.landing;
-		found.landing->inbound = inbound->kept ? inbound : NULL;
+		inbound->buffer = found.buffer;
+		found.buffer->inbound = inbound->kept ? inbound : NULL;
 		return true;
 	case MATCH_DEFERRED:
-		inbound->landing = found.landing;
+		inbound->buffer = found.buffer;
 		defer(inbound, task, found.overtakable);
 		return false;
 	case MATCH_REFUSED:
@@ -158,7 +158,7 @@ static bool match(struct inbound *inbound, struct task *task)
 static void count(struct inbound *inbound, struct task *task, uint32_t length)
 {
 	struct transport_host *host = task->transport->host;
-	struct landing *landing = inbound->landing;
+	struct receive_buffer *buffer = inbound->buffer;
 
 	if (unlikely(inbound->refusal))
 		reply_refuse(task->reply, inbound->refusal);
@@ -172,14 +172,14 @@ static void count(struct inbound *inbound, struct task *task, uint32_t length)
 		return;
 	}
 	/* The sender hears of a truncation only now, or it would give up before the end. */
-	if (landing && unlikely(landing->return_code != UET_RC_OK))
-		reply_refuse(task->reply, landing->return_code);
+	if (buffer && unlikely(buffer->return_code != UET_RC_OK))
+		reply_refuse(task->reply, buffer->return_code);
 	if (inbound->kept)
 		task->request = inbound->request;
 	forget(inbound);
-	if (landing) {
-		landing->inbound = NULL;
-		host->landed(host, landing, &task->request);
+	if (buffer) {
+		buffer->inbound = NULL;
+		host->received(host, buffer, &task->request);
 	}
 }
 
@@ -211,7 +211,7 @@ void inbound_write(struct task *task, uint32_t length, bool (*place)(struct task
 		if (!begin(inbound, task))
 			return;
 	}
-	if (task->request.has_immediate && !inbound->landing && !inbound->refusal &&
+	if (task->request.has_immediate && !inbound->buffer && !inbound->refusal &&
 	    !match(inbound, task))
 		return;
 	if (inbound->refusal || place(task, context))
@@ -222,14 +222,14 @@ void inbound_write(struct task *task, uint32_t length, bool (*place)(struct task
 
 static bool fill(struct inbound *inbound, const struct task *task)
 {
-	const struct landing *landing = inbound->landing;
+	const struct receive_buffer *buffer = inbound->buffer;
 	uint32_t offset = task->ses->message_offset;
 
-	if (!landing || offset >= landing->capacity)
+	if (!buffer || offset >= buffer->capacity)
 		return true;
-	return buffer_scatter(&(struct buffer){landing->iov, NULL, &inbound->cursor}, offset,
+	return buffer_scatter(&(struct buffer){buffer->iov, NULL, &inbound->cursor}, offset,
 			      &task->payload,
-			      min_u32(task->payload.length, landing->capacity - offset));
+			      min_u32(task->payload.length, buffer->capacity - offset));
 }
 
 static void unblock(struct inbound *inbound)
@@ -334,20 +334,20 @@ static void resume(struct inbound *inbound)
 	message->key = TARGET_TOKEN << 32 | inbound->initiator_token;
 }
 
-void transport_resume(struct landing *landing)
+void transport_resume(struct receive_buffer *buffer)
 {
-	if (landing->inbound)
-		resume(landing->inbound);
+	if (buffer->inbound)
+		resume(buffer->inbound);
 }
 
-void transport_refuse(struct landing *landing, uint8_t code)
+void transport_refuse(struct receive_buffer *buffer, uint8_t code)
 {
-	struct inbound *inbound = landing->inbound;
+	struct inbound *inbound = buffer->inbound;
 
 	if (!inbound)
 		return;
-	landing->inbound = NULL;
-	inbound->landing = NULL;
+	buffer->inbound = NULL;
+	inbound->buffer = NULL;
 	inbound->refusal = code;
 	resume(inbound);
 }

@@ -15,7 +15,7 @@ struct inbound {
 	struct table_node by_id;
 	struct list of_connection;
 	struct connection *connection;
-	struct landing *landing; /* NULL for a plain write, and once refused */
+	struct receive_buffer *buffer; /* NULL for a plain write, and once refused */
 	struct request request;
 	struct chain_cursor cursor;
 	uint32_t received;

@@ -210,7 +210,7 @@ void outbound_withdraw(struct message *message)
 	struct path *path = connection->peer->path;
 
 	if (unlikely(state->lent && state->unanswered))
-		path->ops->recall(path);
+		path->ops->revoke(path);
 	outbound_rewind(message);
 	outbound_unindex(message);
 	list_remove(&state->open);

@@ -136,7 +136,7 @@ duration_t peer_probe_timeout(const struct transport *transport, const struct pe
 	const struct transport_config *config = &transport->config;
 	duration_t timeout;
 
-	if (peer->path->local)
+	if (peer->path->lossless)
 		timeout = LOCAL_PROBE_TIMEOUT;
 	else if (peer->rtt)
 		timeout = peer->rtt + max_u64(4 * peer->rtt_variance, config->jitter);

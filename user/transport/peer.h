@@ -54,7 +54,7 @@ static inline uint32_t peer_payload_mtu(const struct peer *peer)
 static inline uint32_t peer_room(const struct peer *peer)
 {
 	return peer->payload_limit
-		       ?: min_u32(peer->path->room, DATAGRAM_MAX_SIZE) - ENCODED_HEADERS_MAX;
+		       ?: min_u32(path_room(peer->path), DATAGRAM_MAX_SIZE) - ENCODED_HEADERS_MAX;
 }
 
 /* Packets with @body bytes after their headers do not arrive: use the next size down. */

@@ -29,7 +29,7 @@ enum stop {
 
 static bool should_lend(const struct message *message, const struct connection *connection)
 {
-	uint32_t from = connection->peer->path->lend_from;
+	uint32_t from = connection->peer->path->cma_threshold;
 
 	return from && message_payload(message) >= from && connection_is_reliable(connection) &&
 	       (!message->chain || (message_is_own(message) && !message->chain->table));
@@ -69,10 +69,10 @@ static struct packet *cut_data(struct connection *connection, struct message *me
 	uint32_t length = message->length - message->state.cut;
 
 	if (unlikely(message->state.lent)) {
-		length = min_u32(length, connection->peer->path->lend_mtu);
+		length = min_u32(length, connection->peer->path->cma_mtu);
 		if (!message_is_own(message)) {
 			struct buffer buffer = message_buffer(message);
-			struct iovec runs[PATH_MAX_LENT_PIECES];
+			struct iovec runs[PATH_MAX_CMA_PIECES];
 
 			buffer_slice(&buffer, message->state.cut, &length, runs, ARRAY_SIZE(runs));
 		}

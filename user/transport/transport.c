@@ -162,13 +162,13 @@ OUT_OF_LINE void transport_review_paths(struct transport *transport)
 	}
 }
 
-void transport_recall(struct transport *transport)
+void transport_revoke(struct transport *transport)
 {
 	if (!transport->reply_count)
 		return;
 	list_for_each (peer, &transport->peers, struct peer, of_transport)
-		if (peer->path->ops->recall)
-			peer->path->ops->recall(peer->path);
+		if (peer->path->ops->revoke)
+			peer->path->ops->revoke(peer->path);
 }
 
 /* Any connection on which the peer sends will do: credit is the peer's, not a connection's. */

@@ -98,14 +98,14 @@ void transport_cancel(struct message *message);
 bool transport_can_chain(struct transport *transport, const struct message *message, instant_t now);
 
 /* Asks the sender of a deferred message to send it now, into the buffer that @landing has got. */
-void transport_resume(struct landing *landing);
+void transport_resume(struct receive_buffer *buffer);
 /*
- * Takes back a landing, deferred or partly filled. No callback names it again, and its sender
+ * Takes back a buffer, deferred or partly filled. No callback names it again, and its sender
  * gets the uet_return_code @code.
  */
-void transport_refuse(struct landing *landing, uint8_t code);
+void transport_refuse(struct receive_buffer *buffer, uint8_t code);
 /* Ends the loan of any region's memory to same-host readers. Call it after revoking a key. */
-void transport_recall(struct transport *transport);
+void transport_revoke(struct transport *transport);
 /* Has the next transport_expire() end what goes by a failed path, ahead of its timers. */
 void transport_review_paths(struct transport *transport);
 

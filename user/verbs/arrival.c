@@ -42,9 +42,9 @@ static bool keep(struct context *context, struct arrival *arrival, uint32_t leng
 	if (!arrival->kept.iov_base)
 		return false;
 	context->kept_bytes += kept_sizes[size_class];
-	arrival->landing.iov = &arrival->kept;
-	arrival->landing.iov_count = 1;
-	arrival->landing.capacity = length;
+	arrival->buffer.iov = &arrival->kept;
+	arrival->buffer.iov_count = 1;
+	arrival->buffer.capacity = length;
 	return true;
 }
 
@@ -77,7 +77,7 @@ struct arrival *arrival_create(struct context *context, struct qp *qp)
 	if (unlikely(!arrival))
 		return NULL;
 	start_completion(&arrival->completion, qp, COMPLETION_PART);
-	arrival->landing = (struct landing){.return_code = UET_RC_OK};
+	arrival->buffer = (struct receive_buffer){.return_code = UET_RC_OK};
 	list_init(&arrival->waiting);
 	arrival->multi = NULL;
 	arrival->bound = arrival->deferred = arrival->landed = false;
@@ -155,7 +155,7 @@ void arrival_complete(struct context *context, struct arrival *arrival)
 	if (unlikely(arrival->multi))
 		leave_multi(context, arrival);
 	if (unlikely(completion->entry.wc.status)) {
-		uint8_t code = arrival->landing.return_code;
+		uint8_t code = arrival->buffer.return_code;
 
 		qp->counters.receives_failed++;
 		if (qp->type == SUET_QPT_RC)
@@ -199,7 +199,7 @@ OUT_OF_LINE void arrival_bind(struct context *context, struct arrival *arrival, 
 			      const struct suet_pd *pd, const struct suet_sge *sges, uint32_t count)
 {
 	struct completion *completion = &arrival->completion;
-	struct landing *landing = &arrival->landing;
+	struct receive_buffer *buffer = &arrival->buffer;
 	uint64_t length = completion->entry.message_len, lead = 0;
 	int64_t room;
 
@@ -213,7 +213,7 @@ OUT_OF_LINE void arrival_bind(struct context *context, struct arrival *arrival, 
 	room = buffers_take(&arrival->buffers, context, pd, sges, count, SUET_ACCESS_LOCAL_WRITE);
 	if (unlikely(room < 0)) {
 		completion_fail(completion, SUET_CAUSE_BAD_LOCAL_KEY);
-		landing->return_code = UET_RC_DROPPED;
+		buffer->return_code = UET_RC_DROPPED;
 		room = 0;
 	}
 	if (completion->qp->type == SUET_QPT_UD) {
@@ -223,13 +223,13 @@ OUT_OF_LINE void arrival_bind(struct context *context, struct arrival *arrival, 
 	if (unlikely(lead + length > (uint64_t)room) && !completion->entry.wc.status) {
 		completion_fail(completion, SUET_CAUSE_TRUNCATED);
 		if (completion->qp->type == SUET_QPT_RC)
-			landing->return_code = UET_RC_TOO_LONG;
+			buffer->return_code = UET_RC_TOO_LONG;
 	}
 	completion->entry.wc.byte_len = min_u64(lead + length, room);
 	if (!arrival->kept.iov_base) {
-		landing->iov = arrival->buffers.iov;
-		landing->iov_count = arrival->buffers.count;
-		landing->capacity = max_u64(completion->entry.wc.byte_len, lead) - lead;
+		buffer->iov = arrival->buffers.iov;
+		buffer->iov_count = arrival->buffers.count;
+		buffer->capacity = max_u64(completion->entry.wc.byte_len, lead) - lead;
 	}
 }
 
@@ -241,7 +241,7 @@ OUT_OF_LINE void arrival_proceed(struct context *context, struct arrival *arriva
 	} else if (arrival->deferred) {
 		arrival->deferred = false;
 		context->resumed = true;
-		transport_resume(&arrival->landing);
+		transport_resume(&arrival->buffer);
 	}
 }
 
@@ -298,7 +298,7 @@ static struct match busy(const struct request *request)
 
 static struct match take(struct arrival *arrival)
 {
-	return (struct match){.kind = MATCH_TAKEN, .landing = &arrival->landing};
+	return (struct match){.kind = MATCH_TAKEN, .buffer = &arrival->buffer};
 }
 
 static uint32_t unmatched_room(const struct cq *cq)
@@ -384,7 +384,7 @@ struct match arrival_begin(struct transport_host *host, const struct request *re
 		return take(arrival);
 	else
 		match = take_unexpected(context, arrival, request);
-	if (!match.landing)
+	if (!match.buffer)
 		forget(context, arrival);
 	return match;
 }
@@ -412,10 +412,10 @@ FLAT bool arrival_deliver(struct transport_host *host, const struct request *req
 	return true;
 }
 
-void arrival_landed(struct transport_host *host, struct landing *landing,
+void arrival_landed(struct transport_host *host, struct receive_buffer *buffer,
 		    const struct request *request)
 {
-	struct arrival *arrival = container_of(landing, struct arrival, landing);
+	struct arrival *arrival = container_of(buffer, struct arrival, buffer);
 	struct qp_counters *counters = &arrival->completion.qp->counters;
 
 	counters->messages_received++;
@@ -444,9 +444,9 @@ static void give_up(struct context *context, struct arrival *arrival, enum suet_
 	arrival_complete(context, arrival);
 }
 
-void arrival_abandoned(struct transport_host *host, struct landing *landing)
+void arrival_abandoned(struct transport_host *host, struct receive_buffer *buffer)
 {
-	give_up(host_context(host), container_of(landing, struct arrival, landing),
+	give_up(host_context(host), container_of(buffer, struct arrival, buffer),
 		SUET_CAUSE_SENDER_GAVE_UP);
 }
 
@@ -457,7 +457,7 @@ void arrivals_cancel(struct context *context, struct qp *qp, const struct region
 		if (region && !buffers_use(&arrival->buffers, region))
 			continue;
 		if (!arrival->landed)
-			transport_refuse(&arrival->landing,
+			transport_refuse(&arrival->buffer,
 					 region ? UET_RC_DROPPED : UET_RC_BAD_INDEX);
 		give_up(context, arrival, cause);
 	}

@@ -47,7 +47,7 @@ static struct chaos_path *to_chaos_path(struct path *path)
 static void mirror(struct chaos_path *self)
 {
 	self->path.payload_mtu = min_u32(self->inner->payload_mtu, MAX_PAYLOAD_MTU);
-	self->path.room = min_u32(self->inner->room, DATAGRAM_MAX_SIZE);
+	self->path.frame_size = min_u32(path_room(self->inner), DATAGRAM_MAX_SIZE);
 	self->path.error = self->inner->error;
 }
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "link/local/local.h"
+#include "link/shm/local.h"
 #include "link/xdp/xdp.h"
 #include "verbs/links.h"
 

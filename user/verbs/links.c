@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "link/local/local.h"
+#include "link/shm/local.h"
 #include "link/xdp/xdp.h"
 
 #define LOCAL_PAYLOAD_MTU 8192

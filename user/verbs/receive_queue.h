@@ -52,7 +52,7 @@ struct receive {
 /* A send, or the immediate of a write, from its first packet until its completion is polled. */
 struct arrival {
 	struct completion completion; /* whose link is on the QP's arrivals until it completes */
-	struct landing landing;
+	struct receive_buffer buffer;
 	struct list waiting; /* until it has a receive */
 	struct receive *multi;
 	uint64_t claim;
@@ -83,10 +83,10 @@ void srq_destroy(struct context *context, struct srq *srq);
 /* The transport's callbacks for sends and immediates. */
 struct match arrival_begin(struct transport_host *host, const struct request *request);
 bool arrival_deliver(struct transport_host *host, const struct request *request, const void *data);
-void arrival_landed(struct transport_host *host, struct landing *landing,
+void arrival_landed(struct transport_host *host, struct receive_buffer *buffer,
 		    const struct request *request);
 bool arrivals_overdrawn(struct transport_host *host, const struct request *request);
-void arrival_abandoned(struct transport_host *host, struct landing *landing);
+void arrival_abandoned(struct transport_host *host, struct receive_buffer *buffer);
 
 void arrivals_init_pools(struct context *context);
 /* Makes a record that stands for no message, to complete a receive with. NULL if out of memory. */

@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "link/local/local.h"
+#include "link/shm/local.h"
 #include "link/xdp/xdp.h"
 #include "verbs/links.h"
 #include "verbs/qp.h"

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "link/local/meeting.h"
+#include "link/shm/meeting.h"
 #include "link/xdp/xdp.h"
 #include "verbs/links.h"
 #include "verbs/report.h"

@@ -122,7 +122,7 @@ void region_conceal(struct context *context, struct region *region)
 			table_remove(&context->regions_by_rkey, &region->names[i].node);
 	publish(context, region, NULL);
 	if (region->access & SUET_ACCESS_REMOTE_READ)
-		transport_recall(context->transport);
+		transport_revoke(context->transport);
 }
 
 /* Admits only the QP with @handle from now on. */
@@ -133,7 +133,7 @@ static int restrict_to(struct context *context, struct region *region, uint32_t 
 	region->guard.qp = handle;
 	error = publish(context, region, &region->guard);
 	if (region->access & SUET_ACCESS_REMOTE_READ)
-		transport_recall(context->transport);
+		transport_revoke(context->transport);
 	return error;
 }
 

@@ -121,6 +121,6 @@ const struct transport_host context_host = {
 	.match = arrival_begin,
 	.deliver = arrival_deliver,
 	.is_overdrawn = arrivals_overdrawn,
-	.landed = arrival_landed,
+	.received = arrival_landed,
 	.abandoned = arrival_abandoned,
 };

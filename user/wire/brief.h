@@ -58,7 +58,7 @@ static inline enum brief_kind brief_kind_of(const struct datagram *datagram)
 	const struct iovec *whole = &datagram->pieces[0];
 	uint8_t kind;
 
-	if (!(datagram->route.via & ROUTE_LOCAL) || datagram->lent_length ||
+	if (!(datagram->route.via & ROUTE_LOCAL) || datagram->cma_length ||
 	    whole->iov_len < sizeof(struct brief_ack))
 		return BRIEF_NONE;
 	kind = *(const volatile uint8_t *)whole->iov_base;

@@ -55,12 +55,12 @@ struct datagram {
 	uint32_t length;     /* of the pieces together */
 	struct iovec pieces[DATAGRAM_MAX_PIECES];
 
-	/* Payload after the pieces that still lies in the sender's memory; see path_ops.lend. */
-	uint32_t lent_length;
-	/* Fills @to from @offset of the lent bytes. On failure the packet counts as lost. */
+	/* Payload after the pieces that still lies in the sender's memory, to be copied by CMA. */
+	uint32_t cma_length;
+	/* Fills @to from @offset of those bytes. On failure the packet counts as lost. */
 	bool (*fetch)(const struct datagram *datagram, size_t offset, const struct iovec *to,
 		      unsigned int count);
-	void *lender;
+	void *cma_source;
 };
 
 static inline bool datagram_may_use_job(const struct datagram *datagram, uint32_t job)
@@ -68,7 +68,7 @@ static inline bool datagram_may_use_job(const struct datagram *datagram, uint32_
 	return datagram->proven_job == job || datagram->proven_job == DATAGRAM_ANY_JOB;
 }
 
-#define PATH_MAX_LENT_PIECES 16
+#define PATH_MAX_CMA_PIECES 16
 
 struct path;
 
@@ -82,24 +82,31 @@ struct path_ops {
 	void (*submit)(struct path *path, struct marks marks, size_t length);
 	/*
 	 * Queues @headers, to be followed by bytes that the receiver fetches from @payload itself.
-	 * Returns false while the link is backed up. NULL on a path that never lends.
+	 * Returns false while the link is backed up. NULL on a path without CMA.
 	 */
-	bool (*lend)(struct path *path, const void *headers, size_t header_length,
-		     const struct iovec *payload, unsigned int count);
-	/* Fails later fetches of what has been lent, and awaits any that runs. NULL as lend is. */
-	void (*recall)(struct path *path);
+	bool (*submit_cma)(struct path *path, const void *headers, size_t header_length,
+			   const struct iovec *payload, unsigned int count);
+	/* Fails later fetches of what was submitted, and awaits any that runs. NULL likewise. */
+	void (*revoke)(struct path *path);
 	void (*close)(struct path *path);
 };
 
 /* The way to one peer. The link embeds this in its own state, and may update the fields. */
 struct path {
 	const struct path_ops *ops;
-	uint32_t payload_mtu; /* payload bytes in a full packet */
-	uint32_t room;	      /* the longest datagram: at least payload_mtu + 96 */
-	uint32_t lend_from;   /* messages at least this long are lent; 0 for never */
-	uint32_t lend_mtu;    /* payload bytes in a full lent packet */
-	bool local;	      /* neither loses nor reorders: no congestion control, slow timers */
-	int error;	      /* a positive errno once the path can never deliver again */
+	uint32_t frame_size;	     /* the longest frame or record that the link sends */
+	uint16_t headroom, tailroom; /* what it puts before and after a datagram in one */
+	uint32_t payload_mtu;	     /* of a full packet; at least 96 less than path_room() */
+	uint32_t cma_threshold;	     /* messages at least this long go by CMA; 0 for never */
+	uint32_t cma_mtu;	     /* payload bytes in a full CMA packet */
+	bool lossless;		     /* neither loses nor reorders, so it needs no PDS */
+	int error;		     /* a positive errno once the path can never deliver again */
 };
+
+/* The longest datagram. */
+static inline uint32_t path_room(const struct path *path)
+{
+	return path->frame_size - path->headroom - path->tailroom;
+}
 
 #endif

@@ -192,8 +192,8 @@ bool packet_decode(const struct datagram *datagram, struct uet_packet *packet)
 	if (size > whole.length)
 		return false;
 	packet->payload = (struct payload){datagram->pieces, NULL, size, whole.length - size};
-	if (unlikely(datagram->lent_length))
-		packet->payload = (struct payload){NULL, datagram, 0, datagram->lent_length};
+	if (unlikely(datagram->cma_length))
+		packet->payload = (struct payload){NULL, datagram, 0, datagram->cma_length};
 	if (pds_has_request(pds))
 		return decode_request(bytes + pds_size, pds->next, &packet->request);
 	return !pds_has_response(pds) ||

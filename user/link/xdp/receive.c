@@ -82,9 +82,9 @@ static bool unwrap(struct xdp_link *link, struct datagram *datagram, size_t leng
 	datagram->denied = verdict.denied;
 	datagram->trimming = trimming_of(verdict);
 	datagram->proven_job = DATAGRAM_ANY_JOB;
-	datagram->lent_length = 0;
+	datagram->cma_length = 0;
 	datagram->fetch = NULL;
-	datagram->lender = NULL;
+	datagram->cma_source = NULL;
 	link->router.heard[heard_index(&view.source)] = true;
 	link->board->rx_frames++;
 	link->board->rx_frame_bytes += length;

@@ -186,8 +186,10 @@ struct path *router_open_path(struct link *link, const struct route *route, int 
 	path->path = (struct path){
 		.ops = &path_ops,
 		.payload_mtu = link->payload_mtu,
-		.room = min_u32(ETH_HLEN + self->mtu - path->headers.length - UET_CRC_SIZE,
-				DATAGRAM_MAX_SIZE),
+		.frame_size = min_u32(ETH_HLEN + self->mtu,
+				      path->headers.length + DATAGRAM_MAX_SIZE + UET_CRC_SIZE),
+		.headroom = path->headers.length,
+		.tailroom = UET_CRC_SIZE,
 	};
 	list_append(&self->router.paths, &path->node);
 	find_way(path, false);

@@ -108,7 +108,7 @@ void *sender_reserve(struct path *path, size_t length)
 	struct xdp_link *link = self->link;
 	struct sender *sender = &link->sender;
 
-	if (unlikely(length > path->room))
+	if (unlikely(length > path_room(path)))
 		return NULL;
 	if (sender->reserved == NO_FRAME) {
 		if (sender->unrung >= DOORBELL_PARTS || unlikely(!sender->free_count)) {

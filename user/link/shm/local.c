@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-#include "link/local/local.h"
+#include "link/shm/local.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -12,7 +12,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "link/local/state.h"
+#include "link/shm/state.h"
 
 #define EVENTS_AT_ONCE 64
 #define DOOR_RETRY (10 * MILLISECOND)
@@ -266,7 +266,7 @@ void local_link_report(const struct link *link, struct local_report *report)
 		if (!channel->memory || channel->path.error)
 			continue;
 		report->channels++;
-		report->cma_channels += channel->path.lend_from != 0;
+		report->cma_channels += channel->path.cma_threshold != 0;
 		report->memory += sizeof(*channel->memory);
 	}
 }
@@ -279,7 +279,7 @@ struct local_peer local_link_peer(const struct link *link, const struct route *r
 	if (!channel)
 		return peer;
 	peer.pid = channel->peer.pid;
-	if (channel->path.lend_from)
+	if (channel->path.cma_threshold)
 		peer.backend = channel->backend;
 	return peer;
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-#include "link/local/handshake.h"
+#include "link/shm/handshake.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "link/local/state.h"
+#include "link/shm/state.h"
 
 #define NOTES_AT_ONCE 16
 #define MAX_ERRNO 4095

@@ -6,7 +6,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 
-#include "link/local/state.h"
+#include "link/shm/state.h"
 
 struct channel *channel_create(struct local_link *link, const struct route *route)
 {
@@ -17,8 +17,8 @@ struct channel *channel_create(struct local_link *link, const struct route *rout
 	*channel = (struct channel){
 		.path = {.ops = &channel_path_ops,
 			 .payload_mtu = CHANNEL_PAYLOAD_MTU,
-			 .room = CHANNEL_ROOM,
-			 .local = true},
+			 .frame_size = CHANNEL_ROOM,
+			 .lossless = true},
 		.link = link,
 		.route = *route,
 		.bit = link->serial++ % BELL_BITS,

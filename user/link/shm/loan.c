@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-#include "link/local/loan.h"
+#include "link/shm/loan.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "link/local/state.h"
+#include "link/shm/state.h"
 
 /* Below this, pinning pages costs more than a second copy. */
 #define LEND_FROM (32 * 1024)
@@ -26,11 +26,11 @@ int loan_probe(pid_t pid, uint64_t address)
 
 void loan_configure(struct channel *channel, bool peer_fetches)
 {
-	channel->path.lend_mtu = LEND_MTU;
+	channel->path.cma_mtu = LEND_MTU;
 	if (channel->backend == LOCAL_CMA)
-		channel->path.lend_from = 1;
+		channel->path.cma_threshold = 1;
 	else
-		channel->path.lend_from = peer_fetches ? LEND_FROM : 0;
+		channel->path.cma_threshold = peer_fetches ? LEND_FROM : 0;
 }
 
 void loan_write(const struct channel *channel, void *to, const struct iovec *payload,
@@ -111,7 +111,7 @@ static bool is_recalled(const struct loan *loan)
 static bool pull(const struct loan *loan, size_t offset, size_t length, const struct iovec *to,
 		 unsigned int count)
 {
-	struct iovec local[PATH_MAX_LENT_PIECES + 1], remote[PATH_MAX_LENT_PIECES + 1];
+	struct iovec local[PATH_MAX_CMA_PIECES + 1], remote[PATH_MAX_CMA_PIECES + 1];
 	unsigned int remote_count = slice(loan, offset, length, remote);
 	struct channel *channel = loan->channel;
 	struct vault vault = {0};
@@ -152,16 +152,16 @@ static bool pull_with_help(const struct loan *loan, size_t offset, struct iovec 
 static bool copy(const struct datagram *datagram, size_t offset, const struct iovec *to,
 		 unsigned int count)
 {
-	const struct loan *loan = datagram->lender;
+	const struct loan *loan = datagram->cma_source;
 	struct channel *channel = loan->channel;
 	size_t length = 0;
 	bool copied;
 
-	if (!channel->may_fetch || count > PATH_MAX_LENT_PIECES)
+	if (!channel->may_fetch || count > PATH_MAX_CMA_PIECES)
 		return false;
 	for (unsigned int i = 0; i < count; i++)
 		length += to[i].iov_len;
-	if (offset > datagram->lent_length || length > datagram->lent_length - offset)
+	if (offset > datagram->cma_length || length > datagram->cma_length - offset)
 		return false;
 	/* Either the lender sees this and waits, or we see its recall. */
 	atomic_store(&channel->in.memory->fetching, loan->terms.seal);
@@ -179,7 +179,7 @@ static bool copy(const struct datagram *datagram, size_t offset, const struct io
 static bool fetch(const struct datagram *datagram, size_t offset, const struct iovec *to,
 		  unsigned int count)
 {
-	const struct loan *loan = datagram->lender;
+	const struct loan *loan = datagram->cma_source;
 
 	if (likely(copy(datagram, offset, to, count)))
 		return true;
@@ -193,7 +193,7 @@ OUT_OF_LINE bool loan_read(struct channel *channel, unsigned int count, struct l
 	uint32_t size = loan_terms_size(count);
 	uint64_t length = 0;
 
-	if (count > PATH_MAX_LENT_PIECES || size > datagram->length)
+	if (count > PATH_MAX_CMA_PIECES || size > datagram->length)
 		return false;
 	memcpy(&loan->terms, datagram->pieces[0].iov_base, size);
 	/* Checks must read our copy, which the peer cannot change. */
@@ -208,8 +208,8 @@ OUT_OF_LINE bool loan_read(struct channel *channel, unsigned int count, struct l
 	datagram->length -= size;
 	datagram->pieces[0].iov_base = (uint8_t *)datagram->pieces[0].iov_base + size;
 	datagram->pieces[0].iov_len = datagram->length;
-	datagram->lent_length = length;
+	datagram->cma_length = length;
 	datagram->fetch = fetch;
-	datagram->lender = loan;
+	datagram->cma_source = loan;
 	return true;
 }

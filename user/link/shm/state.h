@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The inside of a same-host link. */
-#ifndef LINK_LOCAL_STATE_H
-#define LINK_LOCAL_STATE_H
+#ifndef LINK_SHM_STATE_H
+#define LINK_SHM_STATE_H
 
 #include "link/badge.h"
-#include "link/local/loan.h"
-#include "link/local/meeting.h"
-#include "link/local/refusal.h"
+#include "link/shm/loan.h"
+#include "link/shm/meeting.h"
+#include "link/shm/refusal.h"
 
 #define MAX_CHANNELS 4096
 #define MAX_STRANGERS 256

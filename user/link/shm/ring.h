@@ -6,8 +6,8 @@
  * A record is published by its stamp, which depends on its place in the stream. The reader thus
  * polls the very cache line that brings the data, and nothing needs clearing after use.
  */
-#ifndef LINK_LOCAL_RING_H
-#define LINK_LOCAL_RING_H
+#ifndef LINK_SHM_RING_H
+#define LINK_SHM_RING_H
 
 #include <stdalign.h>
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-#include "link/local/plea.h"
+#include "link/shm/plea.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "link/local/state.h"
+#include "link/shm/state.h"
 
 #define SPIN (100 * MICROSECOND)
 #define PATIENCE (10 * MILLISECOND)

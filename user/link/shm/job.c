@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "link/local/state.h"
+#include "link/shm/state.h"
 
 #define DEED_MAGIC UINT64_C(0x535545544a4f4231)
 #define FIND_TIMEOUT_MS 5000

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "link/local/state.h"
+#include "link/shm/state.h"
 
 bool trust_user(const struct local_link *link, uid_t uid)
 {

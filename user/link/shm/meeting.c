@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-#include "link/local/meeting.h"
+#include "link/shm/meeting.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "link/local/state.h"
+#include "link/shm/state.h"
 
 #define CALLERS_AT_ONCE 64
 

@@ -2,7 +2,7 @@
 /* A channel as a path. */
 #include <string.h>
 
-#include "link/local/state.h"
+#include "link/shm/state.h"
 
 /* Returns room in the ring, link.nowhere if the packet cannot be delivered, or NULL to wait. */
 static OUT_OF_LINE void *reserve_slowly(struct path *path, size_t length)
@@ -95,8 +95,8 @@ static bool lend(struct path *path, const void *headers, size_t header_length,
 const struct path_ops channel_path_ops = {
 	.reserve = reserve,
 	.submit = submit,
-	.lend = lend,
-	.recall = loan_recall,
+	.submit_cma = lend,
+	.revoke = loan_recall,
 	.close = channel_close_path,
 };
 

@@ -9,8 +9,8 @@
  * that it is done. A borrower that tires of waiting bars the gate. If the push has not begun by
  * then, it will fail at the gate. If it has, it is inside the kernel, where no signal can stop it.
  */
-#ifndef LINK_LOCAL_PLEA_H
-#define LINK_LOCAL_PLEA_H
+#ifndef LINK_SHM_PLEA_H
+#define LINK_SHM_PLEA_H
 
 #include "base/base.h"
 

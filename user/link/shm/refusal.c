@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-#include "link/local/refusal.h"
+#include "link/shm/refusal.h"
 
 #include "wire/encode.h"
 

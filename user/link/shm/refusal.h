@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Answers to requests for a process that nobody has claimed, as XDP gives them on a network. */
-#ifndef LINK_LOCAL_REFUSAL_H
-#define LINK_LOCAL_REFUSAL_H
+#ifndef LINK_SHM_REFUSAL_H
+#define LINK_SHM_REFUSAL_H
 
 #include <uet/ses.h>
 

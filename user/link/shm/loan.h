@@ -7,10 +7,10 @@
  * in the same system call as the payload. So a recall during the copy, an exec, and a new process
  * under the old pid all make the fetch fail. A recall waits for a fetch that has begun.
  */
-#ifndef LINK_LOCAL_LOAN_H
-#define LINK_LOCAL_LOAN_H
+#ifndef LINK_SHM_LOAN_H
+#define LINK_SHM_LOAN_H
 
-#include "link/local/channel.h"
+#include "link/shm/channel.h"
 
 #define LEND_MTU (1024 * 1024)
 
@@ -21,7 +21,7 @@ struct loan_piece {
 /* A record whose kind is n, not 0, starts with the seal and n pieces. The headers follow. */
 struct loan_terms {
 	uint64_t seal;
-	struct loan_piece pieces[PATH_MAX_LENT_PIECES];
+	struct loan_piece pieces[PATH_MAX_CMA_PIECES];
 };
 
 /* The receiver's checked copy. */

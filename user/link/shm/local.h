@@ -10,8 +10,8 @@
  * - New peers are let in by service, so watch control_fd even while polling.
  * - release_process hangs up on that process's callers. Send the ACKs that are owed first.
  */
-#ifndef LINK_LOCAL_LOCAL_H
-#define LINK_LOCAL_LOCAL_H
+#ifndef LINK_SHM_LOCAL_H
+#define LINK_SHM_LOCAL_H
 
 #include <sys/types.h>
 

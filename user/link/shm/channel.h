@@ -3,16 +3,16 @@
  * A channel joins a caller to the owner of one PIDonFEP, for one job. It has a ring each way, and a
  * socket for the handshake, for waking a sleeper, and for learning that the peer has gone.
  */
-#ifndef LINK_LOCAL_CHANNEL_H
-#define LINK_LOCAL_CHANNEL_H
+#ifndef LINK_SHM_CHANNEL_H
+#define LINK_SHM_CHANNEL_H
 
 #include <sys/socket.h>
 
 #include "base/list.h"
 #include "base/table.h"
-#include "link/local/local.h"
-#include "link/local/plea.h"
-#include "link/local/ring.h"
+#include "link/shm/local.h"
+#include "link/shm/plea.h"
+#include "link/shm/ring.h"
 
 #define CHANNEL_PAYLOAD_MTU (16 * 1024)
 #define CHANNEL_ROOM (CHANNEL_PAYLOAD_MTU + 256)

@@ -2,7 +2,7 @@
 /* Polling the channels, and sleeping on them. */
 #include <errno.h>
 
-#include "link/local/state.h"
+#include "link/shm/state.h"
 
 #define POLLS_PER_SWEEP 1024
 #define SWEEPS_BEFORE_DOZING 2
@@ -53,7 +53,7 @@ static void describe(struct datagram *datagram, const struct route *route, uint3
 	datagram->proven_job = job;
 	datagram->length = length;
 	datagram->pieces[0] = (struct iovec){.iov_base = bytes, .iov_len = length};
-	datagram->lent_length = 0;
+	datagram->cma_length = 0;
 	datagram->fetch = NULL;
 }
 

@@ -4,8 +4,8 @@
  * to a network namespace and vanish with their owner, and sealed memfds. Nothing here blocks, and
  * every descriptor is close-on-exec. Failures are negative errnos.
  */
-#ifndef LINK_LOCAL_MEETING_H
-#define LINK_LOCAL_MEETING_H
+#ifndef LINK_SHM_MEETING_H
+#define LINK_SHM_MEETING_H
 
 #include "base/base.h"
 #include "base/fd.h"

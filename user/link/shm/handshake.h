@@ -4,8 +4,8 @@
  * says whether it can fetch from it. A caller fills its ring at once, but hands it over only to an
  * owner that has shown its right to the name.
  */
-#ifndef LINK_LOCAL_HANDSHAKE_H
-#define LINK_LOCAL_HANDSHAKE_H
+#ifndef LINK_SHM_HANDSHAKE_H
+#define LINK_SHM_HANDSHAKE_H
 
 #include <netinet/in.h>
 #include <stdint.h>
