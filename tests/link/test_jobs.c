@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "link/badge.h"
+#include "link/credential.h"
 #include "link/xdp/channel.h"
 #include "scene.h"
 
@@ -102,7 +102,7 @@ static void live_as_importer(struct peer *parent, void *descriptor)
 	struct craft send = craft_request(UET_OP_SEND, JOB, QPN, "back", 4);
 	int fd = *(int *)descriptor, copy;
 	struct xdp_job *job, *again;
-	struct badge badge;
+	struct credential badge;
 	struct link *link = scene_open_unprivileged();
 
 	assert_non_null(strstr(xdp_link_missing_privilege(link), "CAP_NET_ADMIN"));
@@ -117,7 +117,7 @@ static void live_as_importer(struct peer *parent, void *descriptor)
 	xdp_job_close(job);
 	assert_int_equal(((uint64_t *)again->table)[1], 42);
 	assert_int_equal(xdp_job_write(again, 0, &(uint64_t){1}, 1, NULL), -EPERM);
-	assert_int_equal(badge_read(again->badge, &badge), 0);
+	assert_int_equal(credential_read(again->badge, &badge), 0);
 	assert_int_equal(badge.uid, NOBODY);
 	station_add_qp(link, JOB, QPN);
 	assert_int_equal(link->ops->claim_process(link, OTHER_JOB, 1), -EACCES);

@@ -3,7 +3,7 @@
 #ifndef LOCAL_ENDS_H
 #define LOCAL_ENDS_H
 
-#include "link/shm/state.h"
+#include "link/shm/shm_link.h"
 #include "support/peer.h"
 
 #define JOB 7
@@ -39,9 +39,9 @@ void ends_open(struct ends *ends, enum local_backend caller, enum local_backend 
 void ends_shake(struct ends *ends);
 void ends_close(struct ends *ends);
 
-static inline struct channel *channel_of(struct path *path)
+static inline struct shm_channel *channel_of(struct path *path)
 {
-	return container_of(path, struct channel, path);
+	return container_of(path, struct shm_channel, path);
 }
 
 bool is_readable(int fd);

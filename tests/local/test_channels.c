@@ -26,6 +26,42 @@ static void every_size_arrives_in_order_round_the_ring(void **state)
 	ends_close(&ends);
 }
 
+static void expect_oversized_to_fail(struct ends *ends)
+{
+	assert_int_equal(ends->path->error, EMSGSIZE);
+	assert_true(ends->caller->has_failed_paths);
+	assert_non_null(strstr(end_report(ends->caller).trouble, "too long"));
+	/* A failed path gives room for what it will lose, but never too little. */
+	assert_null(ends->path->ops->reserve(ends->path, path_room(ends->path) + 1));
+	assert_int_equal(end_error(ends->owner, &(struct path){0}), 0);
+	assert_int_equal(end_report(ends->owner).rings_corrupt, 0);
+	ends_close(ends);
+}
+
+static void an_oversized_packet_fails_its_path(void **state)
+{
+	static const size_t lengths[] = {CHANNEL_ROOM + 1, RING_BYTES, (size_t)UINT32_MAX + 9};
+	struct iovec pieces[PATH_MAX_CMA_PIECES + 1] = {{NULL, CMA_MTU + 1}};
+	struct ends ends;
+
+	(void)state;
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(lengths); i++) {
+		ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+		if (i % 2)
+			ends_shake(&ends);
+		assert_int_equal(path_room(ends.path), CHANNEL_ROOM);
+		assert_null(ends.path->ops->reserve(ends.path, lengths[i / 2]));
+		expect_oversized_to_fail(&ends);
+	}
+	for (unsigned int count = 1; count <= ARRAY_SIZE(pieces); count += PATH_MAX_CMA_PIECES) {
+		ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+		ends_shake(&ends);
+		assert_false(ends.path->ops->submit_cma(ends.path, "head", 4, pieces, count));
+		expect_oversized_to_fail(&ends);
+		pieces[0].iov_len = 0;
+	}
+}
+
 static void replies_come_on_the_route_of_the_request(void **state)
 {
 	struct datagram request, reply;
@@ -117,7 +153,7 @@ static void a_request_is_refused_until_its_owner_comes(void **state)
 
 static void another_namespace_is_another_host(void **state)
 {
-	struct link *stranger;
+	struct link *other;
 	struct net net = {0};
 	struct ends ends;
 
@@ -126,14 +162,14 @@ static void another_namespace_is_another_host(void **state)
 	net_enter(&net.hosts[0]);
 	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
 	net_enter(&net.hosts[1]);
-	stranger = end_open(LOCAL_AUTO);
+	other = end_open(LOCAL_AUTO);
 	/* Each link keeps to its namespace, wherever the thread goes. */
 	ends_shake(&ends);
 	net_enter(&net.hosts[0]);
-	expect_no_owner(stranger, end_call(stranger, JOB, PROCESS));
-	assert_int_equal(stranger->ops->claim_process(stranger, JOB, PROCESS), 0);
+	expect_no_owner(other, end_call(other, JOB, PROCESS));
+	assert_int_equal(other->ops->claim_process(other, JOB, PROCESS), 0);
 	net_leave();
-	stranger->ops->close(stranger);
+	other->ops->close(other);
 	ends_close(&ends);
 	net_close(&net);
 }
@@ -176,13 +212,13 @@ static void a_sleeper_is_woken_by_a_peer_that_another_thread_let_in(void **state
 	ends_close(&ends);
 }
 
-static void doze_off(struct link *link)
+static void go_idle(struct link *link)
 {
 	struct datagram datagram;
 
 	for (unsigned int i = 0; i < 10000; i++)
 		assert_int_equal(link->ops->receive(link, &datagram, 1), 0);
-	assert_true(list_empty(&local_link(link)->active));
+	assert_true(list_empty(&to_shm(link)->active));
 }
 
 static void an_idle_peer_is_not_polled_but_is_heard_at_once(void **state)
@@ -193,16 +229,16 @@ static void an_idle_peer_is_not_polled_but_is_heard_at_once(void **state)
 	(void)state;
 	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
 	ends_shake(&ends);
-	doze_off(ends.owner);
+	go_idle(ends.owner);
 	assert_true(send_pattern(ends.caller, ends.path, 8, 1));
 	assert_int_equal(ends.owner->ops->receive(ends.owner, &datagram, 1), 1);
 	ends.owner->ops->release(ends.owner);
 	assert_int_equal(end_report(ends.caller).wakeups, 0);
 
-	/* Another peer may silence the bell, which only delays. */
-	doze_off(ends.owner);
+	/* Another peer may silence the doorbell, which only delays. */
+	go_idle(ends.owner);
 	assert_true(send_pattern(ends.caller, ends.path, 8, 2));
-	*channel_of(ends.path)->peer_bell = 0;
+	*channel_of(ends.path)->peer_doorbell = 0;
 	for (unsigned int i = 0; !ends.owner->ops->receive(ends.owner, &datagram, 1); i++)
 		assert_in_range(i, 0, 100000);
 	ends_close(&ends);
@@ -308,7 +344,7 @@ static void churn_leaks_nothing(void **state)
 		ends.path = end_call(ends.caller, JOB, PROCESS);
 	}
 	end_serve(ends.owner);
-	assert_true(list_empty(&local_link(ends.owner)->channels));
+	assert_true(list_empty(&to_shm(ends.owner)->channels));
 	ends_close(&ends);
 	assert_int_equal(test_count_descriptors(), descriptors);
 	assert_int_equal(count_mappings(), 0);
@@ -388,6 +424,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_size_arrives_in_order_round_the_ring),
+		cmocka_unit_test(an_oversized_packet_fails_its_path),
 		cmocka_unit_test(replies_come_on_the_route_of_the_request),
 		cmocka_unit_test(a_link_reaches_itself_and_a_pair_takes_under_512_kib),
 		cmocka_unit_test(a_name_has_one_owner),

@@ -48,7 +48,7 @@ static void a_request_under_another_job_than_its_channels_is_dropped(void **stat
 	expect_drops(&drops, drops_of_context(endpoint.context), "drop_unproven_job", 1);
 }
 
-static void a_loan_that_cannot_be_read_is_counted_once(void **state)
+static void a_transfer_that_cannot_be_read_is_counted_once(void **state)
 {
 	struct iovec unreadable = {mmap(NULL, 4, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4};
 	struct craft write = sound_write();
@@ -99,7 +99,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		drop_test(a_request_under_another_job_than_its_channels_is_dropped),
-		drop_test(a_loan_that_cannot_be_read_is_counted_once),
+		drop_test(a_transfer_that_cannot_be_read_is_counted_once),
 		drop_test(a_request_for_a_process_that_nobody_has_is_counted_by_its_sender),
 	};
 

@@ -42,7 +42,7 @@ static void a_job_is_taken_while_a_handle_or_a_descriptor_is_open(void **state)
 	assert_int_equal(local_job_import(second, fd, &imported, NULL), 0);
 	close(fd);
 	end_serve(first);
-	assert_true(list_empty(&local_link(first)->exports));
+	assert_true(list_empty(&to_shm(first)->exports));
 	assert_int_equal(allocate(first, &other), -EEXIST);
 	local_job_close(imported);
 	assert_int_equal(allocate(first, &other), 0);
@@ -96,6 +96,24 @@ static void only_the_descriptor_of_a_job_imports(void **state)
 	interface->ops->close(interface);
 }
 
+static void a_job_of_another_version_is_named_as_such(void **state)
+{
+	const uint64_t magic = UINT64_C(0x535545544a4f4232);
+	struct link *link = open_device();
+	char why[LINK_WHY_SIZE];
+	struct local_job *job;
+	int ends[2];
+
+	(void)state;
+	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), 0);
+	assert_int_equal(fd_message_send(ends[1], &magic, sizeof(magic), NULL), 0);
+	assert_int_equal(local_job_import(link, ends[0], &job, why), -EPROTO);
+	assert_non_null(strstr(why, "another version"));
+	close(ends[0]);
+	close(ends[1]);
+	link->ops->close(link);
+}
+
 static void join_and_send(struct peer *parent, void *argument)
 {
 	struct link *link = argument;
@@ -137,6 +155,7 @@ int main(void)
 		cmocka_unit_test(a_job_is_taken_while_a_handle_or_a_descriptor_is_open),
 		cmocka_unit_test(imports_share_the_table_and_outlive_the_exporter),
 		cmocka_unit_test(only_the_descriptor_of_a_job_imports),
+		cmocka_unit_test(a_job_of_another_version_is_named_as_such),
 		cmocka_unit_test(a_process_joins_by_id_and_a_killed_one_frees_the_id),
 	};
 

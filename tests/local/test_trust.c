@@ -7,11 +7,13 @@
 #include <unistd.h>
 
 #include "link/shm/handshake.h"
+#include "link/shm/memory.h"
+#include "link/shm/trust.h"
 #include "local/ends.h"
 
 enum flaw {
 	FLAW_NONE,
-	FLAW_NO_BADGE,
+	FLAW_NO_CREDENTIAL,
 	FLAW_OTHER_JOB,
 	FLAW_OTHER_HOLDER,
 	FLAW_SELF_ISSUED,
@@ -26,19 +28,20 @@ static struct link *open_member(enum flaw flaw)
 	const struct ucred holder = {.pid = flaw == FLAW_OTHER_HOLDER ? getppid() : getpid(),
 				     .uid = NOBODY};
 	struct link *link;
-	int badge;
+	int credential;
 
 	if (flaw == FLAW_SELF_ISSUED)
 		drop_privilege();
-	badge = badge_issue(test_ifindex(), flaw == FLAW_OTHER_JOB ? JOB + 1 : JOB, &holder);
+	credential =
+		credential_issue(test_ifindex(), flaw == FLAW_OTHER_JOB ? JOB + 1 : JOB, &holder);
 	drop_privilege();
 	assert_int_equal(local_link_open(&options, &link, NULL), 0);
-	if (flaw != FLAW_NO_BADGE)
-		assert_int_equal(local_link_add_badge(link, badge), 0);
-	/* Makes the library show this badge where an honest process would not. */
+	if (flaw != FLAW_NO_CREDENTIAL)
+		assert_int_equal(local_link_add_badge(link, credential), 0);
+	/* Makes the library show this credential where an honest process would not. */
 	if (flaw == FLAW_OTHER_JOB)
-		container_of(local_link(link)->badges.next, struct own_badge, of_link)->badge.job =
-			JOB;
+		container_of(to_shm(link)->credentials.next, struct own_credential, of_link)
+			->credential.job = JOB;
 	return link;
 }
 
@@ -65,7 +68,7 @@ static void call_as_member(struct peer *parent, void *argument)
 	link->ops->close(link);
 }
 
-static void a_caller_needs_a_good_badge(void **state)
+static void a_caller_needs_a_good_credential(void **state)
 {
 	struct link *owner;
 	struct peer peer;
@@ -101,7 +104,7 @@ static void own_as_member(struct peer *parent, void *argument)
 	link->ops->close(link);
 }
 
-static struct channel *call_and_settle(struct link *link, uint32_t process, size_t length)
+static struct shm_channel *call_and_shake(struct link *link, uint32_t process, size_t length)
 {
 	struct path *path = end_call(link, JOB, process);
 
@@ -110,7 +113,7 @@ static struct channel *call_and_settle(struct link *link, uint32_t process, size
 	return channel_of(path);
 }
 
-static void an_owner_needs_a_good_badge(void **state)
+static void an_owner_needs_a_good_credential(void **state)
 {
 	(void)state;
 	skip_without_root();
@@ -122,13 +125,13 @@ static void an_owner_needs_a_good_badge(void **state)
 		peer_start(&peer, own_as_member, &flaw);
 		caller = end_open(LOCAL_AUTO);
 		peer_meet(&peer);
-		assert_int_equal(call_and_settle(caller, PROCESS, 8)->path.error,
+		assert_int_equal(call_and_shake(caller, PROCESS, 8)->path.error,
 				 flaw == FLAW_NONE ? 0 : EACCES);
 		/* Root could read this peer, and must not. */
 		assert_int_equal(end_report(caller).cma_channels, 0);
 		/* Any job may own an absolute name, but that is no leave to speak for ours. */
 		if (flaw == FLAW_OTHER_JOB)
-			assert_int_equal(call_and_settle(caller, UET_QPN_ABSOLUTE, 8)->proven_job,
+			assert_int_equal(call_and_shake(caller, UET_QPN_ABSOLUTE, 8)->proven_job,
 					 JOB + 1);
 		peer_meet(&peer);
 		peer_finish(&peer);
@@ -157,12 +160,12 @@ static void a_scribbled_record_ends_the_channel_and_the_next_works(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(records); i++) {
-		struct record *record;
+		struct shm_record *record;
 		struct ends ends;
 
 		ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
 		ends_shake(&ends);
-		record = ring_record(&channel_of(ends.path)->out);
+		record = shm_ring_record(&channel_of(ends.path)->out);
 		assert_true(send_pattern(ends.caller, ends.path, 1000, 1));
 		record->length = records[i].length;
 		record->kind = records[i].kind;
@@ -192,25 +195,25 @@ static void a_reader_that_claims_too_much_ends_the_channel(void **state)
 
 static int call_by_hand(struct link *owner)
 {
-	char name[NAME_SIZE];
+	char name[SHM_NAME_SIZE];
 	int socket;
 
-	process_name(name, JOB, PROCESS);
-	socket = venue_call(&local_link(owner)->venue, name);
+	shm_process_name(name, JOB, PROCESS);
+	socket = socket_namespace_connect(&to_shm(owner)->names, name);
 	assert_true(socket >= 0);
 	return socket;
 }
 
 /* Takes @rings. */
-static bool is_let_in(struct note note, size_t size, int rings)
+static bool is_let_in(struct handshake_message message, size_t size, int rings)
 {
 	struct link *owner = end_open_owner(LOCAL_AUTO);
-	struct parcel parcel = {2, {shared_create("bell", sizeof(uint64_t)), rings}};
+	struct fd_list fds = {2, {shm_memory_create("doorbell", sizeof(uint64_t)), rings}};
 	int socket = call_by_hand(owner);
 	struct local_report report;
 
-	assert_int_equal(parcel_send(socket, &note, size, &parcel), 0);
-	parcel_close(&parcel);
+	assert_int_equal(fd_message_send(socket, &message, size, &fds), 0);
+	fd_list_close(&fds);
 	end_serve(owner);
 	end_serve(owner);
 	report = end_report(owner);
@@ -220,35 +223,69 @@ static bool is_let_in(struct note note, size_t size, int rings)
 	return report.channels;
 }
 
-static void a_malformed_introduction_is_refused(void **state)
+static void a_malformed_hello_is_refused(void **state)
 {
-	const struct note good = {.version = HANDSHAKE_VERSION, .job = JOB, .address = own_address};
-	const size_t size = sizeof(struct channel_memory);
-	struct note bad[] = {good, good, good, good, good, good};
+	const struct handshake_message good = {
+		.version = HANDSHAKE_VERSION, .job = JOB, .address = own_address};
+	const size_t size = sizeof(struct shm_channel_memory);
+	struct handshake_message bad[] = {good, good, good, good, good, good};
 	int shrinkable = memfd_create("rings", MFD_CLOEXEC);
 	unsigned int descriptors = test_count_descriptors() - 1;
 
 	(void)state;
-	assert_true(is_let_in(good, sizeof(good), shared_create("rings", size)));
-	assert_false(is_let_in(good, sizeof(good) - 1, shared_create("rings", size)));
-	assert_false(is_let_in(good, sizeof(good), shared_create("rings", size / 2)));
+	assert_true(is_let_in(good, sizeof(good), shm_memory_create("rings", size)));
+	assert_false(is_let_in(good, sizeof(good) - 1, shm_memory_create("rings", size)));
+	assert_false(is_let_in(good, sizeof(good), shm_memory_create("rings", size / 2)));
 	assert_false(is_let_in(good, sizeof(good), open("/dev/null", O_RDWR | O_CLOEXEC)));
 	assert_int_equal(ftruncate(shrinkable, size), 0);
 	assert_false(is_let_in(good, sizeof(good), shrinkable));
 	bad[0].version++;
-	bad[1].kind = NOTE_VERDICT;
+	bad[1].kind = HANDSHAKE_CMA_RESULT;
 	bad[2].backend = LOCAL_CMA + 1;
-	bad[3].bit = BELL_BITS;
+	bad[3].bit = DOORBELL_BITS;
 	bad[4].job++;
 	bad[5].address.s6_addr[0]++;
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
-		assert_false(is_let_in(bad[i], sizeof(good), shared_create("rings", size)));
+		assert_false(is_let_in(bad[i], sizeof(good), shm_memory_create("rings", size)));
 	assert_int_equal(test_count_descriptors(), descriptors);
+}
+
+/* Another version's hello may also have another size. */
+static void another_version_is_named_whichever_side_calls(void **state)
+{
+	const struct handshake_message hello = {.version = HANDSHAKE_VERSION - 1};
+
+	(void)state;
+	for (size_t size = sizeof(hello) - 1; size <= sizeof(hello); size++) {
+		struct link *link = end_open_owner(LOCAL_AUTO);
+		int socket = call_by_hand(link), listener;
+		char name[SHM_NAME_SIZE];
+		struct path *path;
+
+		assert_int_equal(fd_message_send(socket, &hello, size, NULL), 0);
+		close(socket);
+		eventually((end_serve(link), link->has_failed_paths));
+		assert_non_null(strstr(end_report(link).trouble, "another version"));
+		link->ops->close(link);
+
+		link = end_open(LOCAL_AUTO);
+		shm_process_name(name, JOB, PROCESS);
+		listener = socket_namespace_listen(&to_shm(link)->names, name);
+		path = end_call(link, JOB, PROCESS);
+		assert_true(send_pattern(link, path, 8, 1));
+		socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+		assert_int_equal(fd_message_send(socket, &hello, size, NULL), 0);
+		close(socket);
+		close(listener);
+		eventually(end_error(link, path) == EPROTO);
+		assert_non_null(strstr(end_report(link).trouble, "another version"));
+		link->ops->close(link);
+	}
 }
 
 static void silent_callers_are_bounded_and_keep_nobody_out(void **state)
 {
-	int sockets[MAX_STRANGERS + 10];
+	int sockets[MAX_UNIDENTIFIED + 10];
 	struct ends ends;
 
 	(void)state;
@@ -257,7 +294,7 @@ static void silent_callers_are_bounded_and_keep_nobody_out(void **state)
 		sockets[i] = call_by_hand(ends.owner);
 		end_serve(ends.owner);
 	}
-	assert_int_equal(local_link(ends.owner)->channel_count, MAX_STRANGERS);
+	assert_int_equal(to_shm(ends.owner)->channel_count, MAX_UNIDENTIFIED);
 	ends_shake(&ends);
 	for (size_t i = 0; i < ARRAY_SIZE(sockets); i++)
 		close(sockets[i]);
@@ -267,11 +304,12 @@ static void silent_callers_are_bounded_and_keep_nobody_out(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_caller_needs_a_good_badge),
-		cmocka_unit_test(an_owner_needs_a_good_badge),
+		cmocka_unit_test(a_caller_needs_a_good_credential),
+		cmocka_unit_test(an_owner_needs_a_good_credential),
 		cmocka_unit_test(a_scribbled_record_ends_the_channel_and_the_next_works),
 		cmocka_unit_test(a_reader_that_claims_too_much_ends_the_channel),
-		cmocka_unit_test(a_malformed_introduction_is_refused),
+		cmocka_unit_test(a_malformed_hello_is_refused),
+		cmocka_unit_test(another_version_is_named_whichever_side_calls),
 		cmocka_unit_test(silent_callers_are_bounded_and_keep_nobody_out),
 	};
 

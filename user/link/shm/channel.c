@@ -1,34 +1,31 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* The life of a channel. */
-#include <errno.h>
-#include <poll.h>
+/* Creates, ends and frees channels. */
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/mman.h>
 
-#include "link/shm/state.h"
+#include "link/shm/memory.h"
+#include "link/shm/shm_link.h"
 
-struct channel *channel_create(struct local_link *link, const struct route *route)
+struct shm_channel *shm_channel_create(struct shm_link *link, const struct route *route)
 {
-	struct channel *channel = malloc(sizeof(*channel));
+	struct shm_channel *channel = malloc(sizeof(*channel));
 
 	if (!channel)
 		return NULL;
-	*channel = (struct channel){
-		.path = {.ops = &channel_path_ops,
+	*channel = (struct shm_channel){
+		.path = {.frame_size = sizeof(struct shm_record) + CHANNEL_ROOM,
+			 .headroom = sizeof(struct shm_record),
 			 .payload_mtu = CHANNEL_PAYLOAD_MTU,
-			 .frame_size = CHANNEL_ROOM,
 			 .lossless = true},
 		.link = link,
 		.route = *route,
-		.bit = link->serial++ % BELL_BITS,
+		.bit = link->serial++ % DOORBELL_BITS,
 		.backend = link->backend,
-		.vault.key = link->key,
+		.secret.key = link->key,
 		.socket = -1,
 		.memory_fd = -1,
-		.watcher.ready = handshake_listen,
 	};
-	loan_configure(channel, false);
+	cma_configure(channel, false);
 	list_init(&channel->polled);
 	list_init(&channel->unflushed);
 	list_init(&channel->taken);
@@ -39,14 +36,14 @@ struct channel *channel_create(struct local_link *link, const struct route *rout
 	return channel;
 }
 
-struct channel *channel_find(const struct local_link *link, uint64_t via)
+struct shm_channel *shm_channel_find(const struct shm_link *link, uint64_t via)
 {
 	struct table_node *node = table_find(&link->by_via, via);
 
-	return node ? container_of(node, struct channel, by_via) : NULL;
+	return node ? container_of(node, struct shm_channel, by_via) : NULL;
 }
 
-int channel_attach_socket(struct channel *channel, int socket)
+int shm_channel_attach_socket(struct shm_channel *channel, int socket)
 {
 	const struct link *base = &channel->link->base;
 	int error = socket_peer(socket, &channel->peer);
@@ -54,111 +51,112 @@ int channel_attach_socket(struct channel *channel, int socket)
 	channel->socket = socket;
 	channel->stage = STAGE_CONNECTED;
 	if (!error)
-		error = link_watch(base->control_fd, EPOLL_CTL_ADD, socket, EPOLLIN,
-				   &channel->watcher);
+		error = shm_event_watch(base->control_fd, EPOLL_CTL_ADD, socket, EPOLLIN,
+					&channel->handler);
 	if (!error)
-		error = link_watch(base->data_fd, EPOLL_CTL_ADD, socket, EPOLLIN,
-				   &channel->watcher);
+		error = shm_event_watch(base->data_fd, EPOLL_CTL_ADD, socket, EPOLLIN,
+					&channel->handler);
 	return error;
 }
 
-int channel_attach_memory(struct channel *channel, int fd, uint64_t salt)
+void shm_channel_activate(struct shm_channel *channel)
 {
-	bool caller = channel_is_caller(channel);
-	int error = shared_map(fd, sizeof(*channel->memory), (void **)&channel->memory);
+	atomic_store_explicit(&channel->in.memory->idle, 0, memory_order_relaxed);
+	channel->idle_sweeps = 0;
+	list_move_to_end(&channel->link->active, &channel->polled);
+}
+
+int shm_channel_attach_memory(struct shm_channel *channel, int fd, uint64_t salt)
+{
+	bool caller = shm_channel_is_caller(channel);
+	int error = shm_memory_map(fd, sizeof(*channel->memory), (void **)&channel->memory);
 
 	if (error)
 		return error;
-	ring_init(caller ? &channel->out : &channel->in, &channel->memory->to_owner, salt);
-	ring_init(caller ? &channel->in : &channel->out, &channel->memory->to_caller, salt);
-	loan_recall(&channel->path);
+	shm_ring_init(caller ? &channel->out : &channel->in, &channel->memory->to_owner, salt);
+	shm_ring_init(caller ? &channel->in : &channel->out, &channel->memory->to_caller, salt);
+	cma_revoke(&channel->path);
 	atomic_store(&channel->in.memory->asleep, channel->link->asleep);
-	channel_activate(channel);
+	shm_channel_activate(channel);
 	return 0;
 }
 
-static void drop_socket(struct channel *channel)
+static void shm_channel_close_socket(struct shm_channel *channel)
 {
 	const struct link *base = &channel->link->base;
 
 	if (channel->socket < 0)
 		return;
 	/* Closing is not enough while a child that is about to exec has a copy. */
-	link_watch(base->control_fd, EPOLL_CTL_DEL, channel->socket, 0, NULL);
-	link_watch(base->data_fd, EPOLL_CTL_DEL, channel->socket, 0, NULL);
+	shm_event_watch(base->control_fd, EPOLL_CTL_DEL, channel->socket, 0, NULL);
+	shm_event_watch(base->data_fd, EPOLL_CTL_DEL, channel->socket, 0, NULL);
 	shutdown(channel->socket, SHUT_RDWR);
 	close_fd(&channel->socket);
 }
 
-bool channel_has_hung_up(const struct channel *channel, int wait_ms)
+void shm_channel_hang_up(struct shm_channel *channel)
 {
-	struct pollfd socket = {.fd = channel->socket, .events = POLLRDHUP};
-
-	return socket.fd < 0 || poll(&socket, 1, wait_ms) > 0;
-}
-
-void channel_hang_up(struct channel *channel)
-{
-	if (!channel->memory || channel->memory_fd >= 0 || !ring_has_record(&channel->in)) {
-		channel_end(channel, ECONNRESET);
+	if (!channel->memory || channel->memory_fd >= 0 || !shm_ring_has_record(&channel->in)) {
+		shm_channel_end(channel, ECONNRESET);
 		return;
 	}
-	drop_socket(channel);
+	shm_channel_close_socket(channel);
 	channel->hung_up = true;
-	channel->link->has_chores = true;
-	channel_activate(channel);
+	channel->link->has_slow_work = true;
+	shm_channel_activate(channel);
 }
 
-void channel_end(struct channel *channel, int error)
+void shm_channel_end(struct shm_channel *channel, int error)
 {
-	struct local_link *link = channel->link;
+	struct shm_link *link = channel->link;
 
 	if (channel->path.error)
 		return;
 	channel->path.error = error;
 	link->base.has_failed_paths = true;
-	loan_recall(&channel->path);
-	drop_socket(channel);
+	cma_revoke(&channel->path);
+	shm_channel_close_socket(channel);
 	close_fd(&channel->memory_fd);
 	table_remove(&link->by_via, &channel->by_via);
 	list_remove(&channel->polled);
 	list_remove(&channel->unflushed);
 	link->channel_count--;
-	link->has_chores = true;
-	link->stranger_count -= list_linked(&channel->waiting);
+	link->has_slow_work = true;
+	link->unidentified_count -= list_linked(&channel->waiting);
 	list_move_to_end(&link->ended, &channel->waiting);
 }
 
-void channel_fail(struct channel *channel, int error, const char *cause)
+void shm_channel_fail(struct shm_channel *channel, int error, const char *cause)
 {
-	link_explain(channel->link->report.trouble, 0, "same-host peer with pid %d: %s",
-		     channel->peer.pid, cause);
-	channel_end(channel, error);
+	link_write_why(channel->link->report.trouble, -error, "same-host peer with pid %d: %s",
+		       channel->peer.pid, cause);
+	shm_channel_end(channel, error);
 }
 
-OUT_OF_LINE void channel_fail_corrupt(struct channel *channel)
+OUT_OF_LINE void shm_channel_fail_corrupt(struct shm_channel *channel)
 {
 	channel->link->report.rings_corrupt++;
-	channel_fail(channel, EPROTO,
-		     "the shared ring was overwritten; look for a stray write in either process");
+	shm_channel_fail(
+		channel, EPROTO,
+		"the shared ring was overwritten; look for a stray write in either process");
 }
 
-static void unmap(struct channel *channel)
+static void shm_channel_unmap(struct shm_channel *channel)
 {
 	if (channel->memory)
 		munmap(channel->memory, sizeof(*channel->memory));
-	if (channel->peer_bell)
-		munmap((void *)channel->peer_bell, sizeof(*channel->peer_bell));
-	pleader_destroy(&channel->pleader);
+	if (channel->peer_doorbell)
+		munmap((void *)channel->peer_doorbell, sizeof(*channel->peer_doorbell));
+	assist_destroy(&channel->assist);
 	channel->memory = NULL;
-	channel->peer_bell = NULL;
+	channel->peer_doorbell = NULL;
 }
 
-void channel_destroy(struct channel *channel, bool forked)
+void shm_channel_destroy(struct shm_channel *channel, bool forked)
 {
 	if (!forked) {
-		channel_end(channel, ECONNRESET);
-		unmap(channel);
+		shm_channel_end(channel, ECONNRESET);
+		shm_channel_unmap(channel);
 	}
 	close_fd(&channel->socket);
 	close_fd(&channel->memory_fd);
@@ -167,29 +165,29 @@ void channel_destroy(struct channel *channel, bool forked)
 	free(channel);
 }
 
-OUT_OF_LINE void channels_reap(struct local_link *link)
+OUT_OF_LINE void shm_channels_reap(struct shm_link *link)
 {
 	if (link->handed_out)
 		return;
-	list_for_each (channel, &link->ended, struct channel, waiting) {
+	list_for_each (channel, &link->ended, struct shm_channel, waiting) {
 		list_remove(&channel->waiting);
-		unmap(channel);
+		shm_channel_unmap(channel);
 		if (!channel->opened)
-			channel_destroy(channel, false);
+			shm_channel_destroy(channel, false);
 	}
 }
 
 /* It is for the caller to end a channel, so an owner's outlives its paths. */
-void channel_close_path(struct path *path)
+void shm_channel_close_path(struct path *path)
 {
-	struct channel *channel = container_of(path, struct channel, path);
-	struct local_link *link = channel->link;
+	struct shm_channel *channel = container_of(path, struct shm_channel, path);
+	struct shm_link *link = channel->link;
 
 	if (--channel->opened)
 		return;
 	if (path->error)
 		list_move_to_end(&link->ended, &channel->waiting);
-	else if (channel_is_caller(channel))
-		channel_end(channel, ECONNRESET);
-	channels_reap(link);
+	else if (shm_channel_is_caller(channel))
+		shm_channel_end(channel, ECONNRESET);
+	shm_channels_reap(link);
 }

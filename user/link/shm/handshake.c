@@ -1,59 +1,67 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Connects and accepts channels, and runs their handshake. */
 #include "link/shm/handshake.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/epoll.h>
-#include <unistd.h>
+#include <stdio.h>
 
-#include "link/shm/state.h"
+#include "link/shm/memory.h"
+#include "link/shm/trust.h"
 
-#define NOTES_AT_ONCE 16
+#define MESSAGES_AT_ONCE 16
 #define MAX_ERRNO 4095
 
-/* A peer that has gone may have left notes and packets, so that is for the reading side to find. */
-static int send_note(const struct channel *channel, struct note note, const struct parcel *parcel)
+void shm_process_name(char name[SHM_NAME_SIZE], uint32_t job, uint32_t process)
+{
+	if (process & UET_QPN_ABSOLUTE)
+		(void)snprintf(name, SHM_NAME_SIZE, "process-%u", process & UET_PID_MASK);
+	else
+		(void)snprintf(name, SHM_NAME_SIZE, "job-%u/process-%u", job, process);
+}
+
+/* A peer that has gone may have left messages and packets, so the reading side ends it. */
+static int handshake_send(const struct shm_channel *channel, struct handshake_message message,
+			  const struct fd_list *fds)
 {
 	int error;
 
-	note.version = HANDSHAKE_VERSION;
-	error = parcel_send(channel->socket, &note, sizeof(note), parcel);
+	message.version = HANDSHAKE_VERSION;
+	error = fd_message_send(channel->socket, &message, sizeof(message), fds);
 	return error == -EPIPE || error == -ECONNRESET ? 0 : error;
 }
 
-OUT_OF_LINE void handshake_wake(struct channel *channel)
+OUT_OF_LINE void handshake_wake(struct shm_channel *channel)
 {
 	/* If the socket is full, the peer is as good as woken. */
-	send_note(channel, (struct note){.kind = NOTE_WAKE}, NULL);
+	handshake_send(channel, (struct handshake_message){.kind = HANDSHAKE_WAKE}, NULL);
 	channel->link->report.wakeups++;
 }
 
-static int introduce(struct channel *channel)
+static int handshake_send_hello(struct shm_channel *channel)
 {
-	const struct local_link *link = channel->link;
-	struct parcel parcel = {.count = 1, .fds = {link->bell_fd}};
-	int badge = trust_own_badge(link, channel->job), error;
-	const struct note note = {
-		.kind = NOTE_INTRODUCTION,
+	const struct shm_link *link = channel->link;
+	struct fd_list fds = {.count = 1, .fds = {link->doorbell_fd}};
+	int credential = trust_own_credential(link, channel->job), error;
+	const struct handshake_message message = {
+		.kind = HANDSHAKE_HELLO,
 		.backend = link->backend,
 		.bit = channel->bit,
 		.job = channel->job,
 		.salt = channel->out.salt,
-		.vault_address = (uintptr_t)&channel->vault,
+		.secret_address = (uintptr_t)&channel->secret,
 		.address = channel->route.remote,
 	};
 
-	if (channel_is_caller(channel))
-		parcel.fds[parcel.count++] = channel->memory_fd;
-	if (badge >= 0)
-		parcel.fds[parcel.count++] = badge;
-	error = send_note(channel, note, &parcel);
+	if (shm_channel_is_caller(channel))
+		fds.fds[fds.count++] = channel->memory_fd;
+	if (credential >= 0)
+		fds.fds[fds.count++] = credential;
+	error = handshake_send(channel, message, &fds);
 	close_fd(&channel->memory_fd);
 	return error;
 }
 
 /* Both ends give the same account of a failure. @error is a positive errno. */
-static void give_up(struct channel *channel, int error)
+static void handshake_fail(struct shm_channel *channel, int error)
 {
 	const char *cause = strerrordesc_np(error);
 
@@ -65,85 +73,30 @@ static void give_up(struct channel *channel, int error)
 	else if (error == EOPNOTSUPP)
 		cause = "one end asks for shm and the other for cma; make them agree, or use auto";
 	else if (error == EPROTO)
-		cause = "it does not speak this version's protocol; run one version on the host";
+		cause = "it runs another version of SoftUET, or breaks the protocol; run one version on the host";
 	else if (error == EMFILE || error == ETOOMANYREFS)
 		cause = "too many open files; raise `ulimit -n`";
 	else if (error == EUSERS)
 		cause = "it has as many same-host peers as it may";
-	channel_fail(channel, error, cause ? cause : "unknown error");
+	shm_channel_fail(channel, error, cause ? cause : "unknown error");
 }
 
-void handshake_refuse(struct channel *channel, int error)
+void handshake_reject(struct shm_channel *channel, int error)
 {
-	send_note(channel, (struct note){.kind = NOTE_REFUSAL, .error = error}, NULL);
+	handshake_send(channel,
+		       (struct handshake_message){.kind = HANDSHAKE_REJECT, .error = error}, NULL);
 	channel->link->report.peers_refused++;
-	give_up(channel, error);
-}
-
-static int create_rings(struct channel *channel)
-{
-	channel->memory_fd = shared_create("suet-rings", sizeof(*channel->memory));
-	if (channel->memory_fd < 0)
-		return channel->memory_fd;
-	return channel_attach_memory(channel, channel->memory_fd,
-				     random_next(&channel->link->random));
-}
-
-int handshake_call(struct channel *channel)
-{
-	char name[NAME_SIZE];
-	int socket, error;
-
-	process_name(name, channel->job, channel->process);
-	socket = venue_call(&channel->link->venue, name);
-	if (socket == -ECONNREFUSED)
-		return 0;
-	if (socket == -EAGAIN)
-		return -EAGAIN;
-	error = socket < 0 ? socket : channel_attach_socket(channel, socket);
-	if (!error)
-		error = create_rings(channel);
-	if (!error && trust_user(channel->link, channel->peer.uid)) {
-		channel->proven_job = channel->job;
-		error = introduce(channel);
-	}
-	if (error)
-		give_up(channel, -error);
-	return 0;
-}
-
-void handshake_answer(struct local_link *link, int socket, uint32_t job, uint32_t process)
-{
-	const struct route route = {.via = ROUTE_LOCAL | VIA_CALLER | link->serial};
-	struct channel *channel = channel_create(link, &route);
-	int error;
-
-	if (!channel) {
-		close(socket);
-		return;
-	}
-	if (link->stranger_count == MAX_STRANGERS)
-		handshake_refuse(container_of(link->strangers.next, struct channel, waiting),
-				 EUSERS);
-	list_append(&link->strangers, &channel->waiting);
-	link->stranger_count++;
-	channel->job = job;
-	channel->process = process;
-	error = channel_attach_socket(channel, socket);
-	if (!error)
-		error = link->channel_count > MAX_CHANNELS ? -EUSERS : introduce(channel);
-	if (error)
-		handshake_refuse(channel, -error);
+	handshake_fail(channel, error);
 }
 
 /* The owner of an absolute name may be in any job, and then speaks for that one only. */
-static int check_proof(struct channel *channel, int badge)
+static int handshake_check_credential(struct shm_channel *channel, int credential)
 {
-	bool any_job = channel_is_caller(channel) && channel->process & UET_QPN_ABSOLUTE;
+	bool any_job = shm_channel_is_caller(channel) && channel->process & UET_QPN_ABSOLUTE;
 	uint32_t job = channel->job;
 
 	if (!trust_user(channel->link, channel->peer.uid) &&
-	    !trust_badge(channel->link, badge, &channel->peer, &job))
+	    !trust_credential(channel->link, credential, &channel->peer, &job))
 		return -EACCES;
 	if (job != channel->job && !any_job)
 		return -EACCES;
@@ -151,126 +104,197 @@ static int check_proof(struct channel *channel, int badge)
 	return 0;
 }
 
-static int meet_caller(struct channel *channel, const struct note *note,
-		       const struct parcel *parcel)
+static int handshake_admit_caller(struct shm_channel *channel,
+				  const struct handshake_message *message,
+				  const struct fd_list *fds)
 {
-	struct local_link *link = channel->link;
+	struct shm_link *link = channel->link;
 	int error;
 
-	if (parcel->count < 2 || note->job > UET_JOB_MASK)
+	if (fds->count < 2 || message->job > UET_JOB_MASK)
 		return -EPROTO;
-	if (!(channel->process & UET_QPN_ABSOLUTE) && note->job != channel->job)
+	if (!(channel->process & UET_QPN_ABSOLUTE) && message->job != channel->job)
 		return -EACCES;
-	if (!local_link_reaches(&link->base, &note->address))
+	if (shm_address_index(link, &message->address) == link->address_count)
 		return -EADDRNOTAVAIL;
-	channel->job = note->job;
-	channel->route.remote = note->address;
-	error = check_proof(channel, parcel->count > 2 ? parcel->fds[2] : -1);
+	channel->job = message->job;
+	channel->route.remote = message->address;
+	error = handshake_check_credential(channel, fds->count > 2 ? fds->fds[2] : -1);
 	if (error)
 		return error;
 	list_remove(&channel->waiting);
-	link->stranger_count--;
-	return channel_attach_memory(channel, parcel->fds[1], note->salt);
+	link->unidentified_count--;
+	return shm_channel_attach_memory(channel, fds->fds[1], message->salt);
 }
 
-static int meet_owner(struct channel *channel, const struct parcel *parcel)
+static int handshake_admit_owner(struct shm_channel *channel, const struct fd_list *fds)
 {
-	int error = check_proof(channel, parcel->count > 1 ? parcel->fds[1] : -1);
+	int error = handshake_check_credential(channel, fds->count > 1 ? fds->fds[1] : -1);
 
-	return error || channel->memory_fd < 0 ? error : introduce(channel);
+	return error || channel->memory_fd < 0 ? error : handshake_send_hello(channel);
 }
 
 /*
  * Never read on behalf of another user: a privileged process could be led to copy from a program
  * that the peer has started but may not read itself.
  */
-static bool can_fetch(const struct channel *channel)
+static bool handshake_probe_cma(const struct shm_channel *channel)
 {
 	return channel->backend != LOCAL_SHM && channel->peer.uid == channel->link->uid &&
-	       !loan_probe(channel->peer.pid, channel->peer_vault_address);
+	       !cma_probe(channel->peer.pid, channel->peer_secret_address);
 }
 
-static int agree_on_backend(struct channel *channel, const struct note *note)
+static int handshake_agree_backend(struct shm_channel *channel,
+				   const struct handshake_message *message)
 {
 	if (channel->backend == LOCAL_AUTO)
-		channel->backend = note->backend;
-	else if (note->backend != LOCAL_AUTO && note->backend != channel->backend)
+		channel->backend = message->backend;
+	else if (message->backend != LOCAL_AUTO && message->backend != channel->backend)
 		return -EOPNOTSUPP;
-	channel->peer_vault_address = note->vault_address;
-	channel->may_fetch = can_fetch(channel);
+	channel->peer_secret_address = message->secret_address;
+	channel->may_fetch = handshake_probe_cma(channel);
 	if (channel->backend == LOCAL_CMA && !channel->may_fetch)
 		return -EPERM;
-	loan_configure(channel, false);
-	return send_note(
-		channel,
-		(struct note){.kind = NOTE_VERDICT, .error = channel->may_fetch ? 0 : EPERM}, NULL);
+	cma_configure(channel, false);
+	return handshake_send(channel,
+			      (struct handshake_message){.kind = HANDSHAKE_CMA_RESULT,
+							 .error = channel->may_fetch ? 0 : EPERM},
+			      NULL);
 }
 
-static int hear_introduction(struct channel *channel, const struct note *note,
-			     const struct parcel *parcel)
+static int handshake_on_hello(struct shm_channel *channel, const struct handshake_message *message,
+			      const struct fd_list *fds)
 {
 	int error;
 
-	if (!parcel->count || note->backend > LOCAL_CMA || note->bit >= BELL_BITS)
+	if (!fds->count || message->backend > LOCAL_CMA || message->bit >= DOORBELL_BITS)
 		return -EPROTO;
-	error = channel_is_caller(channel) ? meet_owner(channel, parcel)
-					   : meet_caller(channel, note, parcel);
+	error = shm_channel_is_caller(channel) ? handshake_admit_owner(channel, fds)
+					       : handshake_admit_caller(channel, message, fds);
 	if (!error)
-		error = shared_map(parcel->fds[0], sizeof(*channel->peer_bell),
-				   (void **)&channel->peer_bell);
+		error = shm_memory_map(fds->fds[0], sizeof(*channel->peer_doorbell),
+				       (void **)&channel->peer_doorbell);
 	if (error)
 		return error;
-	channel->stage = STAGE_INTRODUCED;
-	channel->peer_bit = note->bit;
-	/* The peer may have dozed off over packets that were sent while we had no bell. */
-	atomic_fetch_or(channel->peer_bell, UINT64_C(1) << note->bit);
-	return agree_on_backend(channel, note);
+	channel->stage = STAGE_IDENTIFIED;
+	channel->peer_bit = message->bit;
+	/* The peer may have stopped polling, and missed packets sent before we had its doorbell. */
+	atomic_fetch_or(channel->peer_doorbell, UINT64_C(1) << message->bit);
+	return handshake_agree_backend(channel, message);
 }
 
-static int hear_verdict(struct channel *channel, const struct note *note)
+static int handshake_on_cma_result(struct shm_channel *channel,
+				   const struct handshake_message *message)
 {
 	channel->stage = STAGE_AGREED;
-	loan_configure(channel, !note->error);
+	cma_configure(channel, !message->error);
 	/* From here on the socket brings only wake-ups, which are no work for service. */
-	return link_watch(channel->link->base.control_fd, EPOLL_CTL_MOD, channel->socket,
-			  EPOLLRDHUP, &channel->watcher);
+	return shm_event_watch(channel->link->base.control_fd, EPOLL_CTL_MOD, channel->socket,
+			       EPOLLRDHUP, &channel->handler);
 }
 
-static int hear(struct channel *channel, const struct note *note, const struct parcel *parcel)
+static int handshake_on_message(struct shm_channel *channel,
+				const struct handshake_message *message, const struct fd_list *fds)
 {
-	if (note->version != HANDSHAKE_VERSION)
+	if (message->version != HANDSHAKE_VERSION)
 		return -EPROTO;
-	if (note->kind == NOTE_INTRODUCTION && channel->stage == STAGE_CONNECTED)
-		return hear_introduction(channel, note, parcel);
-	if (note->kind == NOTE_VERDICT && channel->stage == STAGE_INTRODUCED)
-		return hear_verdict(channel, note);
-	if (note->kind == NOTE_REFUSAL && note->error && note->error <= MAX_ERRNO) {
-		give_up(channel, (int)note->error);
+	if (message->kind == HANDSHAKE_HELLO && channel->stage == STAGE_CONNECTED)
+		return handshake_on_hello(channel, message, fds);
+	if (message->kind == HANDSHAKE_CMA_RESULT && channel->stage == STAGE_IDENTIFIED)
+		return handshake_on_cma_result(channel, message);
+	if (message->kind == HANDSHAKE_REJECT && message->error && message->error <= MAX_ERRNO) {
+		handshake_fail(channel, (int)message->error);
 		return 0;
 	}
-	return note->kind == NOTE_WAKE && channel->stage != STAGE_CONNECTED ? 0 : -EPROTO;
+	return message->kind == HANDSHAKE_WAKE && channel->stage != STAGE_CONNECTED ? 0 : -EPROTO;
 }
 
-void handshake_listen(struct local_link *link, struct watcher *watcher)
+static void handshake_on_readable(struct shm_link *link, struct shm_handler *handler)
 {
-	struct channel *channel = container_of(watcher, struct channel, watcher);
+	struct shm_channel *channel = container_of(handler, struct shm_channel, handler);
 
-	for (unsigned int i = 0; i < NOTES_AT_ONCE && channel->socket >= 0; i++) {
-		struct parcel parcel;
-		struct note note;
-		int result = parcel_receive(channel->socket, &note, sizeof(note), &parcel, 0);
+	for (unsigned int i = 0; i < MESSAGES_AT_ONCE && channel->socket >= 0; i++) {
+		struct fd_list fds;
+		struct handshake_message message;
+		int result =
+			fd_message_receive(channel->socket, &message, sizeof(message), &fds, 0);
 
 		if (result == -EAGAIN)
 			break;
 		if (!result)
-			channel_hang_up(channel);
+			shm_channel_hang_up(channel);
 		else if (result > 0)
-			result = result == sizeof(note) ? hear(channel, &note, &parcel) : -EPROTO;
-		parcel_close(&parcel);
-		/* A reset is reported ahead of the notes that are still queued. */
+			result = result == sizeof(message)
+					 ? handshake_on_message(channel, &message, &fds)
+					 : -EPROTO;
+		fd_list_close(&fds);
+		/* A reset is reported ahead of the messages that are still queued. */
 		if (result < 0 && result != -ECONNRESET)
-			handshake_refuse(channel, -result);
+			handshake_reject(channel, -result);
 	}
-	/* This may have swallowed the note that was to wake a sleeper. */
-	link_kick(link);
+	/* This may have consumed the message that was to wake a sleeper. */
+	shm_event_wake(link);
+}
+
+static int handshake_attach_socket(struct shm_channel *channel, int socket)
+{
+	channel->handler.ready = handshake_on_readable;
+	return shm_channel_attach_socket(channel, socket);
+}
+
+static int handshake_create_rings(struct shm_channel *channel)
+{
+	channel->memory_fd = shm_memory_create("suet-rings", sizeof(*channel->memory));
+	if (channel->memory_fd < 0)
+		return channel->memory_fd;
+	return shm_channel_attach_memory(channel, channel->memory_fd,
+					 random_next(&channel->link->random));
+}
+
+int handshake_connect(struct shm_channel *channel)
+{
+	char name[SHM_NAME_SIZE];
+	int socket, error;
+
+	shm_process_name(name, channel->job, channel->process);
+	socket = socket_namespace_connect(&channel->link->names, name);
+	if (socket == -ECONNREFUSED)
+		return 0;
+	if (socket == -EAGAIN)
+		return -EAGAIN;
+	error = socket < 0 ? socket : handshake_attach_socket(channel, socket);
+	if (!error)
+		error = handshake_create_rings(channel);
+	if (!error && trust_user(channel->link, channel->peer.uid)) {
+		channel->proven_job = channel->job;
+		error = handshake_send_hello(channel);
+	}
+	if (error)
+		handshake_fail(channel, -error);
+	return 0;
+}
+
+void handshake_accept(struct shm_link *link, int socket, uint32_t job, uint32_t process)
+{
+	const struct route route = {.via = ROUTE_LOCAL | VIA_CALLER | link->serial};
+	struct shm_channel *channel = shm_channel_create(link, &route);
+	int error;
+
+	if (!channel) {
+		close(socket);
+		return;
+	}
+	if (link->unidentified_count == MAX_UNIDENTIFIED)
+		handshake_reject(container_of(link->unidentified.next, struct shm_channel, waiting),
+				 EUSERS);
+	list_append(&link->unidentified, &channel->waiting);
+	link->unidentified_count++;
+	channel->job = job;
+	channel->process = process;
+	error = handshake_attach_socket(channel, socket);
+	if (!error)
+		error = link->channel_count > MAX_CHANNELS ? -EUSERS
+							   : handshake_send_hello(channel);
+	if (error)
+		handshake_reject(channel, -error);
 }

@@ -4,103 +4,104 @@
  * it, and a memfd. A job's descriptor is a socket with those two waiting in it: an importer only
  * peeks, so the descriptor serves any number of them, and needs no help from the exporter.
  */
-#include <errno.h>
+#include "link/shm/job.h"
+
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/epoll.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-#include "link/shm/state.h"
+#include "link/shm/listener.h"
+#include "link/shm/memory.h"
+#include "link/shm/trust.h"
 
-#define DEED_MAGIC UINT64_C(0x535545544a4f4231)
+#define JOB_MAGIC UINT64_C(0x535545544a4f4231) /* "SUETJOB", and a byte for the version */
+#define JOB_NAME_SIZE 48
 #define FIND_TIMEOUT_MS 5000
 #define FIND_TRIES 8
 
 /* Comes with the job's socket and its table. */
-struct deed {
+struct shm_job_message {
 	uint64_t magic;
 	uint64_t table_size;
 	uint32_t id;
 	uint32_t exported; /* holds only while the exporter keeps its end open */
 };
 
-struct job {
+struct shm_job {
 	struct local_job base;
-	struct local_link *link;
+	struct shm_link *link;
 	struct list of_link;
-	struct door door;
+	struct shm_listener listener;
 	int table_fd;
 };
 
 /* The exporter's end of a job's descriptor. */
-struct exported {
-	struct watcher watcher;
+struct shm_job_export {
+	struct shm_handler handler;
 	struct list of_link;
 	int socket;
 };
 
-static void job_name(char name[NAME_SIZE], uint32_t id)
+static void shm_job_name(char name[JOB_NAME_SIZE], uint32_t id)
 {
-	(void)snprintf(name, NAME_SIZE, "job-%u", id);
+	(void)snprintf(name, JOB_NAME_SIZE, "job-%u", id);
 }
 
-static int send_deed(const struct job *job, int socket, bool exported)
+static int shm_job_send(const struct shm_job *job, int socket, bool exported)
 {
-	const struct parcel parcel = {.count = 2, .fds = {job->door.socket, job->table_fd}};
-	const struct deed deed = {
-		.magic = DEED_MAGIC,
+	const struct fd_list fds = {.count = 2, .fds = {job->listener.socket, job->table_fd}};
+	const struct shm_job_message message = {
+		.magic = JOB_MAGIC,
 		.table_size = job->base.table_size,
 		.id = job->base.id,
 		.exported = exported,
 	};
 
-	return parcel_send(socket, &deed, sizeof(deed), &parcel);
+	return fd_message_send(socket, &message, sizeof(message), &fds);
 }
 
-static void enter_job(struct local_link *link, struct door *door, int socket)
+static void shm_job_on_accept(struct shm_link *link, struct shm_listener *listener, int socket)
 {
 	struct ucred peer;
 
 	if (!socket_peer(socket, &peer) && trust_user(link, peer.uid))
-		send_deed(container_of(door, struct job, door), socket, false);
+		shm_job_send(container_of(listener, struct shm_job, listener), socket, false);
 	close(socket);
 }
 
-static void job_free(struct job *job, bool forked)
+static void shm_job_free(struct shm_job *job, bool forked)
 {
 	if (job->base.table && !forked)
 		munmap(job->base.table, job->base.table_size);
-	close_fd(&job->door.socket);
+	close_fd(&job->listener.socket);
 	close_fd(&job->table_fd);
 	free(job);
 }
 
-/* Takes the two descriptors of @parcel, even on failure. */
-static int job_create(struct local_link *link, const struct deed *deed, struct parcel *parcel,
-		      struct local_job **handle, char *why)
+/* Takes the two descriptors of @fds, even on failure. */
+static int shm_job_create(struct shm_link *link, const struct shm_job_message *message,
+			  struct fd_list *fds, struct local_job **handle, char *why)
 {
-	struct job *job = malloc(sizeof(*job));
+	struct shm_job *job = malloc(sizeof(*job));
 	int error;
 
 	if (!job) {
-		parcel_close(parcel);
-		return link_explain(why, -ENOMEM, "out of memory");
+		fd_list_close(fds);
+		return explain(why, -ENOMEM, "out of memory");
 	}
-	*job = (struct job){
-		.base = {.id = deed->id, .table_size = deed->table_size},
+	*job = (struct shm_job){
+		.base = {.id = message->id, .table_size = message->table_size},
 		.link = link,
-		.door = {.socket = parcel->fds[0], .enter = enter_job},
-		.table_fd = parcel->fds[1],
+		.listener = {.socket = fds->fds[0], .on_accept = shm_job_on_accept},
+		.table_fd = fds->fds[1],
 	};
-	error = shared_map(job->table_fd, deed->table_size, &job->base.table);
+	error = shm_memory_map(job->table_fd, message->table_size, &job->base.table);
 	if (!error)
-		error = door_open(link, &job->door);
+		error = listener_start(link, &job->listener);
 	if (error) {
-		job_free(job, false);
-		return link_explain(why, error, "cannot set up job %u: %m", deed->id);
+		shm_job_free(job, false);
+		return explain(why, error, "cannot set up job %u: %m", message->id);
 	}
 	list_append(&link->jobs, &job->of_link);
 	*handle = &job->base;
@@ -110,25 +111,24 @@ static int job_create(struct local_link *link, const struct deed *deed, struct p
 int local_job_allocate(struct link *link, uint32_t id, size_t table_size, const void *head,
 		       size_t head_size, struct local_job **job, char *why)
 {
-	const struct deed deed = {.id = id, .table_size = table_size};
-	struct local_link *local = local_link(link);
-	char name[NAME_SIZE];
+	const struct shm_job_message message = {.id = id, .table_size = table_size};
+	struct shm_link *local = to_shm(link);
+	char name[JOB_NAME_SIZE];
 	int socket, table, error;
 
-	job_name(name, id);
-	socket = venue_listen(&local->venue, name);
+	shm_job_name(name, id);
+	socket = socket_namespace_listen(&local->names, name);
 	if (socket == -EADDRINUSE)
-		return link_explain(why, -EEXIST,
-				    "job %u is live on the local device; join it, or pick another",
-				    id);
+		return explain(why, -EEXIST,
+			       "job %u is live on the local device; join it, or pick another", id);
 	if (socket < 0)
-		return link_explain(why, socket, "cannot name job %u: %m", id);
-	table = shared_create("suet-job", table_size);
+		return explain(why, socket, "cannot name job %u: %m", id);
+	table = shm_memory_create("suet-job", table_size);
 	if (table < 0) {
 		close(socket);
-		return link_explain(why, table, "cannot make the table of job %u: %m", id);
+		return explain(why, table, "cannot make the table of job %u: %m", id);
 	}
-	error = job_create(local, &deed, &(struct parcel){2, {socket, table}}, job, why);
+	error = shm_job_create(local, &message, &(struct fd_list){2, {socket, table}}, job, why);
 	if (!error && head_size)
 		memcpy((*job)->table, head, head_size);
 	return error;
@@ -136,19 +136,19 @@ int local_job_allocate(struct link *link, uint32_t id, size_t table_size, const 
 
 void local_job_close(struct local_job *job)
 {
-	struct job *own = container_of(job, struct job, base);
+	struct shm_job *own = container_of(job, struct shm_job, base);
 
-	door_close(own->link, &own->door);
+	listener_stop(own->link, &own->listener);
 	list_remove(&own->of_link);
-	job_free(own, false);
+	shm_job_free(own, false);
 }
 
 /* Every copy of the descriptor has been closed. */
-static void export_ended(struct local_link *link, struct watcher *watcher)
+static void shm_job_on_export_closed(struct shm_link *link, struct shm_handler *handler)
 {
-	struct exported *end = container_of(watcher, struct exported, watcher);
+	struct shm_job_export *end = container_of(handler, struct shm_job_export, handler);
 
-	link_watch(link->base.control_fd, EPOLL_CTL_DEL, end->socket, 0, NULL);
+	shm_event_watch(link->base.control_fd, EPOLL_CTL_DEL, end->socket, 0, NULL);
 	close(end->socket);
 	list_remove(&end->of_link);
 	free(end);
@@ -156,21 +156,22 @@ static void export_ended(struct local_link *link, struct watcher *watcher)
 
 int local_job_export(struct local_job *job, char *why)
 {
-	struct job *own = container_of(job, struct job, base);
-	struct exported *end = malloc(sizeof(*end));
+	struct shm_job *own = container_of(job, struct shm_job, base);
+	struct shm_job_export *end = malloc(sizeof(*end));
 	int ends[2], error;
 
 	if (!end)
-		return link_explain(why, -ENOMEM, "out of memory");
+		return explain(why, -ENOMEM, "out of memory");
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
 		error = -errno;
 		goto free_end;
 	}
-	*end = (struct exported){.watcher.ready = export_ended, .socket = ends[0]};
-	error = send_deed(own, ends[0], true);
+	*end = (struct shm_job_export){.handler.ready = shm_job_on_export_closed,
+				       .socket = ends[0]};
+	error = shm_job_send(own, ends[0], true);
 	if (!error)
-		error = link_watch(own->link->base.control_fd, EPOLL_CTL_ADD, ends[0], 0,
-				   &end->watcher);
+		error = shm_event_watch(own->link->base.control_fd, EPOLL_CTL_ADD, ends[0], 0,
+					&end->handler);
 	if (error)
 		goto close_ends;
 	list_append(&own->link->exports, &end->of_link);
@@ -181,60 +182,63 @@ close_ends:
 	close(ends[1]);
 free_end:
 	free(end);
-	return link_explain(why, error, "cannot export job %u: %m", job->id);
+	return explain(why, error, "cannot export job %u: %m", job->id);
 }
 
-static int read_deed(int fd, struct deed *deed, struct parcel *parcel, char *why)
+static int shm_job_peek(int fd, struct shm_job_message *message, struct fd_list *fds, char *why)
 {
 	struct pollfd state = {.fd = fd};
-	int length = parcel_receive(fd, deed, sizeof(*deed), parcel, MSG_PEEK);
+	int length = fd_message_receive(fd, message, sizeof(*message), fds, MSG_PEEK);
 
 	if (length == -EBADF || length == -EMFILE)
-		return link_explain(why, length, "cannot read descriptor %d: %m", fd);
-	if (length != sizeof(*deed) || deed->magic != DEED_MAGIC || parcel->count != 2) {
-		parcel_close(parcel);
-		return link_explain(why, -EINVAL, "descriptor %d is no job of the local device",
-				    fd);
+		return explain(why, length, "cannot read descriptor %d: %m", fd);
+	if (length >= (int)sizeof(message->magic) && is_other_version(message->magic, JOB_MAGIC)) {
+		fd_list_close(fds);
+		return explain_job_version(why, fd);
 	}
-	if (deed->exported && poll(&state, 1, 0) > 0) {
-		parcel_close(parcel);
-		return link_explain(why, -EIO, "the context that exported job %u has closed",
-				    deed->id);
+	if (length != sizeof(*message) || message->magic != JOB_MAGIC || fds->count != 2) {
+		fd_list_close(fds);
+		return explain(why, -EINVAL, "descriptor %d is no job of the local device", fd);
+	}
+	if (message->exported && poll(&state, 1, 0) > 0) {
+		fd_list_close(fds);
+		return explain(why, -EIO, "the context that exported job %u has closed",
+			       message->id);
 	}
 	return 0;
 }
 
 int local_job_import(struct link *link, int fd, struct local_job **job, char *why)
 {
-	struct parcel parcel;
-	struct deed deed;
-	int error = read_deed(fd, &deed, &parcel, why);
+	struct fd_list fds;
+	struct shm_job_message message;
+	int error = shm_job_peek(fd, &message, &fds, why);
 
 	if (error)
 		return error;
-	if (!venue_owns(&local_link(link)->venue, parcel.fds[0])) {
-		parcel_close(&parcel);
-		return link_explain(why, -EINVAL,
-				    "job %u belongs to another user or network namespace", deed.id);
+	if (!socket_namespace_owns(&to_shm(link)->names, fds.fds[0])) {
+		fd_list_close(&fds);
+		return explain(why, -EINVAL, "job %u belongs to another user or network namespace",
+			       message.id);
 	}
-	return job_create(local_link(link), &deed, &parcel, job, why);
+	return shm_job_create(to_shm(link), &message, &fds, job, why);
 }
 
 int local_job_identify(int fd, uint32_t *id, char *why)
 {
-	struct parcel parcel;
-	struct deed deed;
-	int error = read_deed(fd, &deed, &parcel, why);
+	struct fd_list fds;
+	struct shm_job_message message;
+	int error = shm_job_peek(fd, &message, &fds, why);
 
 	if (error)
 		return error;
-	parcel_close(&parcel);
-	*id = deed.id;
+	fd_list_close(&fds);
+	*id = message.id;
 	return 0;
 }
 
 /* -ECONNRESET if the holder left without answering. */
-static int await_deed(const struct local_link *link, int fd)
+static int shm_job_await(const struct shm_link *link, int fd)
 {
 	struct pollfd state = {.fd = fd, .events = POLLIN};
 	struct ucred peer;
@@ -253,35 +257,34 @@ static int await_deed(const struct local_link *link, int fd)
 
 int local_job_find(const struct link *link, uint32_t id, char *why)
 {
-	const struct local_link *local = local_link(link);
+	const struct shm_link *local = to_shm(link);
 	int error = -ECONNRESET;
-	char name[NAME_SIZE];
+	char name[JOB_NAME_SIZE];
 
-	job_name(name, id);
+	shm_job_name(name, id);
 	for (unsigned int i = 0; i < FIND_TRIES && error == -ECONNRESET; i++) {
-		int fd = venue_call(&local->venue, name);
+		int fd = socket_namespace_connect(&local->names, name);
 
-		error = fd < 0 ? fd : await_deed(local, fd);
+		error = fd < 0 ? fd : shm_job_await(local, fd);
 		if (!error)
 			return fd;
 		close_fd(&fd);
 	}
 	if (error == -ECONNREFUSED)
-		return link_explain(why, -ENOENT, "job %u is not live on the local device", id);
+		return explain(why, -ENOENT, "job %u is not live on the local device", id);
 	if (error == -ETIMEDOUT)
-		return link_explain(why, error,
-				    "no holder of job %u answers; resume it, or pick another job",
-				    id);
-	return link_explain(why, error, "cannot join job %u: %m; pick another job", id);
+		return explain(why, error,
+			       "no holder of job %u answers; resume it, or pick another job", id);
+	return explain(why, error, "cannot join job %u: %m; pick another job", id);
 }
 
-void jobs_forget(struct local_link *link, bool forked)
+void shm_jobs_free(struct shm_link *link, bool forked)
 {
-	list_for_each (job, &link->jobs, struct job, of_link) {
-		list_remove(&job->door.of_link);
-		job_free(job, forked);
+	list_for_each (job, &link->jobs, struct shm_job, of_link) {
+		list_remove(&job->listener.of_link);
+		shm_job_free(job, forked);
 	}
-	list_for_each (end, &link->exports, struct exported, of_link) {
+	list_for_each (end, &link->exports, struct shm_job_export, of_link) {
 		close(end->socket);
 		free(end);
 	}

@@ -40,25 +40,25 @@ struct local_options {
 
 /* Needs no privilege. -EPERM or -ENOSYS if LOCAL_CMA is asked for and the kernel forbids it. */
 int local_link_open(const struct local_options *options, struct link **link, char *why);
-/* Whether @address is one of local_options.addresses. May overlap other calls. */
-bool local_link_reaches(const struct link *link, const struct in6_addr *address);
+
 /*
  * Lets an unprivileged context on an interface prove that it is in a job. Call it after each
- * import, with the badge that came with the job (link/badge.h). @badge stays the caller's.
+ * import, with the credential that came with the job (link/credential.h). @credential stays the
+ * caller's.
  */
-int local_link_add_badge(struct link *link, int badge);
+int local_link_add_badge(struct link *link, int credential);
 
 struct local_report {
 	uint32_t channels;     /* open now: one for each process called, and each caller */
-	uint32_t cma_channels; /* those of them that lend payloads */
+	uint32_t cma_channels; /* those of them that use CMA */
 	size_t memory;	       /* bytes of shared rings */
 	uint64_t shm_packets, shm_bytes; /* sent through rings */
-	uint64_t cma_packets, cma_bytes; /* lent */
+	uint64_t cma_packets, cma_bytes; /* CMA */
 	uint64_t cma_pushed_bytes;	 /* of those, copied by this end */
 	uint64_t wakeups;		 /* sent to sleeping peers */
 	uint64_t drop_no_owner;		 /* packets for a process that nobody has claimed */
 	uint64_t drop_peer_gone;	 /* packets for a peer that has hung up */
-	uint64_t drop_fetch_failed;	 /* loans that were recalled or could not be read */
+	uint64_t drop_fetch_failed;	 /* transfers that were revoked or could not be read */
 	uint64_t peers_refused;		 /* for want of proof, or over a limit */
 	uint64_t rings_corrupt;
 	/* Why a peer was last given up, with the remedy; empty if none was, or it merely left. */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Writes the answer to a request for a process that nobody has claimed. */
 #include "link/shm/refusal.h"
 
 #include "wire/encode.h"

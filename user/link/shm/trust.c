@@ -1,72 +1,70 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Who may act for which job. */
-#include <errno.h>
-#include <fcntl.h>
+/* Checks peers' users and credentials, and keeps the link's own credentials. */
+#include "link/shm/trust.h"
+
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "link/shm/state.h"
-
-bool trust_user(const struct local_link *link, uid_t uid)
+bool trust_user(const struct shm_link *link, uid_t uid)
 {
 	if (!link->ifindex)
 		return uid == link->uid;
 	if (uid == 0 || (link->privileged && uid == link->uid))
 		return true;
-	list_for_each (own, &link->badges, struct own_badge, of_link) {
-		if (own->badge.issuer == uid)
+	list_for_each (own, &link->credentials, struct own_credential, of_link) {
+		if (own->credential.issuer == uid)
 			return true;
 	}
 	return false;
 }
 
-bool trust_badge(const struct local_link *link, int fd, const struct ucred *peer, uint32_t *job)
+bool trust_credential(const struct shm_link *link, int fd, const struct ucred *peer, uint32_t *job)
 {
-	struct badge badge;
+	struct credential credential;
 
-	if (!link->ifindex || badge_read(fd, &badge) || badge.ifindex != link->ifindex ||
-	    badge.job > UET_JOB_MASK || !trust_user(link, badge.issuer) || badge.uid != peer->uid ||
-	    (badge.pid && badge.pid != peer->pid))
+	if (!link->ifindex || credential_read(fd, &credential) ||
+	    credential.ifindex != link->ifindex || credential.job > UET_JOB_MASK ||
+	    !trust_user(link, credential.issuer) || credential.uid != peer->uid ||
+	    (credential.pid && credential.pid != peer->pid))
 		return false;
-	*job = badge.job;
+	*job = credential.job;
 	return true;
 }
 
-int trust_own_badge(const struct local_link *link, uint32_t job)
+int trust_own_credential(const struct shm_link *link, uint32_t job)
 {
-	list_for_each (own, &link->badges, struct own_badge, of_link) {
-		if (job == DATAGRAM_ANY_JOB || own->badge.job == job)
+	list_for_each (own, &link->credentials, struct own_credential, of_link) {
+		if (job == DATAGRAM_ANY_JOB || own->credential.job == job)
 			return own->fd;
 	}
 	return -1;
 }
 
-int local_link_add_badge(struct link *link, int badge)
+int local_link_add_badge(struct link *link, int credential)
 {
-	struct local_link *local = local_link(link);
-	struct own_badge *own;
-	struct badge text;
+	struct shm_link *local = to_shm(link);
+	struct own_credential *own;
+	struct credential text;
 
-	if (badge_read(badge, &text) || text.ifindex != local->ifindex)
+	if (credential_read(credential, &text) || text.ifindex != local->ifindex)
 		return -EINVAL;
-	if (trust_own_badge(local, text.job) >= 0)
+	if (trust_own_credential(local, text.job) >= 0)
 		return 0;
 	own = malloc(sizeof(*own));
 	if (!own)
 		return -ENOMEM;
-	own->badge = text;
-	own->fd = fcntl(badge, F_DUPFD_CLOEXEC, 0);
+	own->credential = text;
+	own->fd = copy_fd(credential);
 	if (own->fd < 0) {
 		free(own);
 		return -EMFILE;
 	}
-	list_append(&local->badges, &own->of_link);
+	list_append(&local->credentials, &own->of_link);
 	return 0;
 }
 
-void trust_forget(struct local_link *link)
+void trust_free(struct shm_link *link)
 {
-	list_for_each (own, &link->badges, struct own_badge, of_link) {
+	list_for_each (own, &link->credentials, struct own_credential, of_link) {
 		close(own->fd);
 		free(own);
 	}

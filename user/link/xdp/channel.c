@@ -15,24 +15,24 @@ void channel_files_close(union channel_files *files)
 
 int channel_send(int socket, const void *message, size_t size, const union channel_files *files)
 {
-	struct parcel parcel = {};
+	struct fd_list fds = {};
 
-	for (; parcel.count < CHANNEL_MAX_FILES && files->all[parcel.count] >= 0; parcel.count++)
-		parcel.fds[parcel.count] = files->all[parcel.count];
-	return parcel_send(socket, message, size, &parcel);
+	for (; fds.count < CHANNEL_MAX_FILES && files->all[fds.count] >= 0; fds.count++)
+		fds.fds[fds.count] = files->all[fds.count];
+	return fd_message_send(socket, message, size, &fds);
 }
 
 int channel_receive(int socket, void *message, size_t size, union channel_files *files)
 {
-	struct parcel parcel;
-	int length = parcel_receive(socket, message, size, &parcel, 0);
+	struct fd_list fds;
+	int length = fd_message_receive(socket, message, size, &fds, 0);
 
 	*files = NO_CHANNEL_FILES;
 	if (length == (int)size) {
-		memcpy(files->all, parcel.fds, parcel.count * sizeof(*parcel.fds));
+		memcpy(files->all, fds.fds, fds.count * sizeof(*fds.fds));
 		return 0;
 	}
-	parcel_close(&parcel);
+	fd_list_close(&fds);
 	if (length < 0)
 		return length;
 	return length ? -EBADMSG : -EPIPE;

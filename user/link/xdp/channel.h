@@ -44,7 +44,7 @@ struct answer {
 	char why[XDP_WHY_SIZE];
 };
 
-#define CHANNEL_MAX_FILES PARCEL_MAX_FDS
+#define CHANNEL_MAX_FILES FD_LIST_MAX
 
 /* Files that are absent are -1, and come last. */
 union channel_files {

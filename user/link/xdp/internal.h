@@ -5,7 +5,7 @@
 
 #include "base/list.h"
 #include "base/table.h"
-#include "link/parcel.h"
+#include "link/fd_message.h"
 #include "link/xdp/function.h"
 #include "link/xdp/netlink.h"
 #include "wire/frame.h"

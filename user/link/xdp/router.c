@@ -446,7 +446,7 @@ int router_open(struct xdp_link *link, const char *interface, char *why)
 	if (error)
 		return error;
 	link->link.state = link->interface.up ? LINK_UP : LINK_DOWN;
-	link->namespace = socket_namespace(nl_socket_get_fd(router->queries));
+	link->namespace = socket_netns_cookie(nl_socket_get_fd(router->queries));
 	error = open_nudges(router, link->interface.index);
 	return error ? explain_step(why, error, "open a UDP socket") : 0;
 }

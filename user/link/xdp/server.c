@@ -9,7 +9,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "link/badge.h"
+#include "link/credential.h"
 
 /* How soon the tables of an importer that has gone are freed, if nobody opens the interface. */
 #define TIDY_PERIOD_MS 1000
@@ -30,7 +30,7 @@ static int show_job(struct server *server, struct job_hold *hold, const struct u
 {
 	answer->job = hold->entry;
 	files->answer.object = take_fd(&hold->table);
-	files->answer.badge = badge_issue(server->registry->ifindex, server->job, importer);
+	files->answer.badge = credential_issue(server->registry->ifindex, server->job, importer);
 	if (files->answer.badge < 0)
 		return explain_step(answer->why, files->answer.badge, "issue a badge");
 	return 0;

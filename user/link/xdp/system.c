@@ -2,46 +2,11 @@
 #include "link/xdp/system.h"
 
 #include <sched.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/capability.h"
-
-void write_why(char *why, const char *format, ...)
-{
-	va_list arguments;
-
-	if (!why)
-		return;
-	va_start(arguments, format);
-	vsnprintf(why, XDP_WHY_SIZE, format, arguments);
-	va_end(arguments);
-}
-
-const char *remedy_for(int error)
-{
-	switch (-error) {
-	case EPERM:
-	case EACCES:
-		return "run as root, outside any user namespace or system-call filter";
-	case EMFILE:
-	case ENFILE:
-		return "raise the limit on open files (ulimit -n)";
-	case ENOMEM:
-		return "free some memory, or raise the limit on it";
-	case EAGAIN:
-		return "raise the limit on processes (ulimit -u)";
-	case ENOSYS:
-	case EOPNOTSUPP:
-	case EAFNOSUPPORT:
-		return "use Linux 6.1 or later, with BPF, AF_XDP, veth and tc";
-	default:
-		return "run `suet doctor` to find out more";
-	}
-}
 
 int require_privilege(char *why)
 {

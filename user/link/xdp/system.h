@@ -3,32 +3,11 @@
 #ifndef LINK_XDP_SYSTEM_H
 #define LINK_XDP_SYSTEM_H
 
-#include <errno.h>
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/thread.h"
+#include "link/error.h"
 #include "link/xdp/xdp.h"
-
-void write_why(char *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* Writes a line into @why, which may be NULL, and gives @error. */
-#define explain(why, error, ...) (write_why(why, __VA_ARGS__), (error))
-const char *remedy_for(int error);
-
-/* The same for a step that has failed with no better remedy than its errno suggests. */
-static inline int explain_step(char *why, int error, const char *step)
-{
-	return explain(why, error, "cannot %s: %s; %s", step, strerror(-error), remedy_for(error));
-}
-
-/* The negative errno of the call that has just failed. */
-static inline int last_error(void)
-{
-	int error = -errno;
-
-	return error < 0 ? error : -EIO;
-}
 
 /* Returns 0 or -EPERM. @purpose completes "CAP_SYS_ADMIN is needed to ...". */
 int require_admin(char *why, const char *purpose);

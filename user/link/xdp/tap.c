@@ -122,7 +122,7 @@ static int start_listening(struct xdp_tap *tap, const struct xdp_interface *inte
 	if (fd < 0)
 		return explain_step(why, last_error(), "open a Unix socket");
 	tap->sockets[tap->count++] = (struct pollfd){fd, POLLIN, 0};
-	size = abstract_address(&address, TAP_NAME, socket_namespace(fd), interface->index);
+	size = abstract_address(&address, TAP_NAME, socket_netns_cookie(fd), interface->index);
 	if (!bind(fd, (void *)&address, size) && !listen(fd, SOMAXCONN))
 		return 0;
 	if (errno == EADDRINUSE)

@@ -15,10 +15,10 @@
 #define SIZE 100000
 #define RACES 50
 
-static uint8_t source[SIZE], target[SIZE], long_source[LEND_MTU];
+static uint8_t source[SIZE], target[SIZE], long_source[CMA_MTU];
 
-static void lend(struct link *link, struct path *path, const struct iovec *pieces,
-		 unsigned int count)
+static void send_cma(struct link *link, struct path *path, const struct iovec *pieces,
+		     unsigned int count)
 {
 	assert_true(path->ops->submit_cma(path, "head", 4, pieces, count));
 	link->ops->flush(link);
@@ -30,15 +30,15 @@ static bool fetch_all(const struct datagram *datagram)
 	return datagram->fetch(datagram, 0, &(struct iovec){target, SIZE}, 1);
 }
 
-static void borrow(struct ends *ends, void *bytes, struct datagram *datagram)
+static void receive_cma(struct ends *ends, void *bytes, struct datagram *datagram)
 {
 	ends_open(ends, LOCAL_CMA, LOCAL_AUTO);
 	pattern_fill(source, SIZE, 1);
-	lend(ends->caller, ends->path, &(struct iovec){bytes, SIZE}, 1);
+	send_cma(ends->caller, ends->path, &(struct iovec){bytes, SIZE}, 1);
 	end_receive(ends->owner, datagram);
 }
 
-static void a_loan_is_gathered_and_scattered_in_one_copy(void **state)
+static void a_transfer_is_gathered_and_scattered_in_one_copy(void **state)
 {
 	const struct iovec from[] = {
 		{source, 1}, {source + 1, 0}, {source + 1, 4999}, {source + 5000, SIZE - 5000}};
@@ -49,7 +49,7 @@ static void a_loan_is_gathered_and_scattered_in_one_copy(void **state)
 	(void)state;
 	ends_open(&ends, LOCAL_CMA, LOCAL_CMA);
 	pattern_fill(source, SIZE, 1);
-	lend(ends.caller, ends.path, from, ARRAY_SIZE(from));
+	send_cma(ends.caller, ends.path, from, ARRAY_SIZE(from));
 	end_receive(ends.owner, &datagram);
 	assert_int_equal(datagram.length, 4);
 	assert_memory_equal(datagram.pieces[0].iov_base, "head", 4);
@@ -63,40 +63,40 @@ static void a_loan_is_gathered_and_scattered_in_one_copy(void **state)
 	ends_close(&ends);
 }
 
-static void a_recalled_loan_moves_nothing_and_a_later_one_works(void **state)
+static void a_revoked_transfer_moves_nothing_and_a_later_one_works(void **state)
 {
 	struct datagram datagram;
 	struct ends ends;
 
 	(void)state;
-	borrow(&ends, source, &datagram);
+	receive_cma(&ends, source, &datagram);
 	ends.path->ops->revoke(ends.path);
 	assert_false(fetch_all(&datagram));
 	for (size_t i = 0; i < SIZE; i++)
 		assert_int_equal(target[i], 0);
 	assert_int_equal(end_report(ends.owner).drop_fetch_failed, 1);
 	ends.owner->ops->release(ends.owner);
-	lend(ends.caller, ends.path, &(struct iovec){source, SIZE}, 1);
+	send_cma(ends.caller, ends.path, &(struct iovec){source, SIZE}, 1);
 	end_receive(ends.owner, &datagram);
 	assert_true(fetch_all(&datagram));
 	ends_close(&ends);
 }
 
-/* A recall in mid-copy looks like this, and so does another process under the lender's pid. */
-static void a_fetch_fails_if_the_lender_no_longer_has_the_seal(void **state)
+/* A revoke in mid-copy looks like this, and so does another process under the sender's pid. */
+static void a_fetch_fails_if_the_sender_no_longer_has_the_token(void **state)
 {
 	struct datagram datagram;
 	struct ends ends;
 
 	(void)state;
-	borrow(&ends, source, &datagram);
+	receive_cma(&ends, source, &datagram);
 	assert_true(fetch_all(&datagram));
-	channel_of(ends.path)->vault.seal++;
+	channel_of(ends.path)->secret.token++;
 	assert_false(fetch_all(&datagram));
 	ends_close(&ends);
 }
 
-static void a_loan_of_unreadable_memory_fails(void **state)
+static void a_transfer_of_unreadable_memory_fails(void **state)
 {
 	uint8_t *pages = mmap(NULL, SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	size_t page = getpagesize();
@@ -105,31 +105,31 @@ static void a_loan_of_unreadable_memory_fails(void **state)
 
 	(void)state;
 	assert_int_equal(mprotect(pages + page, page, PROT_NONE), 0);
-	borrow(&ends, pages, &datagram);
+	receive_cma(&ends, pages, &datagram);
 	assert_false(fetch_all(&datagram));
 	munmap(pages, SIZE);
 	ends_close(&ends);
 }
 
-static void lend_for_ever(struct peer *parent, void *argument)
+static void send_for_ever(struct peer *parent, void *argument)
 {
 	struct link *link = end_open(LOCAL_CMA);
 
 	(void)argument;
 	pattern_fill(source, SIZE, 2);
-	lend(link, end_call(link, JOB, PROCESS), &(struct iovec){source, SIZE}, 1);
+	send_cma(link, end_call(link, JOB, PROCESS), &(struct iovec){source, SIZE}, 1);
 	peer_meet(parent);
 	pause();
 }
 
-static void a_stopped_lender_is_read_and_a_dead_one_is_not(void **state)
+static void a_stopped_sender_is_read_and_a_dead_one_is_not(void **state)
 {
 	struct link *link = end_open_owner(LOCAL_AUTO);
 	struct datagram datagram;
 	struct peer peer;
 
 	(void)state;
-	peer_start(&peer, lend_for_ever, NULL);
+	peer_start(&peer, send_for_ever, NULL);
 	peer_meet(&peer);
 	peer_pause(&peer);
 	end_receive(link, &datagram);
@@ -143,44 +143,44 @@ static void a_stopped_lender_is_read_and_a_dead_one_is_not(void **state)
 	link->ops->close(link);
 }
 
-/* Spoils its bytes the moment that it has recalled them. */
-static void lend_and_recall(struct peer *parent, void *argument)
+/* Overwrites its bytes the moment that it has revoked them. */
+static void send_and_revoke(struct peer *parent, void *argument)
 {
 	struct link *link = end_open(LOCAL_CMA);
 	struct path *path = end_call(link, JOB, PROCESS);
-	const struct channel *channel = channel_of(path);
+	const struct shm_channel *channel = channel_of(path);
 
 	(void)argument;
 	for (int round = 0; round < RACES; round++) {
 		instant_t end;
 
-		memset(long_source, 1, LEND_MTU);
-		lend(link, path, &(struct iovec){long_source, LEND_MTU}, 1);
+		memset(long_source, 1, CMA_MTU);
+		send_cma(link, path, &(struct iovec){long_source, CMA_MTU}, 1);
 		peer_meet(parent);
 		for (end = test_now() + 10 * MILLISECOND;
 		     !channel->out.memory->fetching && test_now() < end;)
 			;
 		path->ops->revoke(path);
-		for (size_t at = LEND_MTU; at; at -= 4096)
+		for (size_t at = CMA_MTU; at; at -= 4096)
 			long_source[at - 1] = 2;
 		peer_meet(parent);
 	}
 }
 
-static void nothing_is_read_once_a_recall_has_returned(void **state)
+static void nothing_is_read_once_a_revoke_has_returned(void **state)
 {
-	static uint8_t long_target[LEND_MTU];
+	static uint8_t long_target[CMA_MTU];
 	struct link *link = end_open_owner(LOCAL_AUTO);
 	struct datagram datagram;
 	struct peer peer;
 
 	(void)state;
-	peer_start(&peer, lend_and_recall, NULL);
+	peer_start(&peer, send_and_revoke, NULL);
 	for (int round = 0; round < RACES; round++) {
 		peer_meet(&peer);
 		end_receive(link, &datagram);
-		datagram.fetch(&datagram, 0, &(struct iovec){long_target, LEND_MTU}, 1);
-		assert_null(memchr(long_target, 2, LEND_MTU));
+		datagram.fetch(&datagram, 0, &(struct iovec){long_target, CMA_MTU}, 1);
+		assert_null(memchr(long_target, 2, CMA_MTU));
 		link->ops->release(link);
 		peer_meet(&peer);
 	}
@@ -188,18 +188,18 @@ static void nothing_is_read_once_a_recall_has_returned(void **state)
 	link->ops->close(link);
 }
 
-static void *keep_lending(void *argument)
+static void *keep_sending(void *argument)
 {
 	struct path *path = argument;
 
 	for (;;) {
-		lend(&channel_of(path)->link->base, path, &(struct iovec){source, SIZE}, 1);
+		send_cma(&channel_of(path)->link->base, path, &(struct iovec){source, SIZE}, 1);
 		test_sleep(10 * MILLISECOND);
 	}
 	return NULL;
 }
 
-static void lend_without_main_thread(struct peer *parent, void *argument)
+static void send_without_main_thread(struct peer *parent, void *argument)
 {
 	struct link *link = end_open(LOCAL_AUTO);
 	struct path *path = end_call(link, JOB, PROCESS);
@@ -208,7 +208,7 @@ static void lend_without_main_thread(struct peer *parent, void *argument)
 	(void)parent, (void)argument;
 	assert_true(send_pattern(link, path, 8, 1));
 	eventually(!end_error(link, path) && path->cma_threshold);
-	assert_int_equal(pthread_create(&thread, NULL, keep_lending, path), 0);
+	assert_int_equal(pthread_create(&thread, NULL, keep_sending, path), 0);
 	syscall(SYS_exit, 0);
 }
 
@@ -223,19 +223,19 @@ static bool has_given_up_cma(struct link *link)
 	return strstr(end_report(link).trouble, "cma needs");
 }
 
-static void a_lender_whose_main_thread_has_ended_is_given_up(void **state)
+static void a_sender_whose_main_thread_has_ended_is_given_up(void **state)
 {
 	struct link *link = end_open_owner(LOCAL_AUTO);
 	struct peer peer;
 
 	(void)state;
-	peer_start(&peer, lend_without_main_thread, NULL);
+	peer_start(&peer, send_without_main_thread, NULL);
 	eventually(has_given_up_cma(link));
 	peer_kill(&peer);
 	link->ops->close(link);
 }
 
-static uint32_t lends_from(enum local_backend caller, enum local_backend owner)
+static uint32_t cma_threshold_of(enum local_backend caller, enum local_backend owner)
 {
 	enum local_backend named = caller == LOCAL_AUTO ? owner : caller;
 	struct ends ends;
@@ -253,11 +253,11 @@ static uint32_t lends_from(enum local_backend caller, enum local_backend owner)
 static void a_back_end_named_at_either_end_holds(void **state)
 {
 	(void)state;
-	assert_in_range(lends_from(LOCAL_AUTO, LOCAL_AUTO), 1024, 1024 * 1024);
-	assert_int_equal(lends_from(LOCAL_SHM, LOCAL_AUTO), 0);
-	assert_int_equal(lends_from(LOCAL_AUTO, LOCAL_SHM), 0);
-	assert_int_equal(lends_from(LOCAL_CMA, LOCAL_AUTO), 1);
-	assert_int_equal(lends_from(LOCAL_AUTO, LOCAL_CMA), 1);
+	assert_in_range(cma_threshold_of(LOCAL_AUTO, LOCAL_AUTO), 1024, 1024 * 1024);
+	assert_int_equal(cma_threshold_of(LOCAL_SHM, LOCAL_AUTO), 0);
+	assert_int_equal(cma_threshold_of(LOCAL_AUTO, LOCAL_SHM), 0);
+	assert_int_equal(cma_threshold_of(LOCAL_CMA, LOCAL_AUTO), 1);
+	assert_int_equal(cma_threshold_of(LOCAL_AUTO, LOCAL_CMA), 1);
 }
 
 static void expect_failure(struct ends *ends, int error, const char *remedy)
@@ -302,7 +302,7 @@ static void run_forbidden(struct peer *parent, void *argument)
 
 	(void)parent;
 	(void)argument;
-	borrow(&ends, source, &datagram);
+	receive_cma(&ends, source, &datagram);
 	forbid_single_copies();
 	assert_false(fetch_all(&datagram));
 	assert_int_equal(end_error(ends.caller, ends.path), EPERM);
@@ -312,7 +312,7 @@ static void run_forbidden(struct peer *parent, void *argument)
 	assert_int_equal(local_link_open(&(struct local_options){.backend = LOCAL_CMA}, &link, why),
 			 -EPERM);
 	assert_non_null(strstr(why, "process_vm_readv"));
-	assert_int_equal(lends_from(LOCAL_AUTO, LOCAL_AUTO), 0);
+	assert_int_equal(cma_threshold_of(LOCAL_AUTO, LOCAL_AUTO), 0);
 }
 
 static void where_the_kernel_forbids_cma_fails_and_auto_uses_rings(void **state)
@@ -327,13 +327,13 @@ static void where_the_kernel_forbids_cma_fails_and_auto_uses_rings(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_loan_is_gathered_and_scattered_in_one_copy),
-		cmocka_unit_test(a_recalled_loan_moves_nothing_and_a_later_one_works),
-		cmocka_unit_test(a_fetch_fails_if_the_lender_no_longer_has_the_seal),
-		cmocka_unit_test(a_loan_of_unreadable_memory_fails),
-		cmocka_unit_test(a_stopped_lender_is_read_and_a_dead_one_is_not),
-		cmocka_unit_test(nothing_is_read_once_a_recall_has_returned),
-		cmocka_unit_test(a_lender_whose_main_thread_has_ended_is_given_up),
+		cmocka_unit_test(a_transfer_is_gathered_and_scattered_in_one_copy),
+		cmocka_unit_test(a_revoked_transfer_moves_nothing_and_a_later_one_works),
+		cmocka_unit_test(a_fetch_fails_if_the_sender_no_longer_has_the_token),
+		cmocka_unit_test(a_transfer_of_unreadable_memory_fails),
+		cmocka_unit_test(a_stopped_sender_is_read_and_a_dead_one_is_not),
+		cmocka_unit_test(nothing_is_read_once_a_revoke_has_returned),
+		cmocka_unit_test(a_sender_whose_main_thread_has_ended_is_given_up),
 		cmocka_unit_test(a_back_end_named_at_either_end_holds),
 		cmocka_unit_test(two_different_names_fail),
 		cmocka_unit_test(where_the_kernel_forbids_cma_fails_and_auto_uses_rings),

@@ -4,24 +4,24 @@
 #include <unistd.h>
 
 #include "fuzz/fuzz.h"
-#include "link/shm/state.h"
+#include "link/shm/shm_link.h"
 
 #define JOB 1
 #define BATCH 32
 
 enum step {
 	STEP_SEND,
-	STEP_LEND,
+	STEP_SEND_CMA,
 	STEP_FORGE,
 	STEP_SCRIBBLE,
 	STEP_RECEIVE,
 	STEP_SLEEP,
-	STEP_RECALL,
+	STEP_REVOKE,
 	STEP_COUNT,
 };
 
 static const struct in6_addr loopback = IN6ADDR_LOOPBACK_INIT;
-static uint8_t lent[4096];
+static uint8_t payload[4096];
 
 static struct link *open_link(void)
 {
@@ -49,33 +49,35 @@ static void send_bytes(struct path *path, size_t length)
 }
 
 /* A record with a good stamp, which scribbling would never hit upon. */
-static void forge(struct channel *channel, struct input *input)
+static void forge(struct shm_channel *channel, struct input *input)
 {
-	struct record *record = ring_record(&channel->out);
-	uint64_t words[3] = {channel->vault.seal, (uintptr_t)lent + take(input, 2), take(input, 8)};
+	struct shm_record *record = shm_ring_record(&channel->out);
+	uint64_t words[3] = {channel->secret.token, (uintptr_t)payload + take(input, 2),
+			     take(input, 8)};
 	uint32_t length = take(input, 4), kind = take(input, 4);
 
-	if (channel->out.offset + record_size(sizeof(words)) > RING_BYTES)
+	if (channel->out.offset + shm_record_size(sizeof(words)) > RING_BYTES)
 		return;
 	memcpy(record->body, words, sizeof(words));
-	ring_stamp(&channel->out, length, kind);
-	ring_advance(&channel->out, min_u64(record_size(length), RING_BYTES - channel->out.offset));
+	shm_ring_stamp(&channel->out, length, kind);
+	shm_ring_advance(&channel->out,
+			 min_u64(shm_record_size(length), RING_BYTES - channel->out.offset));
 }
 
-static void scribble(struct channel *channel, struct input *input)
+static void scribble(struct shm_channel *channel, struct input *input)
 {
 	uint64_t offset = take(input, 3) % (sizeof(*channel->memory) / sizeof(uint64_t));
 
 	((uint64_t *)channel->memory)[offset] = take(input, 8);
 }
 
-static void check(const struct local_link *link, const struct datagram *datagram)
+static void check(const struct shm_link *link, const struct datagram *datagram)
 {
 	const uint8_t *bytes = datagram->pieces[0].iov_base;
-	static uint8_t copy[sizeof(lent)];
+	static uint8_t copy[sizeof(payload)];
 	bool inside = false;
 
-	list_for_each (channel, &link->channels, struct channel, of_link) {
+	list_for_each (channel, &link->channels, struct shm_channel, of_link) {
 		const uint8_t *ring = channel->memory ? channel->in.memory->records : NULL;
 
 		inside |= ring && bytes >= ring && bytes + datagram->length <= ring + RING_BYTES;
@@ -94,21 +96,22 @@ static void receive(struct link *link)
 
 	require(count <= BATCH);
 	for (unsigned int i = 0; i < count; i++)
-		check(local_link(link), &datagrams[i]);
+		check(to_shm(link), &datagrams[i]);
 	link->ops->release(link);
 }
 
 static void step(struct link *link, struct path *path, struct input *input)
 {
-	struct channel *channel = container_of(path, struct channel, path);
+	struct shm_channel *channel = container_of(path, struct shm_channel, path);
 
 	switch (take(input, 1) % STEP_COUNT) {
 	case STEP_SEND:
 		send_bytes(path, take(input, 2) % (CHANNEL_ROOM + 1));
 		break;
-	case STEP_LEND:
+	case STEP_SEND_CMA:
 		path->ops->submit_cma(path, "head", 4,
-				      &(struct iovec){lent, take(input, 2) % sizeof(lent)}, 1);
+				      &(struct iovec){payload, take(input, 2) % sizeof(payload)},
+				      1);
 		break;
 	case STEP_FORGE:
 		forge(channel, input);

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Creates shared memory, and maps that of a peer safely. */
+#include "link/shm/memory.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "link/error.h"
+
+int shm_memory_create(const char *name, size_t size)
+{
+	int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	if (fd < 0)
+		return -errno;
+	if (ftruncate(fd, (off_t)size) ||
+	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
+		return close_with_errno(fd);
+	return fd;
+}
+
+int shm_memory_map(int fd, size_t size, void **memory)
+{
+	int seals = fcntl(fd, F_GET_SEALS);
+	struct statfs file_system;
+	struct stat status;
+	void *mapping;
+
+	/* A file that shrinks, or a hole in huge pages, would bring SIGBUS. */
+	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstatfs(fd, &file_system) ||
+	    file_system.f_type != TMPFS_MAGIC || fstat(fd, &status) ||
+	    (size_t)status.st_size != size)
+		return -EPROTO;
+	mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (mapping == MAP_FAILED)
+		return -errno;
+	if (madvise(mapping, size, MADV_DONTFORK)) {
+		munmap(mapping, size);
+		return -ENOMEM;
+	}
+	*memory = mapping;
+	return 0;
+}

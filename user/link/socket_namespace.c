@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Listens on, and connects to, the names of a socket namespace. */
+#include "link/socket_namespace.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/un.h>
+
+#include "link/error.h"
+
+#define OWN_NAMESPACE "/proc/thread-self/ns/net"
+
+static int seqpacket_socket(void)
+{
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int socket_namespace_open(struct socket_namespace *names, unsigned int ifindex)
+{
+	int fd = seqpacket_socket();
+
+	names->namespace_fd = -1;
+	if (fd < 0)
+		return fd;
+	names->cookie = socket_netns_cookie(fd);
+	close(fd);
+	names->namespace_fd = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
+	if (names->namespace_fd < 0 && errno != ENOENT && errno != EACCES)
+		return -errno;
+	(void)snprintf(names->prefix, sizeof(names->prefix), "suet/%s-%u/",
+		       ifindex ? "interface" : "user", ifindex ? ifindex : geteuid());
+	return 0;
+}
+
+void socket_namespace_widen(struct socket_namespace *names)
+{
+	strcpy(names->prefix, "suet/user-");
+}
+
+void socket_namespace_close(struct socket_namespace *names)
+{
+	close_fd(&names->namespace_fd);
+}
+
+/* The calling thread may have moved to another network namespace since @names was opened. */
+static int socket_namespace_socket(const struct socket_namespace *names)
+{
+	int fd = seqpacket_socket(), here;
+
+	if (fd < 0 || socket_netns_cookie(fd) == names->cookie)
+		return fd;
+	close(fd);
+	here = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
+	if (here < 0)
+		return -errno;
+	/* Entering our own first shows that there is a way back. */
+	if (setns(here, CLONE_NEWNET) || setns(names->namespace_fd, CLONE_NEWNET))
+		return close_with_errno(here);
+	fd = seqpacket_socket();
+	if (setns(here, CLONE_NEWNET) && fd >= 0)
+		fd = close_with_errno(fd);
+	close(here);
+	return fd;
+}
+
+static socklen_t socket_namespace_address(const struct socket_namespace *names, const char *name,
+					  struct sockaddr_un *address)
+{
+	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
+	return offsetof(struct sockaddr_un, sun_path) + 1 +
+	       snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "%s%s", names->prefix,
+			name);
+}
+
+int socket_namespace_listen(const struct socket_namespace *names, const char *name)
+{
+	struct sockaddr_un address;
+	socklen_t size = socket_namespace_address(names, name, &address);
+	int fd = socket_namespace_socket(names);
+
+	if (fd >= 0 && (bind(fd, (struct sockaddr *)&address, size) || listen(fd, SOMAXCONN)))
+		return close_with_errno(fd);
+	return fd;
+}
+
+int socket_namespace_connect(const struct socket_namespace *names, const char *name)
+{
+	struct sockaddr_un address;
+	socklen_t size = socket_namespace_address(names, name, &address);
+	int fd = socket_namespace_socket(names);
+
+	if (fd >= 0 && connect(fd, (struct sockaddr *)&address, size))
+		return close_with_errno(fd);
+	return fd;
+}
+
+bool socket_namespace_owns(const struct socket_namespace *names, int fd)
+{
+	struct sockaddr_un stem, address = {0};
+	socklen_t stem_size = socket_namespace_address(names, "", &stem), size = sizeof(address);
+
+	return socket_netns_cookie(fd) == names->cookie &&
+	       !getsockname(fd, (struct sockaddr *)&address, &size) &&
+	       !memcmp(&address, &stem, stem_size);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * How processes of one host find each other: by abstract Unix sockets, which belong to a network
+ * namespace and vanish with their owner. Nothing here blocks, and every descriptor is
+ * close-on-exec. Failures are negative errnos.
+ */
+#ifndef LINK_SOCKET_NAMESPACE_H
+#define LINK_SOCKET_NAMESPACE_H
+
+#include "base/base.h"
+#include "base/fd.h"
+#include "link/fd_message.h"
+
+/* The network namespace, and the prefix of the names in it, that belong to one device. */
+struct socket_namespace {
+	int namespace_fd; /* -1 without /proc */
+	uint64_t cookie;
+	char prefix[32];
+};
+
+/* @ifindex 0 stands for the user's `local` device. */
+int socket_namespace_open(struct socket_namespace *names, unsigned int ifindex);
+/* Widens a `local` namespace to those of all users. Names then start with a uid and a slash. */
+void socket_namespace_widen(struct socket_namespace *names);
+void socket_namespace_close(struct socket_namespace *names);
+/* Both return a socket: -EADDRINUSE if @name is taken; -ECONNREFUSED if it is not; -EAGAIN. */
+int socket_namespace_listen(const struct socket_namespace *names, const char *name);
+int socket_namespace_connect(const struct socket_namespace *names, const char *name);
+/* Whether @fd is a socket that socket_namespace_listen() gave, here or in another process. */
+bool socket_namespace_owns(const struct socket_namespace *names, int fd);
+
+#endif
