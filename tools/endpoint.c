@@ -2,6 +2,7 @@
 #include "endpoint.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,6 +11,19 @@
 #define DEFAULT_ADDRESSES 1024
 #define CQ_SIZE 16384
 #define INLINE_LIMIT 256
+
+/* Only the library's log says why a same-host peer is unreachable: its version may differ. */
+static char last_warning[384];
+static pthread_mutex_t warning_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* A line of a lower level, such as "the link is up", makes an earlier warning obsolete. */
+static void record_warning(enum suet_log_level level, const char *line, void *unused)
+{
+	(void)unused;
+	pthread_mutex_lock(&warning_lock);
+	snprintf(last_warning, sizeof(last_warning), "%s", level <= SUET_LOG_WARNING ? line : "");
+	pthread_mutex_unlock(&warning_lock);
+}
 
 struct suet_job *join_job(struct suet_context *context, size_t addresses)
 {
@@ -61,6 +75,8 @@ void endpoint_prepare(struct endpoint *endpoint, const struct in6_addr *peer)
 		endpoint->peer = address_to_gid(peer);
 	must_succeed(suet_select_gid(context, settings_gid_type(), peer ? &endpoint->peer : NULL,
 				     &endpoint->gid_index));
+	/* Earlier warnings are about fallbacks, which explain no failure. */
+	suet_set_log(record_warning, SUET_LOG_INFO, NULL);
 }
 
 void endpoint_open(struct endpoint *endpoint, const struct in6_addr *peer)
@@ -170,6 +186,16 @@ void endpoint_describe(const struct endpoint *endpoint)
 	       got.flags & SUET_OPEN_ZERO_COPY ? "zero-copy" : "copy", got.payload_mtu);
 }
 
+static const char *last_warning_or(const char *fallback)
+{
+	static char copy[sizeof(last_warning)];
+
+	pthread_mutex_lock(&warning_lock);
+	snprintf(copy, sizeof(copy), "%s", last_warning);
+	pthread_mutex_unlock(&warning_lock);
+	return *copy ? copy : fallback;
+}
+
 /* Where a flag is the likely culprit, the remedy names it. */
 static const char *remedy_for(uint32_t cause)
 {
@@ -186,6 +212,8 @@ static const char *remedy_for(uint32_t cause)
 		return "check that the target is running, and --qpn and --job";
 	case SUET_CAUSE_NOT_IDEMPOTENT:
 		return "start the target with --delivery rudi too, and use the key that it prints";
+	case SUET_CAUSE_PEER_UNREACHABLE:
+		return last_warning_or(suet_wc_cause_remedy(cause));
 	default:
 		return suet_wc_cause_remedy(cause);
 	}

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "settings.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -222,11 +223,13 @@ void choose_device_and_job(const struct in6_addr *peer)
 		check_allowed(peer);
 	if (!is_local && (inherited || geteuid())) {
 		uint32_t id = settings.job == UNSET ? SUET_ANY_JOB : settings.job;
+		int error = suet_find_job(settings.device, id, &prepared, sizeof(prepared));
 
-		if (!suet_find_job(settings.device, id, &prepared, sizeof(prepared))) {
+		if (!error) {
 			settings.device = prepared.device;
 			settings.job = prepared.id;
-		} else if (inherited) {
+		} else if (inherited || error == EINVAL) {
+			/* EINVAL: there is a job, but of another version. */
 			die("%s", suet_last_error());
 		}
 	}

@@ -20,6 +20,12 @@ works_or_names_the_version() {
 	expect_match "$(output_of client)" "$MISMATCH"
 }
 
+# The released command does not print the log, where its library names the mismatch on a channel.
+over_a_channel() {
+	[[ $CLIENT == "$OLD" ]] && MISMATCH+='|peer unreachable'
+	"$@"
+}
+
 # put_original HOST COMMAND... completes a command line that ends with suet.
 put_original() {
 	works_or_names_the_version "$@" put original "$PEER" --dev "$DEV" "${TARGET[@]}" "${NO_TIMEOUT[@]}"
@@ -75,10 +81,23 @@ local_device() {
 	((!WORKED)) || expect_json "$(output_of client)" '.errors == 0 and .iters > 0'
 }
 
+log_names_the_version() {
+	local address qpn
+
+	"${CC:-cc}" -shared -fPIC -I"$ROOT/include" "$ROOT/tests/release/print_log.c" -o print_log.so
+	net_host a
+	start server a "$SERVER/examples/ru_pingpong" local
+	read -r _ address qpn < <(output_of server)
+	works_or_names_the_version a env LD_PRELOAD="$PWD/print_log.so" \
+		"$CLIENT/examples/ru_pingpong" local "$address" "$qpn"
+	((!WORKED)) || expect_match "$(output_of client)" '^1000 round trips$'
+}
+
 in_both_roles check_as_root "an attached XDP object" xdp_object
 in_both_roles check_as_root "a job from suet run" inherited_job
 in_both_roles check_as_root "a job from suet job" job_on_a_socket
-in_both_roles check_as_root "a channel to the interface's own address" own_address
-in_both_roles check_as_root "sends by shm" local_device shm send-lat
-in_both_roles check_as_root "reads by cma" local_device cma read-lat
+in_both_roles check_as_root "a channel to the interface's own address" over_a_channel own_address
+in_both_roles check_as_root "sends by shm" over_a_channel local_device shm send-lat
+in_both_roles check_as_root "reads by cma" over_a_channel local_device cma read-lat
+in_both_roles check_as_root "a channel between programs that print the log" log_names_the_version
 plan
