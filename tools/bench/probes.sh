@@ -4,7 +4,16 @@
 # One measurement each, of SoftUET, the floor or a peer, from host $CLIENT to host $SERVER with a core
 # for each. All print JSON with the keys of `suet perf --json`.
 
-SUET=$BUILD/suet
+# use_build FOLDER points the probes at a build.
+use_build() {
+	BUILD=$1
+	SUET=$BUILD/suet
+	export FI_PROVIDER_PATH=$BUILD
+	# shellcheck source=tests/fabric/mpi.sh
+	. "$ROOT/tests/fabric/mpi.sh"
+}
+
+use_build "$BUILD"
 UCX_PERFTEST=${UCX_PERFTEST:-ucx_perftest}
 CLIENT=a
 SERVER=b
@@ -95,6 +104,32 @@ suet_perf() {
 both_ends() {
 	read -ra BOTH_ENDS <<<"$1"
 	"${@:2}"
+}
+
+as_functions() {
+	both_ends "--attach function" "$@"
+}
+
+# objects one|many
+objects() {
+	serve_until_ready "$BUILD/bench/footprint" target "$DEV" "$1"
+	client "$BUILD/bench/footprint" initiator "$DEV" "$1" "$(address "$SERVER")"
+}
+
+# netpipe suet|tcp SIZE REPEATS gives the best of NetPIPE's three trials.
+netpipe() {
+	local over=("${OVER_SUET[@]}") cores=("$CLIENT_CORE" "$SERVER_CORE")
+
+	[[ $1 == tcp ]] && over=("${OVER_TCP[@]}")
+	mpi_login root "$SERVER"
+	# shellcheck disable=SC2016 # for the ranks' shells
+	mpi_spawn mpi root "$CLIENT" "$SERVER" 1 "${over[@]}" \
+		bash -c 'core=$((OMPI_COMM_WORLD_RANK ? $1 : $0)); exec taskset -c $core "${@:2}"' "${cores[@]}" \
+		NPopenmpi -l "$2" -u "$2" -p 0 -n "$3" -o np.out
+	finish mpi || fail "$(output_of mpi)"
+	# Its times have too few digits, and its megabits are 2^20 bits.
+	awk '{ printf "{\"mean_us\":%f,\"gbit_per_s\":%f}\n", $1 * 8 / $2 / 1.048576, $2 * 1.048576e-3 }' \
+		"$SCRATCH/root/np.out"
 }
 
 # floor ping|stream PAYLOAD

@@ -3,14 +3,6 @@
 #
 # The other QP types and ways to wait, and what a context costs.
 
-FOOTPRINT=$BUILD/bench/footprint
-
-# objects one|many
-objects() {
-	serve_until_ready "$FOOTPRINT" target "$DEV" "$1"
-	client "$FOOTPRINT" initiator "$DEV" "$1" "$(address "$SERVER")"
-}
-
 verbs_round() {
 	local type
 
@@ -21,7 +13,7 @@ verbs_round() {
 	sample atomic suet_perf atomic-lat 8
 	sample one objects one
 	sample many objects many
-	sample open client "$FOOTPRINT" open "$DEV" direct
+	sample open client "$BUILD/bench/footprint" open "$DEV" direct
 }
 
 bench_pairs 9000

@@ -5,10 +5,6 @@
 
 NEIGHBOURS=63
 
-as_functions() {
-	both_ends "--attach function" "$@"
-}
-
 # The pair is e and f, where each neighbour serves a file in a job of its own.
 among_neighbours() {
 	CLIENT=e SERVER=f as_functions "$@"

@@ -3,27 +3,6 @@
 #
 # The same binaries over our provider and over TCP: fi_pingpong, and NetPIPE on Open MPI.
 
-# shellcheck source=tests/fabric/mpi.sh
-. "$ROOT/tests/fabric/mpi.sh"
-
-export FI_PROVIDER_PATH=$BUILD
-
-# netpipe suet|tcp SIZE REPEATS gives the best of NetPIPE's three trials.
-netpipe() {
-	local over=("${OVER_SUET[@]}") cores=("$CLIENT_CORE" "$SERVER_CORE")
-
-	[[ $1 == tcp ]] && over=("${OVER_TCP[@]}")
-	mpi_login root "$SERVER"
-	# shellcheck disable=SC2016 # for the ranks' shells
-	mpi_spawn mpi root "$CLIENT" "$SERVER" 1 "${over[@]}" \
-		bash -c 'core=$((OMPI_COMM_WORLD_RANK ? $1 : $0)); exec taskset -c $core "${@:2}"' "${cores[@]}" \
-		NPopenmpi -l "$2" -u "$2" -p 0 -n "$3" -o np.out
-	finish mpi || fail "$(output_of mpi)"
-	# Its times have too few digits, and its megabits are 2^20 bits.
-	awk '{ printf "{\"mean_us\":%f,\"gbit_per_s\":%f}\n", $1 * 8 / $2 / 1.048576, $2 * 1.048576e-3 }' \
-		"$SCRATCH/root/np.out"
-}
-
 clean_round() {
 	sample api_8 suet_perf send-lat 8
 	sample pingpong_suet libfabric suet 8 50000
