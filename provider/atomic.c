@@ -118,7 +118,7 @@ static void build_element(struct endpoint *endpoint, const void *what, uint32_t 
 		       atomic->op == FI_ATOMIC_READ ? 0 : bits_of(atomic->operands, index, size),
 		       atomic->op >= FI_CSWAP ? bits_of(atomic->comparands, index, size) : 0);
 	if (atomic->family)
-		suet_wr_set_sge(endpoint->qp, endpoint->domain->everything->lkey,
+		suet_wr_set_sge(endpoint->qp, endpoint->domain->local_mr->lkey,
 				(uintptr_t)element(atomic->results, index, size), size);
 }
 

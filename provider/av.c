@@ -29,7 +29,7 @@ fi_addr_t av_find(const struct av *av, const union suet_gid *gid, uint32_t qpn)
 	return FI_ADDR_NOTAVAIL;
 }
 
-/* Leaves first_free at an empty place. */
+/* Leaves first_free at an unused index. */
 static bool make_room(struct av *av)
 {
 	size_t capacity = max_u64(2 * av->capacity, 64);

@@ -14,8 +14,8 @@ static struct operation *first(struct cq *cq)
 	return list_first(&cq->operations, struct operation, link);
 }
 
-/* Stops at an error, so that the application meets everything in order. */
-static ssize_t take(struct cq *cq, char *entries, size_t count, fi_addr_t *sources)
+/* Stops at an error, so that the application sees entries in order. */
+static ssize_t take_entries(struct cq *cq, char *entries, size_t count, fi_addr_t *sources)
 {
 	struct operation *operation;
 	size_t taken = 0;
@@ -43,7 +43,7 @@ static ssize_t cq_readfrom(struct fid_cq *fid, void *entries, size_t count, fi_a
 	domain_lock(cq->domain);
 	if (list_empty(&cq->operations) || !count)
 		idle = domain_progress(cq->domain);
-	result = take(cq, entries, count, sources);
+	result = take_entries(cq, entries, count, sources);
 	domain_unlock(cq->domain);
 	if (idle && result == -FI_EAGAIN)
 		domain_yield(cq->domain);
@@ -62,14 +62,14 @@ static void give_error_data(struct cq *cq, const struct operation *operation,
 	bool named = operation->error == FI_EADDRNOTAVAIL;
 
 	if (!*size) {
-		cq->error_data = operation->stranger;
+		cq->error_data = operation->unknown_source;
 		entry->err_data = named ? &cq->error_data : NULL;
 		*size = named ? sizeof(struct name) : 0;
 		return;
 	}
 	*size = named ? min_u64(*size, sizeof(struct name)) : 0;
 	if (named)
-		memcpy(entry->err_data, &operation->stranger, *size);
+		memcpy(entry->err_data, &operation->unknown_source, *size);
 }
 
 static void describe_error(struct cq *cq, const struct operation *operation,
@@ -146,12 +146,12 @@ static ssize_t cq_sreadfrom(struct fid_cq *fid, void *entries, size_t count, fi_
 	domain_lock(domain);
 	signals = cq->signals;
 	do {
-		/* Arming hands the engine to the library's thread, so it comes last. */
+		/* Arming hands progress to the library's thread, so it comes last. */
 		if (list_empty(&cq->operations))
 			domain_progress(domain);
 		if (list_empty(&cq->operations))
 			domain_arm(domain);
-		result = take(cq, entries, count, sources);
+		result = take_entries(cq, entries, count, sources);
 	} while (result == -FI_EAGAIN && !take_signal(cq, signals) &&
 		 !waiter_sleep(&cq->waiter, &domain->lock, deadline));
 	domain_unlock(domain);

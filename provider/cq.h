@@ -13,7 +13,7 @@ struct cq {
 	struct waiter waiter;
 	unsigned int signals; /* calls of fi_cq_signal() */
 	bool signal_pending;
-	struct name error_data; /* lent to the caller of fi_cq_readerr() */
+	struct name error_data; /* what fi_cq_readerr() points err_data at */
 	atomic_uint users;
 };
 

@@ -50,9 +50,9 @@ static int join_job(struct domain *domain)
 	domain->job_key = domain->pd ? suet_create_jkey(domain->pd, domain->job) : NULL;
 	domain->cq = domain->job_key ? suet_create_cq(context, 1024, NULL, NULL, 0) : NULL;
 	if (domain->cq)
-		domain->everything = suet_reg_mr(domain->pd, NULL, SIZE_MAX,
-						 SUET_ACCESS_LOCAL_WRITE | SUET_ACCESS_ON_DEMAND);
-	if (!domain->everything)
+		domain->local_mr = suet_reg_mr(domain->pd, NULL, SIZE_MAX,
+					       SUET_ACCESS_LOCAL_WRITE | SUET_ACCESS_ON_DEMAND);
+	if (!domain->local_mr)
 		return library_failure(FI_LOG_DOMAIN, errno);
 	inform(FI_LOG_DOMAIN, "%s is open in job %u", context->device->name, attr.id);
 	return 0;
@@ -63,7 +63,7 @@ static int open_descriptors(struct domain *domain)
 	domain->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (domain->timer < 0)
 		return -errno;
-	domain->fd = either_descriptor(domain->timer, domain->context->async_fd);
+	domain->fd = epoll_of_two(domain->timer, domain->context->async_fd);
 	return domain->fd < 0 ? domain->fd : 0;
 }
 

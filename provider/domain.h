@@ -21,7 +21,7 @@ struct domain {
 	struct suet_job *job;
 	struct suet_job_key *job_key;
 	struct suet_cq *cq;
-	struct suet_mr *everything; /* the address space, for local use */
+	struct suet_mr *local_mr; /* the address space, for local use */
 	struct suet_gid_entry source;
 	uint32_t max_message;
 
@@ -31,11 +31,11 @@ struct domain {
 	struct list spares; /* operations for the completions that have none of their own */
 	int spare_count;
 
-	int timer; /* ticks once there are receives whose peers may need watching */
+	int timer; /* for keepalives; starts with the first directed receive */
 	int fd;	   /* readable when the timer is, or the library has an event */
 	instant_t next_look_at_timer;
 	unsigned int idle_polls;
-	atomic_bool crowded; /* the last yield let somebody else run */
+	atomic_bool cpu_contended; /* the last yield let another thread run */
 };
 
 int domain_open(struct fid_fabric *fabric, struct fi_info *info, struct fid_domain **result,

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "endpoint.h"
 
+#include "caps.h"
 #include "counter.h"
 #include "cq.h"
-#include "offer.h"
+#include "keepalive.h"
 #include "options.h"
 #include "progress.h"
 #include "transfer.h"
 #include "unsupported.h"
-#include "watch.h"
 
 #define DEFAULT_MIN_MULTI_RECV 64
 #define SHORT_LINGER_MS 1000
@@ -165,7 +165,7 @@ static int enable(struct endpoint *endpoint)
 		return error;
 	domain_lock(endpoint->domain);
 	endpoint->enabled = true;
-	watch_start(endpoint);
+	keepalive_start(endpoint);
 	domain_unlock(endpoint->domain);
 	return 0;
 }
@@ -196,8 +196,8 @@ static void release_side(struct domain *domain, struct side *side)
 }
 
 /*
- * The application cannot tell when an inject has arrived, so closing waits for that. One that
- * abandons operations it could have waited for is in a hurry.
+ * The application cannot tell when an inject has arrived, so closing waits for that. The wait is
+ * short if the application abandons operations whose completions it could have awaited.
  */
 static void linger(struct endpoint *endpoint)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* An FI_EP_RDM endpoint is one RU QP. The library does the matching and the holding back. */
+/* An FI_EP_RDM endpoint is one RU QP. The library matches, and defers unexpected sends. */
 #ifndef PROVIDER_ENDPOINT_H
 #define PROVIDER_ENDPOINT_H
 

@@ -39,8 +39,8 @@ int eq_report(struct eq *eq, uint32_t event, const struct fi_eq_err_entry *entry
 }
 
 /* Reads the first event, provided that it is an error exactly if @failed. Needs the lock. */
-static ssize_t take(struct eq *eq, bool failed, uint32_t *type, void *buffer, size_t length,
-		    uint64_t flags)
+static ssize_t take_event(struct eq *eq, bool failed, uint32_t *type, void *buffer, size_t length,
+			  uint64_t flags)
 {
 	struct event *event = list_first(&eq->events, struct event, link);
 
@@ -66,7 +66,7 @@ static ssize_t read_by(struct eq *eq, instant_t deadline, uint32_t *type, void *
 
 	pthread_mutex_lock(&eq->lock);
 	do
-		result = take(eq, false, type, buffer, length, flags);
+		result = take_event(eq, false, type, buffer, length, flags);
 	while (result == -FI_EAGAIN && !waiter_sleep(&eq->waiter, &eq->lock, deadline));
 	pthread_mutex_unlock(&eq->lock);
 	return result;
@@ -93,7 +93,7 @@ static ssize_t eq_readerr(struct fid_eq *fid, struct fi_eq_err_entry *entry, uin
 	ssize_t result;
 
 	pthread_mutex_lock(&eq->lock);
-	result = take(eq, true, NULL, entry, sizeof(*entry), flags);
+	result = take_event(eq, true, NULL, entry, sizeof(*entry), flags);
 	pthread_mutex_unlock(&eq->lock);
 	if (result > 0)
 		entry->err_data = callers_buffer;

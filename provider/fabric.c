@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Fabrics, and the list of what is open, which fi_getinfo() points to. */
+#include "caps.h"
 #include "counter.h"
 #include "cq.h"
 #include "eq.h"
-#include "offer.h"
 #include "unsupported.h"
 
 static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct list fabrics = {&fabrics, &fabrics};
 
-static void enlist(struct list *list, struct list *node, bool listed)
+static void set_listed(struct list *list, struct list *node, bool listed)
 {
 	pthread_mutex_lock(&lists_lock);
 	if (listed)
@@ -21,7 +21,7 @@ static void enlist(struct list *list, struct list *node, bool listed)
 
 void fabric_list_domain(struct domain *domain, bool listed)
 {
-	enlist(&domain->fabric->domains, &domain->link, listed);
+	set_listed(&domain->fabric->domains, &domain->link, listed);
 }
 
 static bool is_on_device_of(const struct domain *domain, const struct fi_info *info)
@@ -104,7 +104,7 @@ static int fabric_close(struct fid *fid)
 
 	if (fabric->users)
 		return -FI_EBUSY;
-	enlist(&fabrics, &fabric->link, false);
+	set_listed(&fabrics, &fabric->link, false);
 	free(fabric);
 	return 0;
 }
@@ -133,7 +133,7 @@ int fabric_open(struct fi_fabric_attr *attr, struct fid_fabric **result, void *c
 	fabric->fid.ops = &fabric_ops;
 	fabric->fid.api_version = attr->api_version;
 	list_init(&fabric->domains);
-	enlist(&fabrics, &fabric->link, true);
+	set_listed(&fabrics, &fabric->link, true);
 	*result = &fabric->fid;
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* fi_getinfo(): one entry for each usable device, since MPI spreads its ranks over all entries. */
+#include "caps.h"
 #include "device.h"
-#include "offer.h"
 
 struct query {
 	uint32_t version;
@@ -10,8 +10,8 @@ struct query {
 };
 
 /* Returns NULL if the device can serve @query, from @source, and otherwise why not. */
-static const char *obstacle(struct suet_context *context, const struct query *query,
-			    struct suet_gid_entry *source)
+static const char *why_unusable(struct suet_context *context, const struct query *query,
+				struct suet_gid_entry *source)
 {
 	bool local = !context->device->ifindex;
 	struct suet_context_attr attr;
@@ -49,23 +49,23 @@ static int describe(struct suet_context *context, const struct query *query, str
 	info->domain_attr->name = strdup(device);
 	if (!info->fabric_attr->name || !info->domain_attr->name)
 		return -FI_ENOMEM;
-	reason = obstacle(context, query, &source);
+	reason = why_unusable(context, query, &source);
 	if (reason) {
 		FI_LOG(&provider, settings.interfaces ? FI_LOG_WARN : FI_LOG_INFO, FI_LOG_CORE,
 		       "%s is not offered: %s\n", device, reason);
 		return -FI_ENODATA;
 	}
-	error = offer_make(context, info);
+	error = caps_fill(context, info);
 	if (error)
 		return error;
-	reason = query->hints ? offer_shortfall(info, query->hints) : NULL;
+	reason = query->hints ? caps_unmet_hint(info, query->hints) : NULL;
 	if (!reason && !fabric_find_open(info, query->hints))
 		reason = "domain_attr->domain";
 	if (reason) {
 		inform(FI_LOG_CORE, "%s does not meet the hint %s", device, reason);
 		return -FI_ENODATA;
 	}
-	offer_narrow(info, query->hints, query->version);
+	caps_apply_hints(info, query->hints, query->version);
 	if (!copy_name(&info->src_addr, &info->src_addrlen,
 		       name_make(&source.gid, name_qpn(&query->source))) ||
 	    (name_has_address(&query->peer) &&
@@ -75,7 +75,7 @@ static int describe(struct suet_context *context, const struct query *query, str
 }
 
 /* Appends an entry for @device to the list at @list, if the device suits. */
-static void consider(const char *device, const struct query *query, struct fi_info **list)
+static void add_device_info(const char *device, const struct query *query, struct fi_info **list)
 {
 	struct suet_open_attr attr = {.flags = SUET_OPEN_QUERY_ONLY};
 	struct suet_context *context = suet_open_device_ex(device, &attr, sizeof(attr));
@@ -103,12 +103,12 @@ static struct fi_info *search(const struct query *query)
 		char *names = strdupa(settings.interfaces), *name, *rest;
 
 		for (; (name = strtok_r(names, ", ", &rest)); names = NULL)
-			consider(name, query, &list);
+			add_device_info(name, query, &list);
 	} else {
 		struct suet_device **devices = suet_get_device_list(NULL);
 
 		for (size_t i = 0; devices && devices[i]; i++)
-			consider(devices[i]->name, query, &list);
+			add_device_info(devices[i]->name, query, &list);
 		if (devices)
 			suet_free_device_list(devices);
 	}

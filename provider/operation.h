@@ -13,10 +13,10 @@ struct operation {
 	size_t overflow;
 	int error; /* positive */
 	uint32_t cause;
-	uint32_t parts;	      /* requests that have yet to end */
-	struct name stranger; /* with FI_EADDRNOTAVAIL: the sender */
-	bool report;	      /* a success too */
-	bool stale;	      /* a receive that has waited since the last tick */
+	uint32_t parts;		    /* requests that have yet to end */
+	struct name unknown_source; /* with FI_EADDRNOTAVAIL: the sender */
+	bool report;		    /* report a success too */
+	bool stale;		    /* a receive that has waited since the last tick */
 };
 
 static inline void operation_init(struct operation *operation, void *context, uint64_t flags,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "options.h"
 
-#include "offer.h"
+#include "caps.h"
 
 int exchange_op_flags(struct handle *handle, uint64_t *flags, bool set)
 {
@@ -86,7 +86,7 @@ int endpoint_setopt(struct fid *fid, int level, int option, const void *value, s
 		return -FI_ENOPROTOOPT;
 	if (length != sizeof(size_t) || (limit && *(const size_t *)value > limit))
 		return -FI_EINVAL;
-	/* A lower limit is a promise of the application's, from which we have nothing to gain. */
+	/* A lower limit is accepted and ignored, since it would save nothing. */
 	if (!limit)
 		endpoint->min_multi_recv = *(const size_t *)value;
 	return 0;

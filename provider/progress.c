@@ -6,8 +6,8 @@
 
 #include "counter.h"
 #include "cq.h"
+#include "keepalive.h"
 #include "transfer.h"
-#include "watch.h"
 
 #define BATCH 16
 /* About a round trip's worth, so that a rank with a core to itself seldom pays for a yield. */
@@ -68,7 +68,7 @@ static void update_counter(struct endpoint *endpoint, const struct operation *op
 		counter_count(counter, operation->error);
 }
 
-static void note_failure(struct operation *operation, const struct suet_wc_ex *wc)
+static void record_failure(struct operation *operation, const struct suet_wc_ex *wc)
 {
 	if (likely(wc->wc.status == SUET_WC_SUCCESS) || operation->error)
 		return;
@@ -142,7 +142,7 @@ static void received(struct endpoint *endpoint, const struct suet_wc_ex *wc)
 		operation->entry.flags &= ~FI_DISCARD;
 		operation->entry.len = wc->message_len;
 	} else {
-		note_failure(operation, wc);
+		record_failure(operation, wc);
 	}
 	if (unlikely(operation->error == FI_ETRUNC))
 		operation->overflow = wc->message_len - wc->wc.byte_len;
@@ -150,7 +150,7 @@ static void received(struct endpoint *endpoint, const struct suet_wc_ex *wc)
 	if (unlikely(endpoint->caps & FI_SOURCE_ERR) && !operation->error &&
 	    operation->source == FI_ADDR_NOTAVAIL) {
 		operation->error = FI_EADDRNOTAVAIL;
-		operation->stranger = name_make(&wc->peer, wc->src_id);
+		operation->unknown_source = name_make(&wc->peer, wc->src_id);
 	}
 	report(endpoint, &endpoint->rx, operation);
 }
@@ -187,16 +187,16 @@ static void transmitted(struct endpoint *endpoint, const struct suet_wc_ex *wc)
 
 	if (unlikely(wc->wc.status != SUET_WC_SUCCESS)) {
 		log_failure(wc, av_peer(endpoint->av, index));
-		/* Receives tell the news better: Open MPI crashes on an error with no context. */
-		if (!endpoint->closing && watch_failure(endpoint, index, wc->wc.vendor_err) &&
-		    !operation)
+		/* Prefer to fail the receives: Open MPI crashes on an error with no context. */
+		if (!endpoint->closing &&
+		    keepalive_fail_receives(endpoint, index, wc->wc.vendor_err) && !operation)
 			return;
 	}
 	if (id & WR_PROBE || unlikely(endpoint->closing))
 		return;
 	if (!operation)
 		operation = spare_operation(endpoint->domain, NULL, flags_of(&wc->wc));
-	note_failure(operation, wc);
+	record_failure(operation, wc);
 	if (--operation->parts)
 		return;
 	operation->source = FI_ADDR_NOTAVAIL;
@@ -255,12 +255,13 @@ bool domain_progress(struct domain *domain)
 	now = (instant_t)coarse.tv_sec * SECOND + (instant_t)coarse.tv_nsec;
 	if (unlikely(now >= domain->next_look_at_timer)) {
 		domain->next_look_at_timer = now + TIMER_LOOK_INTERVAL;
-		watch_peers(domain);
+		keepalive_tick(domain);
 	}
 	if (domain->idle_polls < POLLS_BEFORE_YIELD)
 		domain->idle_polls++;
-	return settings.yield && (domain->idle_polls == POLLS_BEFORE_YIELD ||
-				  atomic_load_explicit(&domain->crowded, memory_order_relaxed));
+	return settings.yield &&
+	       (domain->idle_polls == POLLS_BEFORE_YIELD ||
+		atomic_load_explicit(&domain->cpu_contended, memory_order_relaxed));
 }
 
 void domain_yield(struct domain *domain)
@@ -268,11 +269,11 @@ void domain_yield(struct domain *domain)
 	instant_t start = clock_now();
 
 	sched_yield();
-	atomic_store_explicit(&domain->crowded, clock_now() - start > SLOW_YIELD,
+	atomic_store_explicit(&domain->cpu_contended, clock_now() - start > SLOW_YIELD,
 			      memory_order_relaxed);
 }
 
-/* Events are read here alone, and the CQ armed again at once, so no other sleeper loses out. */
+/* Only this reads events, and it re-arms the CQ at once, so no other waiter misses a wake-up. */
 void domain_arm(struct domain *domain)
 {
 	struct suet_async_event event;
@@ -283,7 +284,7 @@ void domain_arm(struct domain *domain)
 			       suet_event_type_str(event.event_type));
 		suet_ack_async_event(&event);
 	}
-	watch_peers(domain);
+	keepalive_tick(domain);
 	suet_req_notify_cq(domain->cq, 0);
 	while (poll_library(domain))
 		;

@@ -20,7 +20,7 @@ int side_is_full(struct endpoint *endpoint, struct side *side);
 /* Copies what the library knows of a message into the entry of its receive. */
 void describe_message(const struct endpoint *endpoint, struct operation *operation,
 		      const struct suet_wc_ex *wc);
-/* Hands an operation that has ended to the CQ of @side, or frees it if nobody is to know. */
+/* Hands an operation that has ended to the CQ of @side, or frees it if it is not reported. */
 void report(struct endpoint *endpoint, struct side *side, struct operation *operation);
 
 /* The positive FI_ error for a completion's vendor_err. */

@@ -6,7 +6,7 @@
 #include "endpoint.h"
 
 /*
- * A request's wr_id is its operation. One whose success nobody hears of needs none, and has its
+ * A request's wr_id is its operation. One that reports no success needs none, and has its
  * peer's fi_addr_t above these bits instead.
  */
 enum {

@@ -2,8 +2,8 @@
 /* From transmit calls to requests. */
 #include <endian.h>
 
+#include "caps.h"
 #include "mr.h"
-#include "offer.h"
 #include "progress.h"
 #include "transfer.h"
 
@@ -27,7 +27,7 @@ ssize_t make_sges(const struct domain *domain, const struct iovec *iov, size_t c
 
 		sges[i].addr = (uintptr_t)iov[i].iov_base;
 		sges[i].length = (uint32_t)min_u64(iov[i].iov_len, room);
-		sges[i].lkey = domain->everything->lkey;
+		sges[i].lkey = domain->local_mr->lkey;
 		total += min_u64(iov[i].iov_len, room + 1);
 	}
 	return (ssize_t)total;

@@ -7,7 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-int either_descriptor(int first, int second)
+int epoll_of_two(int first, int second)
 {
 	struct epoll_event readable = {.events = EPOLLIN};
 	int fd = epoll_create1(EPOLL_CLOEXEC), error;
@@ -24,7 +24,7 @@ int either_descriptor(int first, int second)
 
 int waiter_init(struct waiter *waiter, enum fi_wait_obj kind, int shared)
 {
-	*waiter = (struct waiter){.kind = kind, .fd = -1, .bell = -1};
+	*waiter = (struct waiter){.kind = kind, .fd = -1, .event_fd = -1};
 	if (kind == FI_WAIT_NONE || kind == FI_WAIT_YIELD)
 		return 0;
 	if (kind != FI_WAIT_UNSPEC && kind != FI_WAIT_FD) {
@@ -32,13 +32,13 @@ int waiter_init(struct waiter *waiter, enum fi_wait_obj kind, int shared)
 		return -FI_ENOSYS;
 	}
 	waiter->kind = FI_WAIT_FD;
-	waiter->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (waiter->bell < 0)
+	waiter->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (waiter->event_fd < 0)
 		return -errno;
-	waiter->fd = either_descriptor(waiter->bell, shared);
+	waiter->fd = epoll_of_two(waiter->event_fd, shared);
 	if (waiter->fd >= 0)
 		return 0;
-	close(waiter->bell);
+	close(waiter->event_fd);
 	return waiter->fd;
 }
 
@@ -47,7 +47,7 @@ void waiter_destroy(struct waiter *waiter)
 	if (waiter->kind != FI_WAIT_FD)
 		return;
 	close(waiter->fd);
-	close(waiter->bell);
+	close(waiter->event_fd);
 }
 
 int waiter_control(const struct waiter *waiter, int command, void *argument)
@@ -68,21 +68,21 @@ int waiter_control(const struct waiter *waiter, int command, void *argument)
 
 void waiter_arm(struct waiter *waiter)
 {
-	eventfd_t rings;
+	eventfd_t wakeups;
 
-	if (waiter->rung && !waiter->unwoken) {
-		eventfd_read(waiter->bell, &rings);
-		waiter->rung = false;
+	if (waiter->signalled && !waiter->unwoken) {
+		eventfd_read(waiter->event_fd, &wakeups);
+		waiter->signalled = false;
 	}
 	waiter->armed = waiter->kind == FI_WAIT_FD;
 }
 
-void waiter_ring(struct waiter *waiter)
+void waiter_signal(struct waiter *waiter)
 {
-	eventfd_write(waiter->bell, 1);
-	waiter->rung = true;
+	eventfd_write(waiter->event_fd, 1);
+	waiter->signalled = true;
 	waiter->armed = false;
-	waiter->rings++;
+	waiter->wakeups++;
 	waiter->unwoken = waiter->sleepers;
 }
 
@@ -99,7 +99,7 @@ static int await_readable(int fd, instant_t now, instant_t deadline)
 
 int waiter_sleep(struct waiter *waiter, pthread_mutex_t *lock, instant_t deadline)
 {
-	unsigned int rings = waiter->rings;
+	unsigned int wakeups = waiter->wakeups;
 	instant_t now = clock_now();
 	bool can_block;
 	int result = 0;
@@ -107,7 +107,7 @@ int waiter_sleep(struct waiter *waiter, pthread_mutex_t *lock, instant_t deadlin
 	if (now >= deadline)
 		return -FI_ETIMEDOUT;
 	waiter_arm(waiter);
-	can_block = waiter->armed && !waiter->rung;
+	can_block = waiter->armed && !waiter->signalled;
 	waiter->sleepers++;
 	pthread_mutex_unlock(lock);
 	if (can_block)
@@ -116,6 +116,6 @@ int waiter_sleep(struct waiter *waiter, pthread_mutex_t *lock, instant_t deadlin
 		sched_yield();
 	pthread_mutex_lock(lock);
 	waiter->sleepers--;
-	waiter->unwoken -= waiter->rings != rings;
+	waiter->unwoken -= waiter->wakeups != wakeups;
 	return result;
 }

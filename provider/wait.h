@@ -10,11 +10,11 @@
 /* The lock of the object that embeds this guards it. */
 struct waiter {
 	enum fi_wait_obj kind;
-	int fd; /* for poll(): readable when @bell or the shared descriptor is */
-	int bell;
-	bool armed, rung;
-	unsigned int rings;
-	/* The bell rings on until all who slept through a ring have woken. */
+	int fd; /* for poll(): readable when @event_fd or the shared descriptor is */
+	int event_fd;
+	bool armed, signalled;
+	unsigned int wakeups;
+	/* The eventfd stays readable until every thread that slept at the last signal has woken. */
 	unsigned int sleepers, unwoken;
 };
 
@@ -26,7 +26,7 @@ int waiter_control(const struct waiter *waiter, int command, void *argument);
 
 /* Forgets earlier wake-ups, and has the next one end a sleep. Call it having found nothing. */
 void waiter_arm(struct waiter *waiter);
-void waiter_ring(struct waiter *waiter);
+void waiter_signal(struct waiter *waiter);
 /*
  * Arms, and drops @lock while it sleeps. Returns 0 when it is worth looking again, -FI_EINTR after
  * a signal handler, and -FI_ETIMEDOUT if @deadline had passed.
@@ -37,10 +37,10 @@ int waiter_sleep(struct waiter *waiter, pthread_mutex_t *lock, instant_t deadlin
 static inline void waiter_wake(struct waiter *waiter)
 {
 	if (unlikely(waiter->armed))
-		waiter_ring(waiter);
+		waiter_signal(waiter);
 }
 
 /* Returns an epoll descriptor that is readable while either is, or a negative error. */
-int either_descriptor(int first, int second);
+int epoll_of_two(int first, int second);
 
 #endif

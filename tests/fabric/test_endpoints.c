@@ -41,7 +41,7 @@ static struct fid_ep *open_sibling(struct node *node)
 	return ep;
 }
 
-static fi_addr_t introduce(struct fid_ep *ep, struct node *to)
+static fi_addr_t insert_address(struct fid_ep *ep, struct node *to)
 {
 	char name[FI_NAME_MAX];
 	size_t length = 0;
@@ -61,7 +61,7 @@ static void endpoints_share_queues_and_keep_their_messages_apart(void **state)
 
 	for (size_t i = 0; i < ARRAY_SIZE(eps); i++) {
 		eps[i] = open_sibling(b);
-		addresses[i] = introduce(eps[i], a);
+		addresses[i] = insert_address(eps[i], a);
 		assert_ok(fi_recv(eps[i], NULL, 0, NULL, A, eps[i]));
 	}
 	for (size_t i = ARRAY_SIZE(eps); i--;) {
@@ -81,7 +81,7 @@ static void an_endpoint_without_its_parts_survives_a_write(void **state)
 
 	assert_ok(fi_mr_reg(b->domain, &target, 1, FI_REMOTE_WRITE, 0, 1, 0, &mr, NULL));
 	assert_ok(fi_endpoint(b->domain, b->info, &ep, NULL));
-	assert_ok(fi_writedata(a->ep, "x", 1, NULL, 5, introduce(ep, a), 0, 1, NULL));
+	assert_ok(fi_writedata(a->ep, "x", 1, NULL, 5, insert_address(ep, a), 0, 1, NULL));
 	next_entry(a->tx);
 	assert_empty(b->rx);
 	assert_ok(fi_close(&ep->fid));
@@ -148,7 +148,7 @@ static void serve_one_client(const char *server, const void *client_name, uint64
 	next_entry(b->tx);
 }
 
-static void a_service_meets_clients_in_turn_and_can_restart(void **state)
+static void a_service_serves_clients_in_turn_and_can_restart(void **state)
 {
 	char server[80];
 
@@ -244,7 +244,7 @@ int main(void)
 		NODE_TEST(endpoints_share_queues_and_keep_their_messages_apart),
 		NODE_TEST(an_endpoint_without_its_parts_survives_a_write),
 		NODE_TEST(the_first_endpoint_of_a_domain_can_take_any_name),
-		NODE_TEST(a_service_meets_clients_in_turn_and_can_restart),
+		NODE_TEST(a_service_serves_clients_in_turn_and_can_restart),
 		SHAPED_TEST(an_alias_differs_in_its_flags_alone,
 			    .bind_flags = FI_SELECTIVE_COMPLETION),
 		NODE_TEST(default_flags_can_make_every_send_copy),

@@ -59,7 +59,8 @@ static void those_who_wait_for_it_get_an_error(void **state)
 }
 
 /* Starts @peer, and opens node A with it at address 0. */
-static void meet(struct peer *peer, void (*run)(struct peer *, void *), void *argument)
+static void start_peer_and_node(struct peer *peer, void (*run)(struct peer *, void *),
+				void *argument)
 {
 	char name[FI_NAME_MAX];
 
@@ -89,7 +90,7 @@ static void a_large_message_is_acknowledged_before_it_is_reported(void **state)
 	char *large = calloc(1, LARGE);
 	struct peer receiver;
 
-	meet(&receiver, receive_and_stop, large);
+	start_peer_and_node(&receiver, receive_and_stop, large);
 	assert_ok(fi_send(a->ep, large, LARGE, NULL, 0, NULL));
 	next_entry(a->tx);
 	peer_kill(&receiver);
@@ -123,7 +124,7 @@ static void queues_that_stay_full_and_injects_that_are_lost_are_logged(void **st
 {
 	struct peer idler;
 
-	meet(&idler, sit_idle, NULL);
+	start_peer_and_node(&idler, sit_idle, NULL);
 	while (!fi_tinject(a->ep, "x", 1, 0, 1))
 		;
 	while (!fi_trecv(a->ep, NULL, 0, NULL, FI_ADDR_UNSPEC, 1, 0, NULL))
@@ -143,7 +144,7 @@ static void an_inject_that_fails_during_close_is_logged(void **state)
 {
 	struct peer idler;
 
-	meet(&idler, sit_idle, NULL);
+	start_peer_and_node(&idler, sit_idle, NULL);
 	peer_pause(&idler);
 	assert_ok(fi_tinject(a->ep, "x", 1, 0, 1));
 	test_sleep(100 * MILLISECOND);

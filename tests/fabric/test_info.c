@@ -98,7 +98,7 @@ static void choices_are_echoed(void **state)
 		assert_null(ask(hints, NULL, NULL, 0));     \
 	} while (0)
 
-static void what_is_absent_is_not_offered(void **state)
+static void what_is_absent_is_not_advertised(void **state)
 {
 	assert_refused(caps, FI_MSG | FI_HMEM);
 	assert_refused(caps, FI_RMA | FI_RMA_EVENT);
@@ -148,7 +148,7 @@ int main(void)
 		cmocka_unit_test(capabilities_come_only_when_asked_for),
 		cmocka_unit_test(every_set_of_capabilities_is_met_on_both_sides),
 		cmocka_unit_test(choices_are_echoed),
-		cmocka_unit_test(what_is_absent_is_not_offered),
+		cmocka_unit_test(what_is_absent_is_not_advertised),
 		cmocka_unit_test(node_and_service_name_an_endpoint),
 		cmocka_unit_test(asking_leaves_nothing_open),
 	};

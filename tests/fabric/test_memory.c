@@ -128,7 +128,7 @@ static void ordered_writes_land_in_order(void **state)
 	assert_ok(fi_close(&mr->fid));
 }
 
-/* A large transfer is followed at once by something that would spoil it by overtaking. */
+/* A large transfer is followed at once by something that would corrupt it by overtaking. */
 static void reads_writes_and_sends_keep_the_order_asked_for(void **state)
 {
 	char *target = make_pattern(LARGE, 3), *out = make_pattern(LARGE, 4), *in = malloc(LARGE);
@@ -204,9 +204,9 @@ static void try_atomic(enum fi_datatype type, enum fi_op op)
 	assert_int_equal(target.i64, element(type, outcomes[op]).i64);
 }
 
-static void every_offered_atomic_computes(void **state)
+static void every_advertised_atomic_computes(void **state)
 {
-	int offered = 0;
+	int advertised = 0;
 	size_t count;
 
 	for (enum fi_datatype type = FI_INT8; type <= FI_LONG_DOUBLE_COMPLEX; type++) {
@@ -215,10 +215,10 @@ static void every_offered_atomic_computes(void **state)
 					   : fi_fetch_atomicvalid(a->ep, type, op, &count))
 				continue;
 			try_atomic(type, op);
-			offered++;
+			advertised++;
 		}
 	}
-	assert_true(offered >= 8 * (int)ARRAY_SIZE(outcomes));
+	assert_true(advertised >= 8 * (int)ARRAY_SIZE(outcomes));
 	assert_int_equal(fi_atomicvalid(a->ep, FI_FLOAT, FI_BOR, &count), -FI_EOPNOTSUPP);
 	assert_int_equal(fi_atomicvalid(a->ep, FI_INT32, FI_CSWAP, &count), -FI_EOPNOTSUPP);
 }
@@ -260,7 +260,7 @@ int main(void)
 			    .order = FI_ORDER_RMA_WAW | FI_ORDER_RMA_RAW),
 		SHAPED_TEST(reads_writes_and_sends_keep_the_order_asked_for,
 			    .order = FI_ORDER_WAR | FI_ORDER_SAW),
-		NODE_TEST(every_offered_atomic_computes),
+		NODE_TEST(every_advertised_atomic_computes),
 		SHAPED_TEST(atomics_take_arrays_and_complete_once, .counters = true),
 	};
 

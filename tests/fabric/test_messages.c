@@ -144,7 +144,7 @@ static ssize_t search(uint64_t tag, struct fi_context *context, void *buffer, si
 }
 
 /* Returns once everything that A has sent so far has reached B. */
-static void settle(void)
+static void await_delivery(void)
 {
 	assert_ok(fi_trecv(b->ep, NULL, 0, NULL, A, 999, 0, NULL));
 	assert_ok(fi_tinject(a->ep, NULL, 0, B, 999));
@@ -159,7 +159,7 @@ static void peek_claim_and_discard(size_t size)
 
 	for (uint64_t tag = 1; tag <= 3; tag++)
 		assert_ok(fi_tsenddata(a->ep, out, size, NULL, tag * 11, B, tag, NULL));
-	settle();
+	await_delivery();
 	assert_ok(search(1, &context, NULL, 0, FI_PEEK));
 	entry = next_entry(b->rx);
 	assert_true(entry.len == size && entry.tag == 1 && entry.data == 11 && !entry.buf);
@@ -208,7 +208,7 @@ static void large_unexpected_messages_wait_at_the_sender(void **state)
 
 	for (uint64_t tag = 0; tag < COUNT; tag++)
 		assert_ok(fi_tsend(a->ep, out, LARGE, NULL, B, tag, NULL));
-	settle();
+	await_delivery();
 	assert_empty(a->tx);
 	assert_true(heap_in_use() < before + COUNT / 4 * LARGE);
 	for (uint64_t tag = COUNT; tag--;) {
@@ -268,7 +268,7 @@ static void multi_receive_fills_buffers_in_turn(void **state)
 			    sizeof(least)));
 	for (uint64_t i = 0; i < 3; i++)
 		assert_ok(fi_senddata(a->ep, out, 1021, NULL, i, B, NULL));
-	settle();
+	await_delivery();
 	for (int i = 0; i < 2; i++) {
 		struct fi_msg message = {.msg_iov = &(struct iovec){buffers[i], 4 * 1021},
 					 .iov_count = 1,
@@ -347,7 +347,7 @@ static void counters_count_silent_operations_and_errors(void **state)
 	assert_empty(a->tx);
 }
 
-static void a_stranger_is_heard_and_matched_once_known(void **state)
+static void an_unknown_source_is_received_and_matched_once_known(void **state)
 {
 	struct fi_cq_tagged_entry entry;
 	fi_addr_t address = A;
@@ -364,7 +364,7 @@ static void a_stranger_is_heard_and_matched_once_known(void **state)
 	assert_int_equal(next_entry(b->rx).tag, 1);
 }
 
-static void a_stranger_is_named_in_an_error_on_request(void **state)
+static void an_unknown_source_is_named_in_an_error_on_request(void **state)
 {
 	char name[FI_NAME_MAX], byte;
 	struct fi_cq_err_entry entry = {.err_data = name, .err_data_size = sizeof(name)};
@@ -379,7 +379,7 @@ static void a_stranger_is_named_in_an_error_on_request(void **state)
 	assert_true(entry.err_data == name && entry.err_data_size == name_length());
 	assert_memory_equal(name, a->name, name_length());
 
-	/* Offered no room for the name, the queue lends its own. */
+	/* Given no buffer for the name, the queue points to its own. */
 	assert_ok(fi_recv(b->ep, &byte, 1, NULL, FI_ADDR_UNSPEC, NULL));
 	entry = next_error(b->rx, FI_EADDRNOTAVAIL);
 	assert_int_equal(fi_av_insert(b->av, entry.err_data, 1, NULL, 0, NULL), 1);
@@ -422,9 +422,9 @@ int main(void)
 			    .bind_flags = FI_SELECTIVE_COMPLETION),
 		SHAPED_TEST(counters_count_silent_operations_and_errors,
 			    .bind_flags = FI_SELECTIVE_COMPLETION, .counters = true),
-		NODE_TEST(a_stranger_is_heard_and_matched_once_known),
-		SHAPED_TEST(a_stranger_is_named_in_an_error_on_request, .caps = FI_SOURCE_ERR,
-			    .counters = true),
+		NODE_TEST(an_unknown_source_is_received_and_matched_once_known),
+		SHAPED_TEST(an_unknown_source_is_named_in_an_error_on_request,
+			    .caps = FI_SOURCE_ERR, .counters = true),
 		NODE_TEST(receives_match_in_posting_order_directed_or_not),
 	};
 

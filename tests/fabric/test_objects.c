@@ -41,7 +41,7 @@ static bool is_readable(struct fid *fid, int timeout)
 	return poll(&wait, 1, timeout) == 1;
 }
 
-static void an_event_queue_carries_insertions_and_notes(void **state)
+static void an_event_queue_carries_insertions_and_user_events(void **state)
 {
 	struct fi_eq_attr attr = {.wait_obj = FI_WAIT_FD, .flags = FI_WRITE};
 	struct fi_eq_entry entry = {.data = 77};
@@ -154,7 +154,7 @@ static void an_open_domain_as_a_hint_rules_out_the_rest(void **state)
 	fi_freeinfo(hints);
 }
 
-static void as_many_queues_and_counters_open_as_are_offered(void **state)
+static void as_many_queues_and_counters_open_as_are_advertised(void **state)
 {
 	size_t queues = a->info->domain_attr->cq_cnt, all = queues + a->info->domain_attr->cntr_cnt;
 	struct fi_cntr_attr counter_attr = {.wait_obj = FI_WAIT_UNSPEC};
@@ -180,7 +180,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		NODE_TEST(addresses_come_singly_in_ranges_and_bad),
-		NODE_TEST(an_event_queue_carries_insertions_and_notes),
+		NODE_TEST(an_event_queue_carries_insertions_and_user_events),
 		SHAPED_TEST(a_format_has_its_own_stride, FI_CQ_FORMAT_CONTEXT, .counters = true),
 		SHAPED_TEST(a_format_has_its_own_stride, FI_CQ_FORMAT_MSG, .counters = true),
 		SHAPED_TEST(a_format_has_its_own_stride, FI_CQ_FORMAT_DATA, .counters = true),
@@ -189,7 +189,7 @@ int main(void)
 		SHAPED_TEST(counters_can_be_set_and_added_to, .counters = true),
 		cmocka_unit_test(getinfo_points_at_what_is_open),
 		cmocka_unit_test(an_open_domain_as_a_hint_rules_out_the_rest),
-		cmocka_unit_test(as_many_queues_and_counters_open_as_are_offered),
+		cmocka_unit_test(as_many_queues_and_counters_open_as_are_advertised),
 	};
 
 	return cmocka_run_group_tests(tests, open_domains, close_domains);

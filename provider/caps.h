@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* What the provider offers on a device, and how hints narrow that. */
-#ifndef PROVIDER_OFFER_H
-#define PROVIDER_OFFER_H
+/* The provider's capabilities on a device, and how hints narrow them. */
+#ifndef PROVIDER_CAPS_H
+#define PROVIDER_CAPS_H
 
 #include "provider.h"
 
@@ -13,11 +13,11 @@
 #define HINT(group, member) (hints && hints->group ? hints->group->member : 0)
 
 /* Fills the attributes of @info with the most that the device of @context can do. */
-int offer_make(struct suet_context *context, struct fi_info *info);
-/* Returns NULL if the offer @info meets @hints, and otherwise the attribute that does not. */
-const char *offer_shortfall(const struct fi_info *info, const struct fi_info *hints);
-/* Turns an offer into what should be opened. @hints may be NULL. */
-void offer_narrow(struct fi_info *info, const struct fi_info *hints, uint32_t version);
+int caps_fill(struct suet_context *context, struct fi_info *info);
+/* Returns NULL if @info meets @hints, and otherwise the attribute that does not. */
+const char *caps_unmet_hint(const struct fi_info *info, const struct fi_info *hints);
+/* Narrows @info to what the hints ask for. @hints may be NULL. */
+void caps_apply_hints(struct fi_info *info, const struct fi_info *hints, uint32_t version);
 
 /* From FI_ORDER_ bits to SUET_ORDER_ bits. */
 uint32_t order_to_library(uint64_t order);

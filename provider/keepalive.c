@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-#include "watch.h"
+#include "keepalive.h"
 
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 #include "progress.h"
 #include "transfer.h"
 
-void watch_start(struct endpoint *endpoint)
+void keepalive_start(struct endpoint *endpoint)
 {
 	const struct itimerspec each_second = {.it_interval.tv_sec = 1, .it_value.tv_sec = 1};
 
@@ -31,7 +31,7 @@ static void probe(struct endpoint *endpoint, struct peer *peer, instant_t now)
 	suet_wr_complete(qp);
 }
 
-static void watch_endpoint(struct endpoint *endpoint)
+static void probe_stale_receives(struct endpoint *endpoint)
 {
 	instant_t now = clock_now();
 
@@ -44,7 +44,7 @@ static void watch_endpoint(struct endpoint *endpoint)
 	}
 }
 
-void watch_peers(struct domain *domain)
+void keepalive_tick(struct domain *domain)
 {
 	uint64_t ticks;
 
@@ -52,10 +52,10 @@ void watch_peers(struct domain *domain)
 		return;
 	list_for_each (endpoint, &domain->endpoints, struct endpoint, link)
 		if (endpoint->enabled)
-			watch_endpoint(endpoint);
+			probe_stale_receives(endpoint);
 }
 
-bool watch_failure(struct endpoint *endpoint, fi_addr_t peer, uint32_t cause)
+bool keepalive_fail_receives(struct endpoint *endpoint, fi_addr_t peer, uint32_t cause)
 {
 	bool any = false;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-#include "offer.h"
+#include "caps.h"
 
 #include "name.h"
 
@@ -55,7 +55,7 @@ static uint64_t order_from_library(uint32_t order)
 	return result;
 }
 
-static void offer_domain(struct fi_domain_attr *domain, const struct suet_device_attr *device)
+static void fill_domain_attr(struct fi_domain_attr *domain, const struct suet_device_attr *device)
 {
 	domain->threading = FI_THREAD_SAFE;
 	domain->control_progress = domain->data_progress = FI_PROGRESS_AUTO;
@@ -72,9 +72,9 @@ static void offer_domain(struct fi_domain_attr *domain, const struct suet_device
 	domain->mr_cnt = (size_t)device->max_mr - 1;
 }
 
-int offer_make(struct suet_context *context, struct fi_info *info)
+int caps_fill(struct suet_context *context, struct fi_info *info)
 {
-	/* MPI insists on remote peers, so a user who asks for one host by name gets the claim. */
+	/* MPI requires FI_REMOTE_COMM, so the local device claims it when chosen by name. */
 	bool remote = context->device->ifindex || settings.interfaces;
 	struct suet_qp_semantics semantics = {0};
 	struct suet_device_attr device;
@@ -84,7 +84,7 @@ int offer_make(struct suet_context *context, struct fi_info *info)
 	    suet_query_qp_semantics(context, SUET_QPT_RU, 1, 0, &semantics, sizeof(semantics)))
 		return library_failure(FI_LOG_CORE, FI_ENODATA);
 
-	offer_domain(info->domain_attr, &device);
+	fill_domain_attr(info->domain_attr, &device);
 	info->domain_attr->caps = remote ? DOMAIN_CAPS : FI_LOCAL_COMM;
 	info->caps = PRIMARY_CAPS | TX_CAPS | RX_CAPS | info->domain_attr->caps;
 	*info->tx_attr = (struct fi_tx_attr){
@@ -115,22 +115,22 @@ int offer_make(struct suet_context *context, struct fi_info *info)
 	return 0;
 }
 
-/* Each is true of a hint that is zero. */
-#define AT_MOST(hint, offer) ((hint) <= (offer))
-#define SUBSET(hint, offer) (!((hint) & ~(offer)))
-#define EQUAL(hint, offer) (!(hint) || (hint) == (offer))
+/* A hint of zero satisfies each of these. */
+#define AT_MOST(hint, supported) ((hint) <= (supported))
+#define SUBSET(hint, supported) (!((hint) & ~(supported)))
+#define EQUAL(hint, supported) (!(hint) || (hint) == (supported))
 #define RULE(holds, group, member)                                                 \
 	{                                                                          \
 		!hints->group || holds(hints->group->member, info->group->member), \
 			#group "->" #member                                        \
 	}
 
-static bool same_name(const char *hint, const char *offer)
+static bool same_name(const char *hint, const char *supported)
 {
-	return !hint || !strcmp(hint, offer);
+	return !hint || !strcmp(hint, supported);
 }
 
-const char *offer_shortfall(const struct fi_info *info, const struct fi_info *hints)
+const char *caps_unmet_hint(const struct fi_info *info, const struct fi_info *hints)
 {
 	const struct {
 		bool met;
@@ -188,11 +188,11 @@ const char *offer_shortfall(const struct fi_info *info, const struct fi_info *hi
 	return NULL;
 }
 
-static uint64_t narrow_caps(uint64_t offer, uint64_t wanted)
+static uint64_t narrow_caps(uint64_t supported, uint64_t wanted)
 {
-	/* It turns a stranger's message into an error, which nobody should get unasked. */
+	/* FI_SOURCE_ERR makes a message from an unknown source an error, so it is opt-in. */
 	if (!wanted)
-		return offer & ~FI_SOURCE_ERR;
+		return supported & ~FI_SOURCE_ERR;
 	if (!(wanted & PRIMARY_CAPS))
 		wanted |= FI_MSG;
 	if ((wanted & (FI_MSG | FI_TAGGED)) && !(wanted & MESSAGE_MODIFIERS))
@@ -201,12 +201,12 @@ static uint64_t narrow_caps(uint64_t offer, uint64_t wanted)
 		wanted |= MEMORY_MODIFIERS;
 	if ((wanted & FI_MSG) && (wanted & FI_RECV))
 		wanted |= FI_MULTI_RECV;
-	return offer & (wanted | DOMAIN_CAPS);
+	return supported & (wanted | DOMAIN_CAPS);
 }
 
 #define ECHO(group, member) (info->group->member = HINT(group, member) ?: info->group->member)
 
-void offer_narrow(struct fi_info *info, const struct fi_info *hints, uint32_t version)
+void caps_apply_hints(struct fi_info *info, const struct fi_info *hints, uint32_t version)
 {
 	uint64_t caps = hints ? hints->caps : 0;
 
@@ -217,7 +217,7 @@ void offer_narrow(struct fi_info *info, const struct fi_info *hints, uint32_t ve
 	info->rx_attr->caps = info->caps & (PRIMARY_CAPS | RX_CAPS);
 	info->tx_attr->op_flags = HINT(tx_attr, op_flags);
 	info->rx_attr->op_flags = HINT(rx_attr, op_flags);
-	/* Ordered RMA keeps to one path, so nobody gets it without asking. */
+	/* Ordered RMA cannot be sprayed over several paths, so it is opt-in. */
 	info->tx_attr->msg_order &=
 		FI_ORDER_SAS | HINT(tx_attr, msg_order) | HINT(rx_attr, msg_order);
 	info->rx_attr->msg_order = info->tx_attr->msg_order;
