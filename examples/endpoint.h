@@ -67,7 +67,7 @@ static inline void finish_request(struct endpoint *self)
 }
 
 /* Sends a message that is only an immediate. */
-static inline void tell(struct endpoint *self, uint64_t word)
+static inline void send_word(struct endpoint *self, uint64_t word)
 {
 	suet_wr_start(self->builder);
 	suet_wr_send_imm64(self->builder, htobe64(word));
@@ -85,13 +85,13 @@ static inline struct suet_wc_ex receive(struct endpoint *self, struct suet_sge *
 	return completion;
 }
 
-static inline uint64_t hear(struct endpoint *self)
+static inline uint64_t receive_word(struct endpoint *self)
 {
 	return be64toh(receive(self, NULL).imm64_data);
 }
 
 /* The client knows the server. The server learns of the client from its first message. */
-static inline void meet(struct endpoint *self)
+static inline void find_peer(struct endpoint *self)
 {
 	struct suet_ah_attr_ex peer = {
 		.ah_attr = {.grh.dgid = self->arguments.address, .is_global = 1, .port_num = 1},
@@ -110,7 +110,7 @@ static inline void meet(struct endpoint *self)
 			      &peer.ah_attr.grh.sgid_index));
 	self->peer = suet_ah_to_ah_ex(need(suet_create_ah_ex(self->pd, &peer)));
 	if (self->arguments.is_client)
-		tell(self, self->qp->qp_num);
+		send_word(self, self->qp->qp_num);
 }
 
 #endif

@@ -9,7 +9,7 @@
 #define COLUMNS 8 /* of which the outer two are halo or rim */
 #define STEPS 100
 
-/* Steps alternate between the two, so that a neighbour who is a step ahead spoils nothing. */
+/* Steps alternate between the two, so that a neighbour a step ahead overwrites nothing. */
 static double plates[2][ROWS][COLUMNS];
 
 static void send_column(struct endpoint *self, const struct suet_mr *mr, uint64_t key, int step)
@@ -50,12 +50,12 @@ int main(int argc, char **argv)
 	/* The server has the left half, whose rim is hot. */
 	for (int y = 0; y < ROWS && !self.arguments.is_client; y++)
 		plates[0][y][0] = plates[1][y][0] = 100;
-	meet(&self);
+	find_peer(&self);
 	if (self.arguments.is_client)
-		tell(&self, mr->rkey64);
-	key = hear(&self);
+		send_word(&self, mr->rkey64);
+	key = receive_word(&self);
 	if (!self.arguments.is_client)
-		tell(&self, mr->rkey64);
+		send_word(&self, mr->rkey64);
 
 	for (int step = 0; step < STEPS; step++) {
 		struct suet_wc_ex arrival;

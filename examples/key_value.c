@@ -45,8 +45,8 @@ static void serve(struct endpoint *self)
 			at = (at + 1) % SLOTS;
 		table[at] = capitals[i];
 	}
-	tell(self, mr->rkey64);
-	hear(self);
+	send_word(self, mr->rkey64);
+	receive_word(self);
 }
 
 static void look_up(struct endpoint *self, struct suet_mr *mr, uint64_t table_key, const char *key)
@@ -74,19 +74,19 @@ static void ask(struct endpoint *self)
 	static struct slot slot;
 	struct suet_mr *mr =
 		need(suet_reg_mr(self->pd, &slot, sizeof(slot), SUET_ACCESS_LOCAL_WRITE));
-	uint64_t table_key = hear(self);
+	uint64_t table_key = receive_word(self);
 
 	look_up(self, mr, table_key, "Nepal");
 	look_up(self, mr, table_key, "Norway");
 	look_up(self, mr, table_key, "Atlantis");
-	tell(self, 0);
+	send_word(self, 0);
 }
 
 int main(int argc, char **argv)
 {
 	struct endpoint self = open_endpoint(argc, argv);
 
-	meet(&self);
+	find_peer(&self);
 	if (self.arguments.is_client)
 		ask(&self);
 	else

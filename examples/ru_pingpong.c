@@ -12,7 +12,7 @@ int main(int argc, char **argv)
 		need(suet_reg_mr(self.pd, &ball, sizeof(ball), SUET_ACCESS_LOCAL_WRITE));
 	struct suet_sge buffer = {(uintptr_t)&ball, sizeof(ball), mr->lkey};
 
-	meet(&self);
+	find_peer(&self);
 	for (uint64_t count = 1; count <= MESSAGES; count++) {
 		if ((int)(count % 2) == self.arguments.is_client) {
 			ball = htobe64(count);
@@ -21,7 +21,7 @@ int main(int argc, char **argv)
 			suet_wr_set_sge_list(self.builder, 1, &buffer);
 			finish_request(&self);
 		} else {
-			/* A send that comes before its receive is held, not lost. */
+			/* A send that comes before its receive is deferred, not lost. */
 			receive(&self, &buffer);
 			if (be64toh(ball) != count)
 				die("the wrong number came");

@@ -41,7 +41,7 @@ static void record(struct suet_capture *tap, pcap_dumper_t *file, const char *pa
 	while (frames < max_frames && !stop_requested() && clock_now() < end) {
 		int error = suet_read_capture(tap, &frame, sizeof(frame), 0);
 
-		/* A lull is the time to let a reader of the file catch up. */
+		/* Flush when idle, so that a reader of the file can catch up. */
 		if (error == ETIMEDOUT) {
 			flush_or_die(file, path);
 			error = suet_read_capture(tap, &frame, sizeof(frame), NAP_MS);

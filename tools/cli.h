@@ -57,7 +57,7 @@ __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 __attribute__((format(printf, 1, 2), noreturn)) void die(const char *format, ...);
 __attribute__((format(printf, 1, 2), noreturn)) void die_of_usage(const char *format, ...);
 
-/* Pass on what the library made, or its 0; else die with its account of the failure. */
+/* These die with suet_last_error() on NULL or on a non-zero result. */
 void *must_have(void *object);
 void must_succeed(int error);
 

@@ -68,7 +68,7 @@ static void check_kernel(void)
 		find(FINE, "kernel", "%s", system.release);
 }
 
-/* Returns whether there is any hope of attaching. */
+/* Returns whether attaching is worth trying. */
 static bool check_privileges(void)
 {
 	char missing[MISSING_CAPABILITIES_SIZE];

@@ -22,13 +22,13 @@ static const struct flag flags[] = {
 	{0},
 };
 
-/* The data gathers in a draft beside the file, which it replaces only when it is whole. */
-static char destination[PATH_MAX], draft[PATH_MAX];
+/* Data goes to a temporary file in the same folder, which replaces FILE once it is complete. */
+static char destination[PATH_MAX], temp_path[PATH_MAX];
 
-static void discard_draft(void)
+static void discard_temp_file(void)
 {
-	if (*draft)
-		unlink(draft);
+	if (*temp_path)
+		unlink(temp_path);
 }
 
 static int folder_length(void)
@@ -38,36 +38,37 @@ static int folder_length(void)
 	return slash ? (int)(slash + 1 - destination) : 0;
 }
 
-static int create_named_draft(void)
+static int create_named_temp_file(void)
 {
-	snprintf(draft, sizeof(draft), "%.*s.suet-get-XXXXXX", folder_length(), destination);
-	return mkostemp(draft, O_CLOEXEC);
+	snprintf(temp_path, sizeof(temp_path), "%.*s.suet-get-XXXXXX", folder_length(),
+		 destination);
+	return mkostemp(temp_path, O_CLOEXEC);
 }
 
-/* One without a name goes with the process, however that ends. Not every file system has them. */
-static int create_draft(void)
+/* An O_TMPFILE vanishes however the process ends, but not every file system supports it. */
+static int create_temp_file(void)
 {
 	char folder[PATH_MAX];
 	int fd;
 
 	snprintf(folder, sizeof(folder), "%.*s.", folder_length(), destination);
 	fd = access(OWN_FILES, X_OK) ? -1 : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-	return fd < 0 ? create_named_draft() : fd;
+	return fd < 0 ? create_named_temp_file() : fd;
 }
 
-/* A link cannot replace a file, so the draft takes a free name on its way. */
-static bool name_draft(int fd)
+/* linkat() cannot replace a file, so the temporary file first gets an unused name. */
+static bool name_temp_file(int fd)
 {
 	char nameless[sizeof(OWN_FILES) + 16];
-	int placeholder = create_named_draft();
+	int placeholder = create_named_temp_file();
 
 	snprintf(nameless, sizeof(nameless), OWN_FILES "/%d", fd);
-	return placeholder >= 0 && !close(placeholder) && !unlink(draft) &&
-	       !linkat(AT_FDCWD, nameless, AT_FDCWD, draft, AT_SYMLINK_FOLLOW);
+	return placeholder >= 0 && !close(placeholder) && !unlink(temp_path) &&
+	       !linkat(AT_FDCWD, nameless, AT_FDCWD, temp_path, AT_SYMLINK_FOLLOW);
 }
 
 /* @existing describes the file that is to be replaced, or is NULL. */
-static FILE *open_draft(const char *path, const struct stat *existing)
+static FILE *open_temp_file(const char *path, const struct stat *existing)
 {
 	mode_t mask = umask(0);
 	int fd;
@@ -75,10 +76,10 @@ static FILE *open_draft(const char *path, const struct stat *existing)
 	umask(mask);
 	if (!realpath(path, destination))
 		snprintf(destination, sizeof(destination), "%s", path);
-	fd = create_draft();
+	fd = create_temp_file();
 	if (fd < 0)
 		return NULL;
-	atexit(discard_draft);
+	atexit(discard_temp_file);
 	/* Only root can keep another user's ownership. */
 	if (existing)
 		(void)!fchown(fd, existing->st_uid, existing->st_gid);
@@ -93,10 +94,10 @@ static FILE *open_output(const char *path)
 	if (!strcmp(path, "-"))
 		return stdout;
 	if (stat(path, &status))
-		return errno == ENOENT && *path ? open_draft(path, NULL) : NULL;
+		return errno == ENOENT && *path ? open_temp_file(path, NULL) : NULL;
 	if (!S_ISREG(status.st_mode))
 		return fopen(path, "we");
-	return access(path, W_OK) ? NULL : open_draft(path, &status);
+	return access(path, W_OK) ? NULL : open_temp_file(path, &status);
 }
 
 static bool commit_output(FILE *file)
@@ -105,10 +106,11 @@ static bool commit_output(FILE *file)
 		return !fflush(file);
 	if (!*destination)
 		return !fclose(file);
-	if (fflush(file) || fdatasync(fileno(file)) || !(*draft || name_draft(fileno(file))) ||
-	    fclose(file) || rename(draft, destination))
+	if (fflush(file) || fdatasync(fileno(file)) ||
+	    !(*temp_path || name_temp_file(fileno(file))) || fclose(file) ||
+	    rename(temp_path, destination))
 		return false;
-	*draft = '\0';
+	*temp_path = '\0';
 	return true;
 }
 

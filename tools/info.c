@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* suet info: what each device offers, and who is using it. It attaches nothing. */
+/* suet info: each device's capabilities, and who is using it. It attaches nothing. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -8,7 +8,7 @@
 #include "launch.h"
 #include "runtime.h"
 
-static int offer(char **operands)
+static int offer_job(char **operands)
 {
 	const struct passwd *user = launch_user(NULL);
 	struct suet_context *context;
@@ -38,5 +38,5 @@ const struct command job_command = {
 	.details =
 		"They find it by themselves. Those that have joined carry on when the offer ends.\n",
 	.flags = {launch_flags, job_flags},
-	.run = offer,
+	.run = offer_job,
 };

@@ -6,7 +6,7 @@
 
 static atomic_bool stopping;
 
-static void note_stop(int signal_number)
+static void request_stop(int signal_number)
 {
 	(void)signal_number;
 	stopping = true;
@@ -14,7 +14,7 @@ static void note_stop(int signal_number)
 
 void catch_stop_signals(void)
 {
-	const struct sigaction action = {.sa_handler = note_stop};
+	const struct sigaction action = {.sa_handler = request_stop};
 	struct sigaction hangup;
 
 	sigaction(SIGINT, &action, NULL);

@@ -13,7 +13,7 @@ static inline double gbit_per_s(uint64_t bytes, duration_t elapsed)
 	return 8.0 * (double)bytes / (double)max_u64(elapsed, 1);
 }
 
-/* From now on SIGINT, SIGTERM and SIGHUP only interrupt system calls and make a note. */
+/* From now on SIGINT, SIGTERM and SIGHUP only interrupt system calls and set a flag. */
 void catch_stop_signals(void);
 bool stop_requested(void);
 

@@ -166,7 +166,7 @@ void check_qpn_flag(uint64_t qpn)
 		die_of_usage("--qpn 0x%" PRIx64 " %s", qpn, qpn_fault(qpn));
 }
 
-static bool prefix_holds(const struct suet_prefix *prefix, const struct in6_addr *address)
+static bool prefix_contains(const struct suet_prefix *prefix, const struct in6_addr *address)
 {
 	for (unsigned int bit = 0; bit < prefix->length; bit++)
 		if ((prefix->address.raw[bit / 8] ^ address->s6_addr[bit / 8]) & 0x80 >> bit % 8)
@@ -181,7 +181,7 @@ static void check_allowed(const struct in6_addr *peer)
 	bool allowed = !settings.allowed.count;
 
 	for (size_t i = 0; i < settings.allowed.count; i++)
-		allowed |= prefix_holds(&prefixes[i], peer);
+		allowed |= prefix_contains(&prefixes[i], peer);
 	free(prefixes);
 	if (!allowed && !address_is_own(peer))
 		die_of_usage("%s is outside --allow", address_format(peer).text);

@@ -55,8 +55,8 @@ struct suet_cm_attr {
 struct suet_cm *suet_cm_open(struct suet_context *context, const struct suet_cm_attr *attr,
 			     size_t attr_size);
 /*
- * Waits up to a second for farewells to arrive, and frees the manager. Close it before its context.
- * EBUSY: an id that the application has been given remains.
+ * Waits up to a second for close requests to arrive, and frees the manager. Close it before its
+ * context. EBUSY: an id that the application has been given remains.
  */
 int suet_cm_close(struct suet_cm *cm);
 

@@ -104,7 +104,7 @@ enum suet_open_flags {
 	SUET_OPEN_NO_EXTENSIONS = 1 << 2,
 	SUET_OPEN_NO_PACK = 1 << 3,
 	/*
-	 * Offers only what both existing RU drivers offer: RU QPs with one SGE and 64-bit remote
+	 * Allows only what both existing RU drivers have: RU QPs with one SGE and 64-bit remote
 	 * keys, and no order, atomics, inline data, SRQs, RC or UD. Also set by SUET_STRICT=1.
 	 */
 	SUET_OPEN_STRICT = 1 << 4,
@@ -131,7 +131,7 @@ struct suet_open_attr {
 	uint8_t dscp_mask;    /* 1 << class, for each member of dscp that is given */
 	uint8_t dscp[6];
 	uint64_t link_rate;	   /* bits per second, for congestion control */
-	uint64_t unexpected_bytes; /* of messages kept until a receive is posted; 4 MiB */
+	uint64_t unexpected_bytes; /* to buffer unexpected messages; 4 MiB */
 	uint64_t chaos_seed;
 };
 
@@ -153,7 +153,7 @@ struct suet_context *suet_open_device(struct suet_device *device);
 struct suet_context *suet_open_device_ex(const char *name, const struct suet_open_attr *attr,
 					 size_t attr_size);
 /*
- * Sends the acknowledgements that are owed, lingers for a bounded moment, and frees the context
+ * Sends any pending acknowledgements, lingers for a bounded time, and frees the context
  * with every object that is left in it. Returns 0.
  */
 int suet_close_device(struct suet_context *context);
@@ -161,7 +161,7 @@ int suet_close_device(struct suet_context *context);
 enum suet_context_flags {
 	SUET_CONTEXT_MULTI_BUFFER = 1 << 0, /* frames may span AF_XDP buffers */
 	SUET_CONTEXT_ADOPTED = 1 << 1,	    /* the XDP program was attached with `ip link` */
-	SUET_CONTEXT_SINGLE_COPY = 1 << 2,  /* cma is on offer to same-host peers */
+	SUET_CONTEXT_SINGLE_COPY = 1 << 2,  /* same-host peers may use cma */
 	SUET_CONTEXT_PRIVILEGED = 1 << 3,   /* may allocate jobs and write their tables */
 };
 

@@ -189,7 +189,7 @@ struct suet_qp_semantics {
 
 /*
  * Says the most that a QP of @qp_type can be asked for. A QP gets no order and no usage flag unless
- * it asks. EOPNOTSUPP: the type is not offered. EINVAL: a bad port, GID, type or size.
+ * it asks. EOPNOTSUPP: the type is not supported. EINVAL: a bad port, GID, type or size.
  */
 int suet_query_qp_semantics(struct suet_context *context, enum suet_qp_type qp_type,
 			    uint32_t port_num, uint8_t sgid_index,
@@ -219,7 +219,7 @@ enum suet_qp_create_flags {
 	SUET_QP_CREATE_SOURCE_QPN = 1 << 10,
 	/*
 	 * RU only. Untagged sends that find no receive are treated like tagged ones: small ones are
-	 * kept here, and a held one does not hold back those that follow it.
+	 * buffered as unexpected messages, and a deferred one does not block later ones.
 	 */
 	SUET_QP_CREATE_KEEP_UNEXPECTED = 1 << 24,
 };
@@ -270,7 +270,7 @@ struct suet_qp *suet_create_qp(struct suet_pd *pd, struct suet_qp_init_attr *att
  * PIDonFEP, which no other PD may use. Those that the library picks are high ones. A QP without a
  * job key sends under the job that the context imported, or else under JobID 0.
  *
- * EINVAL: a size or semantics beyond the offer, reserved bits, a relative QPN without a job key, a
+ * EINVAL: an unsupported size or semantics, reserved bits, a relative QPN without a job key, a
  * second PIDonFEP, or an object of another PD or context. EADDRINUSE: the QPN or its PIDonFEP is
  * taken. EACCES: the PIDonFEP is not among those granted. ENOSPC: too many QPs.
  */
@@ -306,7 +306,7 @@ enum suet_qp_limits_mask {
 struct suet_qp_limits {
 	uint32_t comp_mask;
 	uint32_t timeout_ms;	  /* of a request without progress; not 0 */
-	uint32_t hold_timeout_ms; /* of a send that waits for the peer to post a receive */
+	uint32_t hold_timeout_ms; /* of a deferred send, which waits for a receive */
 	uint32_t window;	  /* requests under way at once, while the rest wait; not 0 */
 };
 

@@ -126,8 +126,9 @@ int suet_wr_complete(struct suet_qp_ex *qp);
 void suet_wr_abort(struct suet_qp_ex *qp);
 
 /*
- * Sends. One that finds no receive is kept by the target if it is small and tagged. Otherwise it is
- * held at the sender until the target posts one, or until the QP's hold timeout. On UD it is lost.
+ * Sends. One that finds no receive is buffered by the target as an unexpected message if it is
+ * small and tagged. Otherwise it is deferred: it waits at the sender until the target posts a
+ * receive, or for the QP's hold_timeout_ms. On UD it is lost.
  */
 void suet_wr_send(struct suet_qp_ex *qp);
 void suet_wr_send_imm(struct suet_qp_ex *qp, __be32 imm_data);

@@ -9,7 +9,7 @@
  * Threads. Any call may be made from any thread at any time, except on an object that another
  * thread is destroying.
  *
- * Progress. The engine runs inside the calls that post and poll. While the application stays away
+ * Progress. The engine runs inside the calls that post and poll. While the application makes none,
  * a thread of the context takes over, so a target need not poll for a peer's RDMA to finish.
  *
  * Fork. The parent carries on. The child holds nothing of the parent's contexts and must not use

@@ -13,19 +13,19 @@
 
 struct worker_record {
 	/* Odd while the worker is reachable. It moves before a kill, and after a restart. */
-	atomic_uint life;
+	atomic_uint epoch;
 	atomic_ullong checked_operations, checked_bytes, excused_failures;
 };
 
-struct ledger {
+struct shared_state {
 	struct worker_record workers[JOBS][RANKS];
 	atomic_bool winding_down;
 	atomic_uint quiet; /* workers that have wound down */
 };
 
-struct assignment {
+struct worker_args {
 	const struct net *net;
-	struct ledger *ledger;
+	struct shared_state *shared;
 	unsigned int job, rank;
 	uint64_t seed;
 };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
  * Several jobs exchange checked traffic while the network misbehaves and processes are stopped and
- * killed. SOAK_SECONDS sets the length, and SOAK_SEED the order of the mishaps.
+ * killed. SOAK_SECONDS sets the length, and SOAK_SEED the order of the faults.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,18 +12,18 @@
 
 #define REPORT_EVERY (30 * SECOND)
 
-enum mishap {
-	WEATHER,
+enum fault {
+	IMPAIR,
 	KILL,
 	PAUSE,
 	FLAP,
-	MISHAPS
+	FAULTS
 };
 
 static struct net net;
-static struct ledger *ledger;
+static struct shared_state *shared;
 static struct peer workers[JOBS][RANKS];
-static unsigned int mishaps[MISHAPS];
+static unsigned int faults[FAULTS];
 static uint64_t seed;
 
 static uint64_t setting(const char *name, uint64_t otherwise)
@@ -48,18 +48,18 @@ static void check_children(void)
 	siginfo_t child = {0};
 
 	assert_int_equal(waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT), 0);
-	assert_true(!child.si_pid || ledger->quiet == JOBS * RANKS);
+	assert_true(!child.si_pid || shared->quiet == JOBS * RANKS);
 }
 
-static void hire(unsigned int job, unsigned int rank)
+static void start_worker(unsigned int job, unsigned int rank)
 {
-	struct assignment assignment = {&net, ledger, job, rank, random_next(&seed)};
+	struct worker_args worker_args = {&net, shared, job, rank, random_next(&seed)};
 
-	peer_start(&workers[job][rank], work, &assignment);
-	eventually((check_children(), ledger->workers[job][rank].life % 2));
+	peer_start(&workers[job][rank], work, &worker_args);
+	eventually((check_children(), shared->workers[job][rank].epoch % 2));
 }
 
-static void change_weather(void)
+static void change_impairment(void)
 {
 	static const double losses[] = {0, 0.1, 1, 10};
 
@@ -74,20 +74,20 @@ static void change_weather(void)
 					 });
 }
 
-static void inflict(enum mishap mishap)
+static void inject(enum fault fault)
 {
 	unsigned int job = below(JOBS), rank = below(RANKS), port = below(2);
 	duration_t length = below(500) * MILLISECOND;
 
-	mishaps[mishap]++;
-	if (mishap == WEATHER) {
-		change_weather();
-	} else if (mishap == KILL) {
-		ledger->workers[job][rank].life++;
+	faults[fault]++;
+	if (fault == IMPAIR) {
+		change_impairment();
+	} else if (fault == KILL) {
+		shared->workers[job][rank].epoch++;
 		peer_kill(&workers[job][rank]);
 		test_sleep(below(2) ? length : 0);
-		hire(job, rank);
-	} else if (mishap == PAUSE) {
+		start_worker(job, rank);
+	} else if (fault == PAUSE) {
 		peer_pause(&workers[job][rank]);
 		test_sleep(length);
 		peer_resume(&workers[job][rank]);
@@ -103,7 +103,7 @@ static void report(duration_t elapsed)
 	unsigned long long operations = 0, bytes = 0, excused = 0;
 
 	for (unsigned int i = 0; i < JOBS * RANKS; i++) {
-		struct worker_record *record = &ledger->workers[i / RANKS][i % RANKS];
+		struct worker_record *record = &shared->workers[i / RANKS][i % RANKS];
 
 		operations += record->checked_operations;
 		bytes += record->checked_bytes;
@@ -111,8 +111,8 @@ static void report(duration_t elapsed)
 	}
 	printf("# %4u s: %llu operations and %llu MiB checked; %u kills, which failed %llu "
 	       "requests; %u pauses; %u flaps\n",
-	       (unsigned int)(elapsed / SECOND), operations, bytes >> 20, mishaps[KILL], excused,
-	       mishaps[PAUSE], mishaps[FLAP]);
+	       (unsigned int)(elapsed / SECOND), operations, bytes >> 20, faults[KILL], excused,
+	       faults[PAUSE], faults[FLAP]);
 	fflush(stdout);
 }
 
@@ -124,27 +124,27 @@ static void every_byte_and_completion_is_right_whatever_happens(void **state)
 	(void)state;
 	seed = setting("SOAK_SEED", 1);
 	net_path(&net, (struct net_shape){0});
-	ledger = mmap(NULL, sizeof(*ledger), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		      0);
-	assert_true(ledger != MAP_FAILED);
+	assert_true(shared != MAP_FAILED);
 	for (unsigned int i = 0; i < JOBS * RANKS; i++)
-		hire(i / RANKS, i % RANKS);
+		start_worker(i / RANKS, i % RANKS);
 
 	start = test_now();
-	for (unsigned int round = 0; (elapsed = test_now() - start) < length || round < MISHAPS;
+	for (unsigned int round = 0; (elapsed = test_now() - start) < length || round < FAULTS;
 	     round++) {
-		inflict(round < MISHAPS ? round : below(MISHAPS));
+		inject(round < FAULTS ? round : below(FAULTS));
 		test_sleep(below(length > REPORT_EVERY ? 2000 : 500) * MILLISECOND);
 		check_children();
 		if (elapsed - reported >= REPORT_EVERY)
 			report(reported = elapsed);
 	}
 
-	ledger->winding_down = true;
-	eventually((check_children(), ledger->quiet == JOBS * RANKS));
+	shared->winding_down = true;
+	eventually((check_children(), shared->quiet == JOBS * RANKS));
 	for (unsigned int i = 0; i < JOBS * RANKS; i++) {
 		peer_finish(&workers[i / RANKS][i % RANKS]);
-		assert_true(ledger->workers[i / RANKS][i % RANKS].checked_operations > 0);
+		assert_true(shared->workers[i / RANKS][i % RANKS].checked_operations > 0);
 	}
 	report(elapsed);
 	net_close(&net);

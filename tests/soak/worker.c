@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
- * A worker keeps several lanes busy towards each other rank of its job. A lane owns a slot of its
+ * A worker keeps several flows busy towards each other rank of its job. A flow owns a slot of its
  * target's memory and has one request under way, so it always knows what the slot must hold. Only
  * the target's death excuses a failure or a surprise.
  */
@@ -11,10 +11,10 @@
 
 #include "soak/soak.h"
 
-#define LANES_PER_PEER 4
-#define LANES (RANKS * LANES_PER_PEER)
+#define FLOWS_PER_PEER 4
+#define FLOWS (RANKS * FLOWS_PER_PEER)
 #define SLOT_SIZE ((size_t)128 << 10)
-#define RECEIVES 4 /* few, so that sends are often held */
+#define RECEIVES 4 /* few, so that sends are often deferred */
 #define CONSTANT_SEED 1
 #define REGION_KEY 1
 #define IDEMPOTENT_KEY (2 | SUET_KEY_IDEMPOTENT_SAFE)
@@ -33,16 +33,16 @@ enum step {
 };
 
 /* Starts every send. The rest is the pattern of its seed. */
-struct letter {
+struct header {
 	uint64_t seed, sequence, last_delivered;
-	uint32_t length, lane, sender_life, target_life;
+	uint32_t length, flow, sender_epoch, target_epoch;
 };
 
-struct lane {
+struct flow {
 	bool busy, may_be_stale;
 	enum step step;
 	instant_t started;
-	unsigned int target_life;
+	unsigned int target_epoch;
 	uint64_t seed;
 	size_t length;
 	bool knows_count;
@@ -50,29 +50,30 @@ struct lane {
 	uint64_t sequence, last_delivered;
 };
 
-/* What peers reach. A dead sender's requests may still be arriving, so its heir has other slots. */
+/* What peers reach. A dead sender's requests may still be arriving, so a restart uses other slots.
+ */
 struct exposed {
-	_Alignas(8) uint8_t slots[2][LANES][SLOT_SIZE];
-	uint64_t counts[2][LANES];
+	_Alignas(8) uint8_t slots[2][FLOWS][SLOT_SIZE];
+	uint64_t counts[2][FLOWS];
 };
 
 static struct {
 	struct exposed exposed;
 	uint8_t constant[SLOT_SIZE];
-	_Alignas(8) uint8_t staging[LANES][SLOT_SIZE];
-	uint8_t inbox[RECEIVES][SLOT_SIZE];
+	_Alignas(8) uint8_t staging[FLOWS][SLOT_SIZE];
+	uint8_t receive_buffers[RECEIVES][SLOT_SIZE];
 } memory;
 
-static struct assignment self;
+static struct worker_args self;
 static struct worker_record *records;
-static unsigned int life;
+static unsigned int epoch;
 static struct suet_cq *cq;
 static struct suet_qp *qp;
 static struct suet_ah_ex *peers[RANKS];
 static uint32_t lkey;
-static struct lane lanes[LANES];
-static unsigned int lives_reached[RANKS][STEPS];
-static struct letter last_letters[LANES];
+static struct flow flows[FLOWS];
+static unsigned int epochs_reached[RANKS][STEPS];
+static struct header last_headers[FLOWS];
 static char doing[160];
 
 static void show_counters(void)
@@ -137,7 +138,7 @@ static void create_qp(struct suet_pd *pd)
 	struct suet_qp_init_attr_ex attr = {
 		.send_cq = cq,
 		.recv_cq = cq,
-		.cap = {LANES, RECEIVES, 1, 1, 0},
+		.cap = {FLOWS, RECEIVES, 1, 1, 0},
 		.qp_type = SUET_QPT_RU,
 		.sq_sig_all = 1,
 		.comp_mask = SUET_QP_INIT_ATTR_PD | SUET_QP_INIT_ATTR_JKEY |
@@ -173,47 +174,47 @@ static void address_peers(struct suet_pd *pd)
 
 static void post_receive(uint64_t index)
 {
-	struct suet_sge sge = {(uintptr_t)memory.inbox[index], SLOT_SIZE, lkey};
+	struct suet_sge sge = {(uintptr_t)memory.receive_buffers[index], SLOT_SIZE, lkey};
 	struct suet_recv_wr request = {.wr_id = index, .sg_list = &sge, .num_sge = 1}, *bad;
 
 	require(!suet_post_recv(qp, &request, &bad));
 }
 
-/* The number by which the target knows lane @index. */
-static unsigned int remote_lane(unsigned int index)
+/* The number by which the target knows flow @index. */
+static unsigned int remote_flow(unsigned int index)
 {
-	return self.rank * LANES_PER_PEER + index % LANES_PER_PEER;
+	return self.rank * FLOWS_PER_PEER + index % FLOWS_PER_PEER;
 }
 
-static void write_letter(struct lane *lane, unsigned int index)
+static void write_message(struct flow *flow, unsigned int index)
 {
-	struct letter letter = {lane->seed,	  ++lane->sequence,   lane->last_delivered,
-				lane->length,	  remote_lane(index), life,
-				lane->target_life};
+	struct header header = {flow->seed,	   ++flow->sequence,   flow->last_delivered,
+				flow->length,	   remote_flow(index), epoch,
+				flow->target_epoch};
 
-	memcpy(memory.staging[index], &letter, sizeof(letter));
-	pattern_fill(memory.staging[index] + sizeof(letter), lane->length - sizeof(letter),
-		     lane->seed);
+	memcpy(memory.staging[index], &header, sizeof(header));
+	pattern_fill(memory.staging[index] + sizeof(header), flow->length - sizeof(header),
+		     flow->seed);
 }
 
-static void build(struct suet_qp_ex *builder, struct lane *lane, unsigned int index)
+static void build(struct suet_qp_ex *builder, struct flow *flow, unsigned int index)
 {
-	size_t slot = offsetof(struct exposed, slots[life / 2 % 2][remote_lane(index)]);
-	size_t count = offsetof(struct exposed, counts[life / 2 % 2][remote_lane(index)]);
+	size_t slot = offsetof(struct exposed, slots[epoch / 2 % 2][remote_flow(index)]);
+	size_t count = offsetof(struct exposed, counts[epoch / 2 % 2][remote_flow(index)]);
 	uint8_t *staging = memory.staging[index];
 
-	if (lane->step <= CHAIN)
-		pattern_fill(staging, lane->length, lane->seed);
+	if (flow->step <= CHAIN)
+		pattern_fill(staging, flow->length, flow->seed);
 	else
-		memset(staging, 0, lane->length);
-	switch (lane->step) {
+		memset(staging, 0, flow->length);
+	switch (flow->step) {
 	case CHAIN:
 		suet_wr_chain_write(builder, REGION_KEY);
 		suet_wr_set_stride(builder, lkey,
 				   &(struct suet_stride){{(uintptr_t)staging, slot, PIECE_SIZE, 0},
 							 PIECE_SIZE,
 							 PIECE_SIZE,
-							 lane->length / PIECE_SIZE,
+							 flow->length / PIECE_SIZE,
 							 0});
 		return;
 	case WRITE:
@@ -229,126 +230,126 @@ static void build(struct suet_qp_ex *builder, struct lane *lane, unsigned int in
 		suet_wr_atomic_fetch_add(builder, REGION_KEY, count, 1);
 		break;
 	default:
-		write_letter(lane, index);
+		write_message(flow, index);
 		suet_wr_send(builder);
 	}
-	suet_wr_set_sge(builder, lkey, (uintptr_t)staging, lane->length);
+	suet_wr_set_sge(builder, lkey, (uintptr_t)staging, flow->length);
 }
 
-static void choose(struct lane *lane)
+static void choose(struct flow *flow)
 {
 	do
-		lane->step = random_next(&self.seed) % STEPS;
-	while (lane->step == READ_BACK);
-	lane->seed = random_next(&self.seed);
+		flow->step = random_next(&self.seed) % STEPS;
+	while (flow->step == READ_BACK);
+	flow->seed = random_next(&self.seed);
 	/* Every order of magnitude is as likely as the next. */
-	lane->length = random_next(&self.seed) % (SLOT_SIZE >> random_next(&self.seed) % 16);
-	if (lane->step == CHAIN)
-		lane->length = max_u64(lane->length / PIECE_SIZE, 1) * PIECE_SIZE;
-	else if (lane->step == ADD)
-		lane->length = sizeof(uint64_t);
-	else if (lane->step == SEND)
-		lane->length = max_u64(lane->length, sizeof(struct letter));
+	flow->length = random_next(&self.seed) % (SLOT_SIZE >> random_next(&self.seed) % 16);
+	if (flow->step == CHAIN)
+		flow->length = max_u64(flow->length / PIECE_SIZE, 1) * PIECE_SIZE;
+	else if (flow->step == ADD)
+		flow->length = sizeof(uint64_t);
+	else if (flow->step == SEND)
+		flow->length = max_u64(flow->length, sizeof(struct header));
 }
 
 static void start(struct suet_qp_ex *builder, unsigned int index)
 {
-	unsigned int target_life = records[index / LANES_PER_PEER].life;
-	struct lane *lane = &lanes[index];
+	unsigned int target_epoch = records[index / FLOWS_PER_PEER].epoch;
+	struct flow *flow = &flows[index];
 
-	if (target_life % 2 == 0)
+	if (target_epoch % 2 == 0)
 		return;
-	if (target_life != lane->target_life)
-		*lane = (struct lane){
-			.target_life = target_life, .step = STEPS, .sequence = lane->sequence};
-	if (lane->step <= CHAIN)
-		lane->step = READ_BACK;
+	if (target_epoch != flow->target_epoch)
+		*flow = (struct flow){
+			.target_epoch = target_epoch, .step = STEPS, .sequence = flow->sequence};
+	if (flow->step <= CHAIN)
+		flow->step = READ_BACK;
 	else
-		choose(lane);
-	lane->busy = true;
-	lane->may_be_stale =
-		target_life > 1 && lives_reached[index / LANES_PER_PEER][lane->step] != target_life;
-	lane->started = test_now();
+		choose(flow);
+	flow->busy = true;
+	flow->may_be_stale = target_epoch > 1 &&
+			     epochs_reached[index / FLOWS_PER_PEER][flow->step] != target_epoch;
+	flow->started = test_now();
 	builder->wr_id = index;
-	build(builder, lane, index);
-	suet_wr_set_ru_addr(builder, peers[index / LANES_PER_PEER], 0);
+	build(builder, flow, index);
+	suet_wr_set_ru_addr(builder, peers[index / FLOWS_PER_PEER], 0);
 }
 
 static void describe(unsigned int index, const char *outcome)
 {
 	static const char *const names[] = {"write", "chain", "read back", "read", "add", "send"};
-	const struct lane *lane = &lanes[index];
+	const struct flow *flow = &flows[index];
 
 	snprintf(doing, sizeof(doing), "%s of %zu bytes to rank %u, %ju ms old: %s",
-		 names[lane->step], lane->length, index / LANES_PER_PEER,
-		 (uintmax_t)((test_now() - lane->started) / MILLISECOND), outcome);
+		 names[flow->step], flow->length, index / FLOWS_PER_PEER,
+		 (uintmax_t)((test_now() - flow->started) / MILLISECOND), outcome);
 }
 
 /*
  * The first requests after a restart may go out on a connection to the dead process. If one is lost
  * and sent again, nobody can tell whether that process executed it.
  */
-static bool is_excused(const struct lane *lane, const struct suet_wc *wc)
+static bool is_excused(const struct flow *flow, const struct suet_wc *wc)
 {
-	return records[wc->wr_id / LANES_PER_PEER].life != lane->target_life ||
-	       (wc->vendor_err == SUET_CAUSE_PEER_RESTARTED && lane->may_be_stale);
+	return records[wc->wr_id / FLOWS_PER_PEER].epoch != flow->target_epoch ||
+	       (wc->vendor_err == SUET_CAUSE_PEER_RESTARTED && flow->may_be_stale);
 }
 
 static void check_request(const struct suet_wc *wc)
 {
-	struct lane *lane = &lanes[wc->wr_id];
+	struct flow *flow = &flows[wc->wr_id];
 	const uint8_t *staging = memory.staging[wc->wr_id];
 	uint64_t count;
 
-	require(lane->busy);
-	lane->busy = false;
+	require(flow->busy);
+	flow->busy = false;
 	describe(wc->wr_id, suet_wc_cause_str(wc->vendor_err));
-	if (is_excused(lane, wc)) {
-		lane->target_life = 0;
+	if (is_excused(flow, wc)) {
+		flow->target_epoch = 0;
 		records[self.rank].excused_failures += !!wc->status;
 		return;
 	}
 	require(wc->status == SUET_WC_SUCCESS);
-	lives_reached[wc->wr_id / LANES_PER_PEER][lane->step] = lane->target_life;
-	if (lane->step == READ_BACK || lane->step == READ_CONSTANT)
-		require(pattern_match(staging, lane->length,
-				      lane->step == READ_BACK
-					      ? lane->seed
-					      : CONSTANT_SEED + self.job) == lane->length);
-	if (lane->step == ADD) {
+	epochs_reached[wc->wr_id / FLOWS_PER_PEER][flow->step] = flow->target_epoch;
+	if (flow->step == READ_BACK || flow->step == READ_CONSTANT)
+		require(pattern_match(staging, flow->length,
+				      flow->step == READ_BACK
+					      ? flow->seed
+					      : CONSTANT_SEED + self.job) == flow->length);
+	if (flow->step == ADD) {
 		memcpy(&count, staging, sizeof(count));
-		require(!lane->knows_count || count == lane->count + 1);
-		lane->knows_count = true;
-		lane->count = count;
+		require(!flow->knows_count || count == flow->count + 1);
+		flow->knows_count = true;
+		flow->count = count;
 	}
-	if (lane->step == SEND)
-		lane->last_delivered = lane->sequence;
+	if (flow->step == SEND)
+		flow->last_delivered = flow->sequence;
 	records[self.rank].checked_operations++;
-	records[self.rank].checked_bytes += lane->length;
+	records[self.rank].checked_bytes += flow->length;
 }
 
-static void check_letter(const struct suet_wc_ex *completion)
+static void check_message(const struct suet_wc_ex *completion)
 {
-	const uint8_t *bytes = memory.inbox[completion->wc.wr_id];
-	struct letter letter, *last;
+	const uint8_t *bytes = memory.receive_buffers[completion->wc.wr_id];
+	struct header header, *last;
 
 	snprintf(doing, sizeof(doing), "receive: %s", suet_wc_cause_str(completion->wc.vendor_err));
 	if (completion->wc.vendor_err == SUET_CAUSE_SENDER_GAVE_UP)
 		return;
 	require(completion->wc.status == SUET_WC_SUCCESS && completion->job_id == self.job + 1);
-	memcpy(&letter, bytes, sizeof(letter));
-	require(letter.length == completion->wc.byte_len && letter.lane < LANES);
-	require(pattern_match(bytes + sizeof(letter), letter.length - sizeof(letter),
-			      letter.seed) == letter.length - sizeof(letter));
+	memcpy(&header, bytes, sizeof(header));
+	require(header.length == completion->wc.byte_len && header.flow < FLOWS);
+	require(pattern_match(bytes + sizeof(header), header.length - sizeof(header),
+			      header.seed) == header.length - sizeof(header));
 
-	last = &last_letters[letter.lane];
-	if (letter.sender_life < last->sender_life)
+	last = &last_headers[header.flow];
+	if (header.sender_epoch < last->sender_epoch)
 		return;
-	if (letter.sender_life > last->sender_life)
+	if (header.sender_epoch > last->sender_epoch)
 		last->sequence = 0;
-	require(letter.sequence > last->sequence);
-	require(letter.target_life != life || letter.last_delivered <= last->sequence);
-	*last = letter;
+	require(header.sequence > last->sequence);
+	require(header.target_epoch != epoch || header.last_delivered <= last->sequence);
+	*last = header;
 }
 
 static void reap(void)
@@ -361,26 +362,26 @@ static void reap(void)
 			check_request(&completion.wc);
 			continue;
 		}
-		check_letter(&completion);
+		check_message(&completion);
 		post_receive(completion.wc.wr_id);
 	}
 }
 
-/* Returns how many lanes are busy. */
+/* Returns how many flows are busy. */
 static unsigned int refill(bool winding_down)
 {
 	struct suet_qp_ex *builder = suet_qp_to_qp_ex(qp);
 	unsigned int busy = 0;
 
 	suet_wr_start(builder);
-	for (unsigned int index = 0; index < LANES; index++) {
-		if (!lanes[index].busy && !winding_down && index / LANES_PER_PEER != self.rank)
+	for (unsigned int index = 0; index < FLOWS; index++) {
+		if (!flows[index].busy && !winding_down && index / FLOWS_PER_PEER != self.rank)
 			start(builder, index);
-		if (lanes[index].busy && test_now() - lanes[index].started > PATIENCE) {
+		if (flows[index].busy && test_now() - flows[index].started > PATIENCE) {
 			describe(index, "no completion");
 			report("completing in bounded time", __LINE__);
 		}
-		busy += lanes[index].busy;
+		busy += flows[index].busy;
 	}
 	require(!suet_wr_complete(builder));
 	return busy;
@@ -393,24 +394,24 @@ void work(struct peer *supervisor, void *argument)
 	bool winding_down;
 
 	(void)supervisor;
-	self = *(struct assignment *)argument;
-	records = self.ledger->workers[self.job];
+	self = *(struct worker_args *)argument;
+	records = self.shared->workers[self.job];
 	net_enter(host_of(self.rank));
 	require(context = suet_open_device_ex(NET_DEVICE, NULL, 0));
 	require(pd = suet_alloc_pd(context));
-	require(cq = suet_create_cq(context, LANES + RECEIVES, NULL, NULL, 0));
+	require(cq = suet_create_cq(context, FLOWS + RECEIVES, NULL, NULL, 0));
 	register_memory(pd);
 	create_qp(pd);
 	address_peers(pd);
 	for (uint64_t index = 0; index < RECEIVES; index++)
 		post_receive(index);
-	life = ++records[self.rank].life;
+	epoch = ++records[self.rank].epoch;
 
 	do {
 		reap();
-		winding_down = self.ledger->winding_down;
+		winding_down = self.shared->winding_down;
 	} while (refill(winding_down) || !winding_down);
-	for (self.ledger->quiet++; self.ledger->quiet < JOBS * RANKS;)
+	for (self.shared->quiet++; self.shared->quiet < JOBS * RANKS;)
 		reap();
 	require(!suet_close_device(context));
 }

@@ -10,7 +10,7 @@
 #include "dissect.h"
 
 /* Ethernet, IPv6 and UDP. */
-#define LONGEST_ENVELOPE 62
+#define LONGEST_ENCAP 62
 
 static uint64_t udp_port = UET_UDP_PORT, ip_protocol = UET_IP_PROTO;
 static bool expand, no_crc;
@@ -30,16 +30,16 @@ static bool decode_frame(const struct framing *framing, uint64_t number,
 {
 	const struct frame_format format = {udp_port, ip_protocol, !no_crc};
 	struct cursor packet = {bytes, record->caplen, max_u32(record->caplen, record->len)};
-	struct envelope envelope;
+	struct encap encap;
 
-	if (!envelope_open(&envelope, framing, &format, &packet))
+	if (!encap_open(&encap, framing, &format, &packet))
 		return false;
 	printf("%" PRIu64 " %lld.%06ld", number, (long long)record->ts.tv_sec,
 	       (long)record->ts.tv_usec);
-	envelope_print(&envelope);
+	encap_print(&encap);
 	printf(" |");
 	dissect_headers(&packet);
-	puts(envelope.damaged ? " [bad CRC, or trimmed]" : "");
+	puts(encap.damaged ? " [bad CRC, or trimmed]" : "");
 	if (expand)
 		dissect_contents(&packet);
 	return true;
@@ -71,7 +71,7 @@ static int decode(char **operands)
 		    pcap_datalink_val_to_description_or_dlt(pcap_datalink(capture)));
 	while ((result = pcap_next_ex(capture, &record, &bytes)) == 1) {
 		found += decode_frame(framing, ++frames, record, bytes);
-		stubs += record->caplen < min_u32(record->len, LONGEST_ENVELOPE);
+		stubs += record->caplen < min_u32(record->len, LONGEST_ENCAP);
 	}
 	/* A capture whose writer was killed ends inside a frame, and is good up to there. */
 	if (result == PCAP_ERROR && feof(file))

@@ -7,27 +7,28 @@
 #include "names.h"
 #include "wire/extension.h"
 
-/* Each word brings a space of its own. */
+/* Each word is printed with a leading space. */
 #define INDENT "   "
 
 /* A decoded packet. Its payload lies in the datagram, and is the part that was captured. */
-struct specimen {
+struct decoded_packet {
 	struct datagram datagram;
 	struct uet_packet packet;
 	size_t missing; /* bytes that the capture left out */
 };
 
 /* A packet that is taken for trimmed needs, and gives, only its PDS header. */
-static bool decode(struct specimen *specimen, const struct cursor *bytes, enum trimming trimming)
+static bool decode(struct decoded_packet *decoded_packet, const struct cursor *bytes,
+		   enum trimming trimming)
 {
-	specimen->datagram = (struct datagram){
+	decoded_packet->datagram = (struct datagram){
 		.trimming = trimming,
 		.piece_count = 1,
 		.length = bytes->captured,
 		.pieces = {{(void *)bytes->bytes, bytes->captured}},
 	};
-	specimen->missing = bytes->length - bytes->captured;
-	return packet_decode(&specimen->datagram, &specimen->packet);
+	decoded_packet->missing = bytes->length - bytes->captured;
+	return packet_decode(&decoded_packet->datagram, &decoded_packet->packet);
 }
 
 static void print_name(const char *label, enum field field, unsigned int value)
@@ -207,9 +208,9 @@ static bool print_if_atomic(const struct ses_request *request, struct payload *p
 	return true;
 }
 
-static void print_ses(struct specimen *specimen)
+static void print_ses(struct decoded_packet *decoded_packet)
 {
-	struct uet_packet *packet = &specimen->packet;
+	struct uet_packet *packet = &decoded_packet->packet;
 	bool whole = true;
 
 	if (pds_has_request(&packet->pds))
@@ -221,15 +222,15 @@ static void print_ses(struct specimen *specimen)
 	else if (pds_has_request(&packet->pds))
 		whole = print_if_atomic(&packet->request, &packet->payload);
 	if (!whole)
-		print_early_end(specimen->missing);
-	else if (packet->payload.length + specimen->missing)
-		printf(" payload=%zu", packet->payload.length + specimen->missing);
+		print_early_end(decoded_packet->missing);
+	else if (packet->payload.length + decoded_packet->missing)
+		printf(" payload=%zu", packet->payload.length + decoded_packet->missing);
 }
 
 void dissect_headers(const struct cursor *bytes)
 {
-	struct specimen specimen;
-	const struct pds_header *pds = &specimen.packet.pds;
+	struct decoded_packet decoded_packet;
+	const struct pds_header *pds = &decoded_packet.packet.pds;
 	uint16_t prologue;
 
 	if (bytes->captured < sizeof(prologue)) {
@@ -240,7 +241,7 @@ void dissect_headers(const struct cursor *bytes)
 	print_name("", FIELD_PDS_TYPE, UET_PROLOGUE_TYPE(prologue));
 	if (!uet_pds_size(prologue))
 		return;
-	if (!decode(&specimen, bytes, TRIM_IN_FABRIC)) {
+	if (!decode(&decoded_packet, bytes, TRIM_IN_FABRIC)) {
 		print_fault(bytes, uet_pds_size(prologue), "wrong next header");
 		return;
 	}
@@ -248,8 +249,8 @@ void dissect_headers(const struct cursor *bytes)
 	if (!pds_has_request(pds) && !pds_has_response(pds))
 		return;
 	printf(" |");
-	if (decode(&specimen, bytes, TRIM_NONE))
-		print_ses(&specimen);
+	if (decode(&decoded_packet, bytes, TRIM_NONE))
+		print_ses(&decoded_packet);
 	else
 		print_fault(bytes, uet_pds_size(prologue) + uet_ses_size(pds->next),
 			    "unknown version");
@@ -295,14 +296,14 @@ static bool print_result(struct payload *results)
 }
 
 /* Prints a line for each of @count items, or up to the first that is not all there. */
-static void print_each(struct specimen *specimen, uint64_t count,
+static void print_each(struct decoded_packet *decoded_packet, uint64_t count,
 		       bool (*print)(struct payload *items))
 {
 	for (bool whole = true; whole && count; count--) {
 		printf(INDENT);
-		whole = print(&specimen->packet.payload);
+		whole = print(&decoded_packet->packet.payload);
 		if (!whole)
-			print_early_end(specimen->missing);
+			print_early_end(decoded_packet->missing);
 		putchar('\n');
 	}
 }
@@ -310,21 +311,21 @@ static void print_each(struct specimen *specimen, uint64_t count,
 void dissect_contents(const struct cursor *bytes)
 {
 	const size_t result_size = sizeof(struct uet_record_result);
-	struct specimen specimen;
-	const struct uet_packet *packet = &specimen.packet;
+	struct decoded_packet decoded_packet;
+	const struct uet_packet *packet = &decoded_packet.packet;
 	const struct ses_request *request = &packet->request;
 
-	if (!decode(&specimen, bytes, TRIM_NONE) || is_fragment(&packet->pds))
+	if (!decode(&decoded_packet, bytes, TRIM_NONE) || is_fragment(&packet->pds))
 		return;
 	if (pds_has_response(&packet->pds) && packet->response.opcode == UET_RESPONSE_PACKED)
-		print_each(&specimen,
-			   (packet->payload.length + specimen.missing + result_size - 1) /
+		print_each(&decoded_packet,
+			   (packet->payload.length + decoded_packet.missing + result_size - 1) /
 				   result_size,
 			   print_result);
 	if (!pds_has_request(&packet->pds))
 		return;
 	if (request->opcode == UET_OP_PACKED)
-		print_each(&specimen, request->buffer_offset, print_record);
+		print_each(&decoded_packet, request->buffer_offset, print_record);
 	if (request->opcode == UET_OP_CHAIN_WRITE || request->opcode == UET_OP_CHAIN_READ)
-		print_each(&specimen, request->buffer_offset, print_piece);
+		print_each(&decoded_packet, request->buffer_offset, print_piece);
 }

@@ -3,7 +3,7 @@
 #ifndef TOOLS_DECODE_DISSECT_H
 #define TOOLS_DECODE_DISSECT_H
 
-#include "envelope.h"
+#include "encap.h"
 
 /* Prints the headers, as far as they were captured: each word after a space, and no newline. */
 void dissect_headers(const struct cursor *bytes);

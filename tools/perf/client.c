@@ -13,9 +13,9 @@ static const uint32_t table_sizes[] = {8,	 64,	   256,	      1 << 10, 4 << 10,
 				       16 << 10, 64 << 10, 256 << 10, 1 << 20};
 
 struct client {
-	const struct client_orders *orders;
+	const struct client_options *options;
 	struct session session;
-	duration_t patience; /* for a note */
+	duration_t timeout; /* for a control message */
 	uint64_t errors;
 	struct measurement measurement;
 };
@@ -29,7 +29,8 @@ struct row {
 
 static void print_heading(const struct client *client)
 {
-	printf("%s peer=%s", client->orders->test, gid_format(&client->session.endpoint.peer).text);
+	printf("%s peer=%s", client->options->test,
+	       gid_format(&client->session.endpoint.peer).text);
 	endpoint_describe(&client->session.endpoint);
 	printf("\n%10s %10s %10s %10s %10s %12s %9s %11s %7s\n", "size", "messages", "p50_us",
 	       "p99_us", "mean_us", "msgs_per_s", "gbit_per_s", "retransmits", "errors");
@@ -76,70 +77,70 @@ static void fill_in_figures(struct row *row, const struct measurement *measureme
 		gbit_per_s(row->messages * plan_message_bytes(plan), measurement->elapsed);
 }
 
-static bool each_arrived_once(const struct tally *tally, uint64_t sent, bool checked)
+static bool each_arrived_once(const struct totals *totals, uint64_t sent, bool checked)
 {
 	uint64_t digest = 0;
 
 	for (uint64_t number = 0; checked && number < sent; number++)
 		digest += mix_u64((uint32_t)number);
-	return tally->messages == sent && tally->digest == digest;
+	return totals->messages == sent && totals->digest == digest;
 }
 
-/* Sets what the server saw against what was sent. */
+/* Compares what the server received with what was sent. */
 static void reconcile(struct row *row, const struct measurement *measurement,
-		      const struct tally *tally)
+		      const struct totals *totals)
 {
 	const struct plan *plan = row->plan;
 	uint64_t sent = measurement->warm_up + measurement->messages;
 
-	row->retransmits += tally->retransmits;
-	row->errors += tally->errors;
+	row->retransmits += totals->retransmits;
+	row->errors += totals->errors;
 	if (plan->qp == PLAN_UD && plan->flags & PLAN_BANDWIDTH) {
-		row->lost = min_u64(sent - min_u64(sent, tally->messages), row->messages);
+		row->lost = min_u64(sent - min_u64(sent, totals->messages), row->messages);
 		row->messages -= row->lost;
 	} else if (plan->qp != PLAN_UD && (plan->operation == OP_SEND || plan->flags & PLAN_ECHO)) {
-		row->errors += !each_arrived_once(tally, sent, plan->flags & PLAN_CHECK);
+		row->errors += !each_arrived_once(totals, sent, plan->flags & PLAN_CHECK);
 	}
 }
 
-static struct note converse(struct client *client, const struct note *note)
+static struct control_msg run_with_server(struct client *client, const struct control_msg *msg)
 {
-	session_tell(&client->session, note);
-	return session_await(&client->session, client->patience);
+	session_send(&client->session, msg);
+	return session_receive(&client->session, client->timeout);
 }
 
 static void run_plan(struct client *client, const struct plan *plan, bool is_last)
 {
 	struct measurement *measurement = &client->measurement;
 	struct session *session = &client->session;
-	struct note note = {.kind = NOTE_BEGIN, .plan = *plan};
+	struct control_msg msg = {.kind = CONTROL_BEGIN, .plan = *plan};
 	struct row row = {.plan = plan};
-	struct lane lane;
-	const char *fault = lane_open(&lane, session, plan, false);
+	struct datapath datapath;
+	const char *fault = datapath_open(&datapath, session, plan, false);
 
 	if (fault)
 		die("%s", fault);
-	note.target = lane_target(&lane);
-	lane_connect(&lane,
-		     session->peer ? converse(client, &note).target : client->orders->target);
+	msg.target = datapath_target(&datapath);
+	datapath_connect(&datapath, session->peer ? run_with_server(client, &msg).target
+						  : client->options->target);
 	memset(measurement, 0, sizeof(*measurement));
 	row.retransmits = endpoint_counter(&session->endpoint, "retransmits");
 
-	measure(&lane, &client->orders->limits, measurement);
+	measure(&datapath, &client->options->limits, measurement);
 
 	row.retransmits = endpoint_counter(&session->endpoint, "retransmits") - row.retransmits;
 	row.messages = measurement->messages;
 	row.errors = measurement->errors;
 	row.lost = measurement->unanswered;
-	lane_close(&lane);
+	datapath_close(&datapath);
 	if (session->peer) {
-		note.kind = is_last || stop_requested() ? NOTE_LAST_END : NOTE_END;
-		note = converse(client, &note);
-		reconcile(&row, measurement, &note.tally);
+		msg.kind = is_last || stop_requested() ? CONTROL_LAST_END : CONTROL_END;
+		msg = run_with_server(client, &msg);
+		reconcile(&row, measurement, &msg.totals);
 	}
 	fill_in_figures(&row, measurement);
-	if (client->orders->json)
-		print_json(client->orders->test, &row);
+	if (client->options->json)
+		print_json(client->options->test, &row);
 	else
 		print_text(&row);
 	client->errors += row.errors;
@@ -147,7 +148,7 @@ static void run_plan(struct client *client, const struct plan *plan, bool is_las
 
 static void run_table(struct client *client, uint64_t max_bytes)
 {
-	struct plan plan = client->orders->plan;
+	struct plan plan = client->options->plan;
 	size_t rows = 1;
 
 	while (rows < ARRAY_SIZE(table_sizes) &&
@@ -159,33 +160,33 @@ static void run_table(struct client *client, uint64_t max_bytes)
 	}
 }
 
-int perf_drive(const struct client_orders *orders)
+int perf_drive(const struct client_options *options)
 {
 	struct client *client = allocate(1, sizeof(*client));
 	struct session *session = &client->session;
-	bool datagrams = orders->plan.qp == PLAN_UD;
+	bool datagrams = options->plan.qp == PLAN_UD;
 	struct suet_open_attr got;
 	uint64_t errors;
 
-	client->orders = orders;
-	session->sleeps = orders->plan.flags & PLAN_SLEEP;
-	endpoint_open(&session->endpoint, &orders->peer);
+	client->options = options;
+	session->sleeps = options->plan.flags & PLAN_SLEEP;
+	endpoint_open(&session->endpoint, &options->peer);
 	got = endpoint_attr(&session->endpoint).settings;
 	/* Longer than the library takes to fail a request, since that names the cause. */
-	client->patience = 2 * MILLISECOND * got.timeout_ms + 5 * SECOND;
-	if (datagrams && !orders->table && orders->plan.size > got.payload_mtu)
+	client->timeout = 2 * MILLISECOND * got.timeout_ms + 5 * SECOND;
+	if (datagrams && !options->table && options->plan.size > got.payload_mtu)
 		die("a UD message must fit one packet; give a --size of %u at most",
 		    got.payload_mtu);
-	if (!(orders->plan.flags & PLAN_FOREIGN)) {
+	if (!(options->plan.flags & PLAN_FOREIGN)) {
 		session_listen(session, UNSET);
-		session->peer = endpoint_address(&session->endpoint, orders->target.qpn);
+		session->peer = endpoint_address(&session->endpoint, options->target.qpn);
 	}
-	if (!orders->json)
+	if (!options->json)
 		print_heading(client);
-	if (orders->table)
+	if (options->table)
 		run_table(client, datagrams ? got.payload_mtu : TABLE_MAX_BYTES);
 	else
-		run_plan(client, &orders->plan, true);
+		run_plan(client, &options->plan, true);
 	endpoint_close(&session->endpoint);
 	errors = client->errors;
 	free(client);

@@ -4,7 +4,7 @@
 
 #include "measure.h"
 
-struct client_orders {
+struct client_options {
 	const char *test; /* its name */
 	struct plan plan;
 	bool table; /* over sizes, whatever plan.size is */
@@ -14,6 +14,6 @@ struct client_orders {
 	bool json;
 };
 
-int perf_drive(const struct client_orders *orders);
+int perf_drive(const struct client_options *options);
 
 #endif

@@ -17,7 +17,7 @@
 static const char *const ticker_counters[] = {"retransmits", "ecn_marks", "trims", "rx_nacks"};
 
 struct run {
-	struct lane *lane;
+	struct datapath *datapath;
 	struct limits limits;
 	struct measurement *result;
 	uint64_t first, posted; /* the number of the first message, and how many have gone */
@@ -36,7 +36,7 @@ static uint64_t counter_growth(struct run *run, size_t index)
 	uint64_t before = run->ticked_counters[index];
 
 	run->ticked_counters[index] =
-		endpoint_counter(&run->lane->session->endpoint, ticker_counters[index]);
+		endpoint_counter(&run->datapath->session->endpoint, ticker_counters[index]);
 	return run->ticked_counters[index] - before;
 }
 
@@ -49,7 +49,7 @@ static void tick(struct run *run)
 	run->next_tick += period;
 	run->ticked_messages += messages;
 	fprintf(ticker, "%4" PRIu64 " s: goodput %.3f Gbit/s", (run->now - run->start) / SECOND,
-		gbit_per_s(messages * plan_message_bytes(&run->lane->plan), period));
+		gbit_per_s(messages * plan_message_bytes(&run->datapath->plan), period));
 	fprintf(ticker, ", %" PRIu64 " messages", messages);
 	fprintf(ticker, ", %" PRIu64 " retransmits", counter_growth(run, 0));
 	fprintf(ticker, ", %" PRIu64 " ECN marks", counter_growth(run, 1));
@@ -57,10 +57,10 @@ static void tick(struct run *run)
 	fprintf(ticker, ", %" PRIu64 " NACKs\n", counter_growth(run, 3));
 }
 
-/* The session's last reading of the clock serves. */
+/* Uses the session's cached time, to save a clock read. */
 static inline int poll_untimed(struct run *run, instant_t wake)
 {
-	struct session *session = run->lane->session;
+	struct session *session = run->datapath->session;
 	int count = session_poll(session, run->completions, min_u64(wake, run->next_tick));
 
 	run->now = max_u64(run->now, session->now);
@@ -79,7 +79,7 @@ static inline int poll_once(struct run *run, instant_t wake)
 }
 
 /* When --rate lets the next message go. */
-static inline instant_t next_departure(const struct run *run)
+static inline instant_t next_send_time(const struct run *run)
 {
 	return min_u64(run->start + (duration_t)(run->ns_per_message * (double)run->posted),
 		       run->end);
@@ -90,10 +90,11 @@ static inline bool time_is_up(const struct run *run)
 	return run->now >= run->end || stop_requested();
 }
 
-static void await_departure(struct run *run)
+static void await_send_time(struct run *run)
 {
-	while (run->now < next_departure(run) && !stop_requested())
-		lane_replenish(run->lane, run->completions, poll_once(run, next_departure(run)));
+	while (run->now < next_send_time(run) && !stop_requested())
+		datapath_replenish(run->datapath, run->completions,
+				   poll_once(run, next_send_time(run)));
 }
 
 /* For a loop that expects no completion until this batch has gone. */
@@ -101,16 +102,16 @@ static inline void post(struct run *run, uint32_t count, unsigned int flags)
 {
 	struct batch batch = {.first = run->first + run->posted, .count = count, .flags = flags};
 
-	while (unlikely(!lane_post(run->lane, &batch)))
-		lane_replenish(run->lane, run->completions, poll_once(run, run->now));
+	while (unlikely(!datapath_post(run->datapath, &batch)))
+		datapath_replenish(run->datapath, run->completions, poll_once(run, run->now));
 	run->posted += count;
 }
 
 /* Returns false if the ping was lost, which only UD allows. */
 static inline bool await_pong(struct run *run, uint32_t number, int *unreplenished)
 {
-	struct lane *lane = run->lane;
-	instant_t deadline = lane->plan.qp == PLAN_UD ? run->now + UD_PATIENCE : NEVER;
+	struct datapath *datapath = run->datapath;
+	instant_t deadline = datapath->plan.qp == PLAN_UD ? run->now + UD_PATIENCE : NEVER;
 
 	while (run->now < deadline) {
 		int count = poll_untimed(run, deadline);
@@ -118,16 +119,17 @@ static inline bool await_pong(struct run *run, uint32_t number, int *unreplenish
 		for (int i = 0; i < count; i++) {
 			const struct suet_wc *pong = &run->completions[i].wc;
 
-			if (lane->numbered && be32toh(pong->imm_data) != number) {
-				run->result->errors += lane->plan.qp != PLAN_UD;
+			if (datapath->numbered && be32toh(pong->imm_data) != number) {
+				run->result->errors += datapath->plan.qp != PLAN_UD;
 				continue;
 			}
-			run->result->errors += lane->checked && !lane_arrival_is_intact(lane, pong);
+			run->result->errors +=
+				datapath->checked && !datapath_receive_is_intact(datapath, pong);
 			*unreplenished = count;
 			return true;
 		}
 		if (count)
-			lane_replenish(lane, run->completions, count);
+			datapath_replenish(datapath, run->completions, count);
 	}
 	return false;
 }
@@ -154,16 +156,16 @@ static void ping_pong(struct run *run)
 
 	while (result->messages < run->limits.messages && !time_is_up(run)) {
 		struct batch ping = {.first = run->first + run->posted, .count = 1};
-		bool gone = (!run->limits.rate || run->now >= next_departure(run)) &&
-			    lane_post(run->lane, &ping);
+		bool gone = (!run->limits.rate || run->now >= next_send_time(run)) &&
+			    datapath_post(run->datapath, &ping);
 		instant_t sent;
 
 		time_round_trip(run, &untimed_since);
 		sent = run->now;
-		lane_replenish(run->lane, run->completions, unreplenished);
+		datapath_replenish(run->datapath, run->completions, unreplenished);
 		unreplenished = 0;
 		if (unlikely(!gone)) {
-			unreplenished = poll_once(run, next_departure(run));
+			unreplenished = poll_once(run, next_send_time(run));
 			continue;
 		}
 		run->posted++;
@@ -178,7 +180,7 @@ static void ping_pong(struct run *run)
 		}
 	}
 	time_round_trip(run, &untimed_since);
-	lane_replenish(run->lane, run->completions, unreplenished);
+	datapath_replenish(run->datapath, run->completions, unreplenished);
 }
 
 static void await_completions(struct run *run, int64_t count)
@@ -190,53 +192,53 @@ static void await_completions(struct run *run, int64_t count)
 /* Checks the last @count messages, which have completed. */
 static void verify(struct run *run, uint32_t count)
 {
-	struct lane *lane = run->lane;
+	struct datapath *datapath = run->datapath;
 	uint64_t next = run->first + run->posted, fetched;
 
-	switch (lane->plan.operation) {
+	switch (datapath->plan.operation) {
 	case OP_ATOMIC:
-		fetched = lane_fetched(lane);
+		fetched = datapath_fetched(datapath);
 		run->result->errors +=
 			run->posted > 1 && (uint32_t)(fetched - run->last_fetched) != 1;
 		run->last_fetched = fetched;
 		return;
 	case OP_WRITE:
 	case OP_CHAIN:
-		lane_read_back(lane);
+		datapath_read_back(datapath);
 		await_completions(run, 1);
 		break;
 	default:
 		break;
 	}
 	for (uint64_t number = next - count; number < next; number++)
-		run->result->errors += !lane_slot_is_intact(lane, number);
+		run->result->errors += !datapath_slot_is_intact(datapath, number);
 }
 
 /* Posts a round of one-sided messages, waits for them all, and checks them if it should. */
 static void rounds(struct run *run)
 {
-	struct lane *lane = run->lane;
-	uint32_t requests = lane->plan.flags & PLAN_UNCHAINED ? lane->plan.pieces : 1;
+	struct datapath *datapath = run->datapath;
+	uint32_t requests = datapath->plan.flags & PLAN_UNCHAINED ? datapath->plan.pieces : 1;
 
 	while (run->posted < run->limits.messages && !time_is_up(run)) {
-		uint32_t count = min_u64(lane->slots, run->limits.messages - run->posted);
+		uint32_t count = min_u64(datapath->slots, run->limits.messages - run->posted);
 		instant_t sent = run->now;
 
 		post(run, count, SUET_SEND_SIGNALED);
 		await_completions(run, (int64_t)count * requests);
 		histogram_add(&run->result->latency, run->now - sent);
 		run->result->messages += count;
-		if (lane->checked) {
+		if (datapath->checked) {
 			verify(run, count);
 			run->now = clock_now();
 		}
-		await_departure(run);
+		await_send_time(run);
 	}
 }
 
 static uint32_t batch_size(const struct run *run)
 {
-	uint32_t size = min_u32(MAX_BATCH, max_u32(plan_window(&run->lane->plan) / 8, 1));
+	uint32_t size = min_u32(MAX_BATCH, max_u32(plan_window(&run->datapath->plan) / 8, 1));
 
 	if (run->ns_per_message > 0)
 		size = min_u64(size, 1 + (uint64_t)(PACING_QUANTUM / run->ns_per_message));
@@ -249,13 +251,13 @@ static uint32_t batch_size(const struct run *run)
  */
 static void stream(struct run *run)
 {
-	uint32_t size = batch_size(run), window = plan_window(&run->lane->plan) / size,
+	uint32_t size = batch_size(run), window = plan_window(&run->datapath->plan) / size,
 		 under_way = 0;
 	struct measurement *result = run->result;
 	bool posting = true;
 
 	while (posting || under_way) {
-		instant_t departure = posting && under_way < window ? next_departure(run) : NEVER;
+		instant_t departure = posting && under_way < window ? next_send_time(run) : NEVER;
 		int count;
 
 		if (departure <= run->now || (departure != NEVER && stop_requested())) {
@@ -268,7 +270,7 @@ static void stream(struct run *run)
 				.wr_id = run->now,
 			};
 
-			if (likely(lane_post(run->lane, &batch))) {
+			if (likely(datapath_post(run->datapath, &batch))) {
 				run->posted += batch.count;
 				run->now = clock_now();
 				posting = !last;
@@ -285,11 +287,14 @@ static void stream(struct run *run)
 }
 
 /* Returns how many messages were posted. */
-static uint64_t run_once(struct lane *lane, const struct limits *limits, struct measurement *result)
+static uint64_t run_once(struct datapath *datapath, const struct limits *limits,
+			 struct measurement *result)
 {
-	const struct plan *plan = &lane->plan;
-	struct run run = {
-		.lane = lane, .limits = *limits, .result = result, .first = result->warm_up};
+	const struct plan *plan = &datapath->plan;
+	struct run run = {.datapath = datapath,
+			  .limits = *limits,
+			  .result = result,
+			  .first = result->warm_up};
 
 	for (size_t i = 0; i < ARRAY_SIZE(ticker_counters); i++)
 		counter_growth(&run, i);
@@ -300,30 +305,30 @@ static uint64_t run_once(struct lane *lane, const struct limits *limits, struct 
 	run.next_tick = limits->ticker ? run.start + SECOND : NEVER;
 	if (plan->flags & PLAN_ECHO)
 		ping_pong(&run);
-	else if (plan->flags & PLAN_BANDWIDTH && (!lane->checked || plan->operation == OP_SEND))
+	else if (plan->flags & PLAN_BANDWIDTH && (!datapath->checked || plan->operation == OP_SEND))
 		stream(&run);
 	else
 		rounds(&run);
-	/* The last message has its share of the time too. */
-	await_departure(&run);
+	/* Under --rate, the run includes the interval after the last message. */
+	await_send_time(&run);
 	result->elapsed = run.now - run.start;
 	return run.posted;
 }
 
-void measure(struct lane *lane, const struct limits *limits, struct measurement *result)
+void measure(struct datapath *datapath, const struct limits *limits, struct measurement *result)
 {
-	uint64_t bytes = max_u64(plan_message_bytes(&lane->plan), 1);
+	uint64_t bytes = max_u64(plan_message_bytes(&datapath->plan), 1);
 	struct limits warm_up = {
 		.messages = min_u64(WARM_UP_MESSAGES, 1 + WARM_UP_BYTES / bytes),
 		.duration = 20 * MILLISECOND,
 	};
 
-	if (!(lane->plan.flags & PLAN_FOREIGN) && !limits->rate) {
-		uint64_t posted = run_once(lane, &warm_up, result), errors = result->errors;
+	if (!(datapath->plan.flags & PLAN_FOREIGN) && !limits->rate) {
+		uint64_t posted = run_once(datapath, &warm_up, result), errors = result->errors;
 
 		memset(result, 0, sizeof(*result));
 		result->errors = errors;
 		result->warm_up = posted;
 	}
-	run_once(lane, limits, result);
+	run_once(datapath, limits, result);
 }

@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
+#include "datapath.h"
 #include "histogram.h"
-#include "lane.h"
 
 /* A measurement ends at whichever of its limits comes first. */
 struct limits {
@@ -26,7 +26,7 @@ struct measurement {
 	uint64_t warm_up;    /* messages that went before */
 };
 
-/* Warms the lane up, unless its target is foreign, then fills the zeroed @result. */
-void measure(struct lane *lane, const struct limits *limits, struct measurement *result);
+/* Warms the data path up, unless its target is foreign, then fills the zeroed @result. */
+void measure(struct datapath *datapath, const struct limits *limits, struct measurement *result);
 
 #endif

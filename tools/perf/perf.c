@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* suet perf: turns the command line into orders for a client, or starts a server. */
+/* suet perf: turns the command line into options for a client, or starts a server. */
 #include <string.h>
 
 #include "client.h"
@@ -76,7 +76,7 @@ static struct plan make_plan(const struct test *test)
 		.size = size == UNSET ? sizeof(uint64_t) : size,
 		.pieces = pieces ?: (test->operation == OP_CHAIN ? DEFAULT_PIECES : 1),
 	};
-	const char *fault = plan_fault(&plan);
+	const char *fault = plan_error(&plan);
 
 	if (fault)
 		die_of_usage("%s", fault);
@@ -88,7 +88,7 @@ static struct plan make_plan(const struct test *test)
 
 static int drive(const char *test, const char *peer)
 {
-	struct client_orders orders = {
+	struct client_options options = {
 		.test = test,
 		.plan = make_plan(find_test(test)),
 		.limits = {.messages = iterations, .duration = duration, .rate = rate},
@@ -102,15 +102,15 @@ static int drive(const char *test, const char *peer)
 		die_of_usage("give --iters or --seconds, not both");
 	if (rkey && qpn == UNSET)
 		die_of_usage("--rkey needs the target's --qpn too");
-	orders.peer = resolve_peer(peer);
-	orders.table = size == UNSET && orders.plan.operation != OP_ATOMIC;
+	options.peer = resolve_peer(peer);
+	options.table = size == UNSET && options.plan.operation != OP_ATOMIC;
 	if (iterations == UNSET && duration == NEVER)
-		orders.limits.duration = orders.table ? TABLE_ROW_DURATION : DEFAULT_DURATION;
+		options.limits.duration = options.table ? TABLE_ROW_DURATION : DEFAULT_DURATION;
 	/* A line each second would only repeat the result of a run no longer than that. */
-	if (orders.limits.duration > SECOND || rkey)
-		orders.limits.ticker = json ? stderr : stdout;
+	if (options.limits.duration > SECOND || rkey)
+		options.limits.ticker = json ? stderr : stdout;
 	settings.no_pack |= unchained;
-	return perf_drive(&orders);
+	return perf_drive(&options);
 }
 
 static int perf(char **operands)

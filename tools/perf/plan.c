@@ -7,7 +7,7 @@
 #define WINDOW_BYTES (8 << 20)
 #define OFFLOAD_BYTES (256 << 10)
 
-const char *plan_fault(const struct plan *plan)
+const char *plan_error(const struct plan *plan)
 {
 	bool chain = plan->operation == OP_CHAIN;
 

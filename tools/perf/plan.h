@@ -30,7 +30,7 @@ enum plan_qp {
 
 enum plan_flag {
 	PLAN_BANDWIDTH = 1 << 0,
-	PLAN_ECHO = 1 << 1, /* the server answers each message with its like */
+	PLAN_ECHO = 1 << 1, /* the server echoes each message */
 	PLAN_CHECK = 1 << 2,
 	PLAN_SLEEP = 1 << 3, /* wait for events, rather than poll */
 	PLAN_OFFLOAD = 1 << 4,
@@ -48,7 +48,7 @@ struct plan {
 };
 
 /* Returns NULL, or why the plan cannot be run. */
-const char *plan_fault(const struct plan *plan);
+const char *plan_error(const struct plan *plan);
 
 static inline uint64_t plan_message_bytes(const struct plan *plan)
 {

@@ -6,48 +6,48 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "lane.h"
+#include "datapath.h"
 #include "runtime.h"
 
 __attribute__((noreturn)) static void refuse(struct session *session, const char *reason)
 {
-	struct note refusal = {.kind = NOTE_REFUSAL};
+	struct control_msg refusal = {.kind = CONTROL_REFUSAL};
 
 	snprintf(refusal.refusal, sizeof(refusal.refusal), "%s", reason);
 	complain("%s", reason);
-	session_tell(session, &refusal);
-	session_part(session);
+	session_send(session, &refusal);
+	session_linger(session);
 	exit(EXIT_FAILURE);
 }
 
-static void count_arrival(const struct lane *lane, const struct suet_wc *arrival,
-			  struct tally *tally)
+static void count_received(const struct datapath *datapath, const struct suet_wc *received,
+			   struct totals *totals)
 {
-	tally->messages++;
-	if (!lane->checked)
+	totals->messages++;
+	if (!datapath->checked)
 		return;
-	tally->errors += !lane_arrival_is_intact(lane, arrival);
-	tally->digest += mix_u64(be32toh(arrival->imm_data));
+	totals->errors += !datapath_receive_is_intact(datapath, received);
+	totals->digest += mix_u64(be32toh(received->imm_data));
 }
 
-/* Plays the passive part until the client's next note. */
-static void follow(struct lane *lane, struct tally *tally)
+/* Receives, and echoes if asked, until the client's next control message. */
+static void run_passive_side(struct datapath *datapath, struct totals *totals)
 {
 	struct suet_wc_ex completions[POLL_BATCH];
 	struct batch pong = {0}; /* has a count while it waits for room in the queue */
 
-	while (!lane->session->has_note) {
-		int count = session_poll(lane->session, completions, pong.count ? 0 : NEVER);
+	while (!datapath->session->has_msg) {
+		int count = session_poll(datapath->session, completions, pong.count ? 0 : NEVER);
 
 		for (int i = 0; i < count; i++)
-			count_arrival(lane, &completions[i].wc, tally);
-		if (count && lane->plan.flags & PLAN_ECHO)
+			count_received(datapath, &completions[i].wc, totals);
+		if (count && datapath->plan.flags & PLAN_ECHO)
 			pong = (struct batch){.first = be32toh(completions[count - 1].wc.imm_data),
 					      .count = 1};
-		if (pong.count && lane_post(lane, &pong))
+		if (pong.count && datapath_post(datapath, &pong))
 			pong.count = 0;
 		if (count)
-			lane_replenish(lane, completions, count);
+			datapath_replenish(datapath, completions, count);
 		if (stop_requested())
 			die("interrupted");
 	}
@@ -56,32 +56,34 @@ static void follow(struct lane *lane, struct tally *tally)
 /* Returns false after the client's last measurement. */
 static bool serve_measurement(struct session *session, uint32_t own_flags, uint64_t *errors)
 {
-	struct note begin = session_await(session, NEVER), result = {.kind = NOTE_RESULT}, end;
+	struct control_msg begin = session_receive(session, NEVER),
+			   result = {.kind = CONTROL_RESULT}, end;
 	uint64_t retransmits = endpoint_counter(&session->endpoint, "retransmits");
 	struct plan *plan = &begin.plan;
-	const char *fault = plan_fault(plan);
-	struct lane lane;
+	const char *fault = plan_error(plan);
+	struct datapath datapath;
 
 	if (plan->operation == OP_SEND || plan->qp != PLAN_RU)
 		own_flags &= ~PLAN_OFFLOAD;
 	plan->flags |= own_flags;
-	fault = fault ?: lane_open(&lane, session, plan, true);
+	fault = fault ?: datapath_open(&datapath, session, plan, true);
 	if (fault)
 		refuse(session, fault);
-	lane_connect(&lane, begin.target);
+	datapath_connect(&datapath, begin.target);
 	/* What XDP serves needs nothing of this process. */
 	session->sleeps = plan->flags & (PLAN_SLEEP | PLAN_OFFLOAD);
-	session_tell(session, &(struct note){.kind = NOTE_READY, .target = lane_target(&lane)});
+	session_send(session, &(struct control_msg){.kind = CONTROL_READY,
+						    .target = datapath_target(&datapath)});
 
-	follow(&lane, &result.tally);
+	run_passive_side(&datapath, &result.totals);
 
-	end = session_await(session, NEVER);
-	lane_close(&lane);
-	result.tally.retransmits =
+	end = session_receive(session, NEVER);
+	datapath_close(&datapath);
+	result.totals.retransmits =
 		endpoint_counter(&session->endpoint, "retransmits") - retransmits;
-	session_tell(session, &result);
-	*errors += result.tally.errors;
-	return end.kind != NOTE_LAST_END;
+	session_send(session, &result);
+	*errors += result.totals.errors;
+	return end.kind != CONTROL_LAST_END;
 }
 
 int perf_serve(uint64_t qpn, uint32_t flags)
@@ -97,12 +99,12 @@ int perf_serve(uint64_t qpn, uint32_t flags)
 	endpoint_describe(&session.endpoint);
 	putchar('\n');
 
-	while (!session.has_note && !stop_requested())
+	while (!session.has_msg && !stop_requested())
 		session_poll(&session, ignored, NEVER);
-	if (session.has_note) {
+	if (session.has_msg) {
 		while (serve_measurement(&session, flags, &errors))
 			;
-		session_part(&session);
+		session_linger(&session);
 	}
 	endpoint_close(&session.endpoint);
 	if (errors)

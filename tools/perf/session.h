@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
- * The conversation between a client and a server, on a QP of its own, and the one loop in which
+ * The control channel between a client and a server, on a QP of its own, and the one loop in which
  * both wait. For each measurement the client says BEGIN and gets READY, runs it, then says END and
  * gets RESULT. An end that hears nothing probes the other, so neither outlives it for long.
  */
@@ -16,15 +16,15 @@
 /* The top bit of a wr_id marks the session's own work. */
 #define SESSION_WR_ID (UINT64_C(1) << 63)
 
-enum note_kind {
-	NOTE_BEGIN,
-	NOTE_READY,
-	NOTE_END,
-	NOTE_LAST_END,
-	NOTE_RESULT,
-	NOTE_REFUSAL,
-	NOTE_PROBE,
-	NOTE_KINDS,
+enum msg_kind {
+	CONTROL_BEGIN,
+	CONTROL_READY,
+	CONTROL_END,
+	CONTROL_LAST_END,
+	CONTROL_RESULT,
+	CONTROL_REFUSAL,
+	CONTROL_PROBE,
+	CONTROL_KINDS,
 };
 
 /* Where one end takes the data of a measurement. */
@@ -32,22 +32,22 @@ struct target {
 	uint64_t qpn, rkey;
 };
 
-struct tally {
+struct totals {
 	uint64_t messages;
 	uint64_t digest; /* of their numbers, to show that each came once */
 	uint64_t errors, retransmits;
 };
 
-struct note {
-	enum note_kind kind;
+struct control_msg {
+	enum msg_kind kind;
 	struct plan plan;
 	struct target target;
-	struct tally tally;
+	struct totals totals;
 	char refusal[128];
 };
 
-/* A note as it travels: big-endian words, then the text. */
-struct wire_note {
+/* A control message on the wire: big-endian words, then the text. */
+struct wire_msg {
 	__be64 magic, kind, session_qpn;
 	__be64 operation, qp, flags, size, pieces;
 	__be64 qpn, rkey;
@@ -59,28 +59,29 @@ struct session {
 	struct endpoint endpoint;
 	bool sleeps;   /* for events, when there is nothing to poll */
 	instant_t now; /* as of the last look at the clock, which is taken only when idle */
-	bool has_note; /* until session_await() takes it */
+	bool has_msg;  /* until session_receive() takes it */
 
 	struct suet_qp *qp; /* NULL against a foreign target */
 	struct suet_mr *region;
 	struct suet_ah_ex *peer; /* NULL until a client has come */
 	struct {
-		struct wire_note in[SESSION_DEPTH];
-		struct wire_note out[NOTE_KINDS]; /* each has arrived before the next of its kind */
-	} mail;
-	struct note note;
+		struct wire_msg in[SESSION_DEPTH];
+		struct wire_msg
+			out[CONTROL_KINDS]; /* each has arrived before the next of its kind */
+	} buffers;
+	struct control_msg msg;
 	unsigned int unacknowledged, idle_polls;
-	bool heard, parting;
+	bool peer_active, closing;
 	instant_t quiet_since;
 };
 
 /* Makes the session's QP on its open endpoint. A @qpn of UNSET lets the library pick. */
 void session_listen(struct session *session, uint64_t qpn);
-void session_tell(struct session *session, const struct note *note);
-/* Waits for a note and returns it. Dies of a refusal, or after @patience, which may be NEVER. */
-struct note session_await(struct session *session, duration_t patience);
-/* Gives the last note a moment to be acknowledged. */
-void session_part(struct session *session);
+void session_send(struct session *session, const struct control_msg *msg);
+/* Returns the next control message. Dies on a refusal, or after @timeout, which may be NEVER. */
+struct control_msg session_receive(struct session *session, duration_t timeout);
+/* Waits briefly for the last control message to be acknowledged. */
+void session_linger(struct session *session);
 
 /*
  * Takes up to POLL_BATCH completions of the measurement, all successful. If there are none it may

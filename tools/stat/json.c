@@ -72,8 +72,8 @@ static void print_entry(const struct sample *sample, size_t index)
 }
 
 /* Prints the entries of @kind that belong to the process at @owner. */
-static void print_belongings(const struct sample *sample, size_t owner, const char *key,
-			     enum suet_report_kind kind)
+static void print_process_entries(const struct sample *sample, size_t owner, const char *key,
+				  enum suet_report_kind kind)
 {
 	const struct suet_report *report = sample->report;
 	const char *separator = "";
@@ -111,9 +111,9 @@ void print_json(const struct sample *sample)
 			continue;
 		printf("%s", separator);
 		print_entry(sample, i);
-		print_belongings(sample, i, "jobs", SUET_REPORT_JOB);
-		print_belongings(sample, i, "qps", SUET_REPORT_QP);
-		print_belongings(sample, i, "peers", SUET_REPORT_PEER);
+		print_process_entries(sample, i, "jobs", SUET_REPORT_JOB);
+		print_process_entries(sample, i, "qps", SUET_REPORT_QP);
+		print_process_entries(sample, i, "peers", SUET_REPORT_PEER);
 		putchar('}');
 		separator = ",";
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-#include "envelope.h"
+#include "encap.h"
 
 #include <net/ethernet.h>
 #include <netinet/ip.h>
@@ -48,9 +48,9 @@ static bool take_copy(struct cursor *packet, void *header, size_t size)
 	return bytes;
 }
 
-static void add_to_crc(struct envelope *envelope, const void *bytes, size_t size)
+static void add_to_crc(struct encap *encap, const void *bytes, size_t size)
 {
-	envelope->crc = crc_add(envelope->crc, bytes, size);
+	encap->crc = crc_add(encap->crc, bytes, size);
 }
 
 static const struct framing {
@@ -75,8 +75,7 @@ const struct framing *framing_of(int link_type)
 }
 
 /* Steps over the link header and any tags. Returns the EtherType of what follows, or 0. */
-static uint16_t take_link(struct cursor *packet, const struct framing *framing,
-			  struct envelope *envelope)
+static uint16_t take_link(struct cursor *packet, const struct framing *framing, struct encap *encap)
 {
 	const uint8_t *header = cursor_take(packet, framing->size);
 	uint16_t type;
@@ -88,15 +87,15 @@ static uint16_t take_link(struct cursor *packet, const struct framing *framing,
 	type = read_be16(header + framing->protocol_offset);
 	while (type == ETH_P_8021Q || type == ETH_P_8021AD || type == ETH_P_QINQ1) {
 		header = cursor_take(packet, VLAN_TAG_LEN);
-		if (!header || envelope->vlan_count == ARRAY_SIZE(envelope->vlans))
+		if (!header || encap->vlan_count == ARRAY_SIZE(encap->vlans))
 			return 0;
-		envelope->vlans[envelope->vlan_count++] = read_be16(header) & 0xfff;
+		encap->vlans[encap->vlan_count++] = read_be16(header) & 0xfff;
 		type = read_be16(header + 2);
 	}
 	return type;
 }
 
-static bool take_ipv4(struct cursor *packet, struct envelope *envelope)
+static bool take_ipv4(struct cursor *packet, struct encap *encap)
 {
 	struct iphdr ip;
 
@@ -105,16 +104,16 @@ static bool take_ipv4(struct cursor *packet, struct envelope *envelope)
 	    !cursor_take(packet, ip.ihl * 4U - sizeof(ip)))
 		return false;
 	cursor_limit(packet, ntohs(ip.tot_len) - ip.ihl * 4U);
-	envelope->source = frame_map_ipv4(&ip.saddr);
-	envelope->destination = frame_map_ipv4(&ip.daddr);
-	envelope->traffic_class = ip.tos;
-	envelope->protocol = ip.protocol;
-	add_to_crc(envelope, &ip.saddr, sizeof(ip.saddr));
-	add_to_crc(envelope, &ip.daddr, sizeof(ip.daddr));
+	encap->source = frame_map_ipv4(&ip.saddr);
+	encap->destination = frame_map_ipv4(&ip.daddr);
+	encap->traffic_class = ip.tos;
+	encap->protocol = ip.protocol;
+	add_to_crc(encap, &ip.saddr, sizeof(ip.saddr));
+	add_to_crc(encap, &ip.daddr, sizeof(ip.daddr));
 	return true;
 }
 
-static bool take_ipv6(struct cursor *packet, struct envelope *envelope)
+static bool take_ipv6(struct cursor *packet, struct encap *encap)
 {
 	struct ip6_hdr ip;
 	struct ip6_ext extension;
@@ -129,39 +128,39 @@ static bool take_ipv6(struct cursor *packet, struct envelope *envelope)
 			return false;
 		ip.ip6_nxt = extension.ip6e_nxt;
 	}
-	envelope->source = ip.ip6_src;
-	envelope->destination = ip.ip6_dst;
-	envelope->traffic_class = ntohl(ip.ip6_flow) >> 20;
-	envelope->protocol = ip.ip6_nxt;
-	add_to_crc(envelope, &ip.ip6_src, sizeof(ip.ip6_src));
-	add_to_crc(envelope, &ip.ip6_dst, sizeof(ip.ip6_dst));
+	encap->source = ip.ip6_src;
+	encap->destination = ip.ip6_dst;
+	encap->traffic_class = ntohl(ip.ip6_flow) >> 20;
+	encap->protocol = ip.ip6_nxt;
+	add_to_crc(encap, &ip.ip6_src, sizeof(ip.ip6_src));
+	add_to_crc(encap, &ip.ip6_dst, sizeof(ip.ip6_dst));
 	return true;
 }
 
 /* Returns false unless UET follows. */
 static bool take_encapsulation(struct cursor *packet, const struct frame_format *format,
-			       struct envelope *envelope)
+			       struct encap *encap)
 {
 	struct uet_entropy entropy;
 	struct udphdr udp;
 
-	if (envelope->protocol == format->ip_protocol &&
+	if (encap->protocol == format->ip_protocol &&
 	    take_copy(packet, &entropy, sizeof(entropy))) {
-		envelope->entropy = ntohs(entropy.entropy);
-		add_to_crc(envelope, &entropy, sizeof(entropy));
+		encap->entropy = ntohs(entropy.entropy);
+		add_to_crc(encap, &entropy, sizeof(entropy));
 		return true;
 	}
-	if (envelope->protocol != IPPROTO_UDP || !take_copy(packet, &udp, sizeof(udp)) ||
+	if (encap->protocol != IPPROTO_UDP || !take_copy(packet, &udp, sizeof(udp)) ||
 	    ntohs(udp.dest) != format->udp_port)
 		return false;
-	envelope->entropy = ntohs(udp.source);
+	encap->entropy = ntohs(udp.source);
 	udp.check = 0;
-	add_to_crc(envelope, &udp, sizeof(udp));
+	add_to_crc(encap, &udp, sizeof(udp));
 	return true;
 }
 
 /* Takes the trailer off @packet. Returns false only if it was captured and is wrong. */
-static bool strip_crc(struct cursor *packet, struct envelope *envelope)
+static bool strip_crc(struct cursor *packet, struct encap *encap)
 {
 	bool whole = packet->captured == packet->length;
 	uint32_t trailer;
@@ -171,36 +170,36 @@ static bool strip_crc(struct cursor *packet, struct envelope *envelope)
 	cursor_limit(packet, packet->length - UET_CRC_SIZE);
 	if (!whole)
 		return true;
-	add_to_crc(envelope, packet->bytes, packet->length);
+	add_to_crc(encap, packet->bytes, packet->length);
 	memcpy(&trailer, packet->bytes + packet->length, sizeof(trailer));
-	return ntohl(trailer) == ~envelope->crc;
+	return ntohl(trailer) == ~encap->crc;
 }
 
-bool envelope_open(struct envelope *envelope, const struct framing *framing,
-		   const struct frame_format *format, struct cursor *packet)
+bool encap_open(struct encap *encap, const struct framing *framing,
+		const struct frame_format *format, struct cursor *packet)
 {
 	uint16_t type;
 
-	*envelope = (struct envelope){.crc = CRC_INITIAL};
-	type = take_link(packet, framing, envelope);
-	if (!(type == ETH_P_IP && take_ipv4(packet, envelope)) &&
-	    !(type == ETH_P_IPV6 && take_ipv6(packet, envelope)))
+	*encap = (struct encap){.crc = CRC_INITIAL};
+	type = take_link(packet, framing, encap);
+	if (!(type == ETH_P_IP && take_ipv4(packet, encap)) &&
+	    !(type == ETH_P_IPV6 && take_ipv6(packet, encap)))
 		return false;
-	if (!take_encapsulation(packet, format, envelope))
+	if (!take_encapsulation(packet, format, encap))
 		return false;
-	envelope->damaged = format->crc && !strip_crc(packet, envelope);
+	encap->damaged = format->crc && !strip_crc(packet, encap);
 	return true;
 }
 
-void envelope_print(const struct envelope *envelope)
+void encap_print(const struct encap *encap)
 {
-	for (unsigned int i = 0; i < envelope->vlan_count; i++)
-		printf(" vlan=%u", envelope->vlans[i]);
-	printf(" %s > %s %s ev=%u", address_format(&envelope->source).text,
-	       address_format(&envelope->destination).text,
-	       envelope->protocol == IPPROTO_UDP ? "udp" : "ip", envelope->entropy);
-	if (envelope->traffic_class >> 2)
-		printf(" dscp=%u", envelope->traffic_class >> 2);
-	if (IPTOS_ECN(envelope->traffic_class) == IPTOS_ECN_CE)
+	for (unsigned int i = 0; i < encap->vlan_count; i++)
+		printf(" vlan=%u", encap->vlans[i]);
+	printf(" %s > %s %s ev=%u", address_format(&encap->source).text,
+	       address_format(&encap->destination).text,
+	       encap->protocol == IPPROTO_UDP ? "udp" : "ip", encap->entropy);
+	if (encap->traffic_class >> 2)
+		printf(" dscp=%u", encap->traffic_class >> 2);
+	if (IPTOS_ECN(encap->traffic_class) == IPTOS_ECN_CE)
 		printf(" CE");
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* One end of a measurement: its QP and memory, and the requests that it makes of them. */
-#ifndef PERF_LANE_H
-#define PERF_LANE_H
+#ifndef PERF_DATAPATH_H
+#define PERF_DATAPATH_H
 
 #include "session.h"
 
-struct lane {
+struct datapath {
 	struct session *session;
 	struct plan plan;
 	struct suet_qp_ex *qp;
@@ -14,7 +14,7 @@ struct lane {
 	bool numbered, checked, inlined;
 
 	struct suet_mr *pattern; /* what is sent and written; never changes */
-	struct suet_mr *landing; /* the slots that the peer's messages, and our reads, land in */
+	struct suet_mr *sink;	 /* slots for the peer's messages and for our reads */
 	size_t slot_size;
 	uint32_t slots;
 	uint32_t headroom; /* before a received message */
@@ -23,11 +23,11 @@ struct lane {
 };
 
 /* Returns NULL, or why this host cannot run @plan, with nothing left to close. */
-const char *lane_open(struct lane *lane, struct session *session, const struct plan *plan,
-		      bool is_server);
-void lane_connect(struct lane *lane, struct target remote);
-void lane_close(struct lane *lane);
-struct target lane_target(const struct lane *lane);
+const char *datapath_open(struct datapath *datapath, struct session *session,
+			  const struct plan *plan, bool is_server);
+void datapath_connect(struct datapath *datapath, struct target remote);
+void datapath_close(struct datapath *datapath);
+struct target datapath_target(const struct datapath *datapath);
 
 /* Messages to post with one doorbell. */
 struct batch {
@@ -39,17 +39,17 @@ struct batch {
 };
 
 /* Returns false, having posted none of it, while the send queue is too full. */
-bool lane_post(struct lane *lane, const struct batch *batch);
+bool datapath_post(struct datapath *datapath, const struct batch *batch);
 /* Posts a signalled read of the remote slots into our own. */
-void lane_read_back(struct lane *lane);
+void datapath_read_back(struct datapath *datapath);
 /* Replaces the receives that these completions used. */
-void lane_replenish(struct lane *lane, const struct suet_wc_ex *completions, int count);
+void datapath_replenish(struct datapath *datapath, const struct suet_wc_ex *completions, int count);
 
-/* Whether an arrival holds, byte for byte, the message whose number it carries. */
-bool lane_arrival_is_intact(const struct lane *lane, const struct suet_wc *arrival);
+/* Whether a receive contains, byte for byte, the message whose number it carries. */
+bool datapath_receive_is_intact(const struct datapath *datapath, const struct suet_wc *received);
 /* Whether message @number lies in its slot, once it has been read or read back. */
-bool lane_slot_is_intact(const struct lane *lane, uint64_t number);
+bool datapath_slot_is_intact(const struct datapath *datapath, uint64_t number);
 /* What the last atomic fetched. */
-uint64_t lane_fetched(const struct lane *lane);
+uint64_t datapath_fetched(const struct datapath *datapath);
 
 #endif

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
- * What lies around a UET packet in a capture. That can be more than a link ever sees: cooked
+ * The encapsulation of a UET packet in a capture. That can be more than a link ever sees: cooked
  * headers, tags, IP options and IPv6 extension headers.
  */
-#ifndef TOOLS_DECODE_ENVELOPE_H
-#define TOOLS_DECODE_ENVELOPE_H
+#ifndef TOOLS_DECODE_ENCAP_H
+#define TOOLS_DECODE_ENCAP_H
 
 #include "wire/frame.h"
 
@@ -15,7 +15,7 @@ struct cursor {
 	size_t length;	 /* bytes that were on the wire; no fewer */
 };
 
-struct envelope {
+struct encap {
 	uint16_t vlans[4];
 	unsigned int vlan_count;
 	struct in6_addr source, destination;
@@ -31,9 +31,9 @@ struct framing;
 /* Takes one of pcap's DLT_ numbers. Returns NULL for a link that we cannot read. */
 const struct framing *framing_of(int link_type);
 /* Narrows @packet from a whole frame to the UET packet in it. Returns false if there is none. */
-bool envelope_open(struct envelope *envelope, const struct framing *framing,
-		   const struct frame_format *format, struct cursor *packet);
+bool encap_open(struct encap *encap, const struct framing *framing,
+		const struct frame_format *format, struct cursor *packet);
 /* Prints each word after a space, and no newline. */
-void envelope_print(const struct envelope *envelope);
+void encap_print(const struct encap *encap);
 
 #endif
