@@ -35,7 +35,7 @@ LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES)) -lm
 
 # $(call objects,SOURCES)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIB_OBJECTS := $(call objects,$(wildcard user/*/*.c user/*/*/*.c))
+LIB_OBJECTS := $(call objects,$(wildcard user/*/*.c user/*/*/*.c user/*/*/*/*.c))
 
 # $(call say,STEP) starts a recipe line: short by default, the whole command with V=1, mute with -s.
 MUTE := $(findstring s,$(firstword -$(MAKEFLAGS)))

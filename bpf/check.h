@@ -8,17 +8,17 @@
 #define CHECK_MALFORMED 0x100
 #define CHECK_CORRUPT 0x101
 
-static __always_inline bool is_fragment(const struct packet *packet)
+static __always_inline bool is_fragment(const struct xdp_packet *packet)
 {
 	return is_reliable_request(packet) && (packet->flags & UET_PDS_FRAGMENT);
 }
 
-static __always_inline __u32 job_of_qp(const struct packet *packet)
+static __always_inline __u32 job_of_qp(const struct xdp_packet *packet)
 {
 	return packet->qpn & UET_QPN_ABSOLUTE ? GUARD_ANY_JOB : packet->job;
 }
 
-static __always_inline bool find_qp(struct packet *packet)
+static __always_inline bool find_qp(struct xdp_packet *packet)
 {
 	struct guard_qp_name name = {job_of_qp(packet), packet->qpn};
 	void *table = entry_of(&suet_qps, packet->slot);
@@ -31,7 +31,7 @@ static __always_inline bool find_qp(struct packet *packet)
 	return true;
 }
 
-static __always_inline void find_region(struct packet *packet)
+static __always_inline void find_region(struct xdp_packet *packet)
 {
 	struct guard_region_name name = packet->region_name;
 	void *table = entry_of(&suet_regions, packet->slot);
@@ -44,7 +44,7 @@ static __always_inline void find_region(struct packet *packet)
 }
 
 /* The region is that of packet->region_name, looked up once however many pieces ask. */
-__noinline int check_access(struct packet *packet, __u32 rights, __u64 given, __u64 length)
+__noinline int check_access(struct xdp_packet *packet, __u32 rights, __u64 given, __u64 length)
 {
 	if (!packet)
 		return CHECK_MALFORMED;
@@ -57,7 +57,7 @@ __noinline int check_access(struct packet *packet, __u32 rights, __u64 given, __
 }
 
 /* Checks one operation, whose atomic header, if it has one, lies at @payload_at. */
-static __always_inline int check_operation(struct packet *packet, __u32 opcode, __u64 given,
+static __always_inline int check_operation(struct xdp_packet *packet, __u32 opcode, __u64 given,
 					   __u32 length, __u32 payload_at)
 {
 	switch (opcode) {
@@ -88,14 +88,14 @@ static __always_inline int check_operation(struct packet *packet, __u32 opcode, 
 
 struct check_loop {
 	struct xdp_md *ctx;
-	struct packet *packet;
+	struct xdp_packet *packet;
 };
 
 struct word {
 	__be64 value;
 } UET_PACKED;
 
-static __always_inline __u64 take_word(struct packet *packet)
+static __always_inline __u64 take_word(struct xdp_packet *packet)
 {
 	const struct word *word = packet_at(packet, packet->cursor);
 
@@ -103,14 +103,14 @@ static __always_inline __u64 take_word(struct packet *packet)
 	return bpf_be64_to_cpu(WHOLE(word->value));
 }
 
-static __always_inline __u32 chain_rights(const struct packet *packet)
+static __always_inline __u32 chain_rights(const struct xdp_packet *packet)
 {
 	return packet->opcode == UET_OP_CHAIN_READ ? GUARD_READ : GUARD_WRITE;
 }
 
 static long check_piece(__u32 turn __attribute__((unused)), struct check_loop *loop)
 {
-	struct packet *packet = loop->packet;
+	struct xdp_packet *packet = loop->packet;
 	__u64 piece = take_word(packet);
 
 	packet->loop_result =
@@ -119,7 +119,7 @@ static long check_piece(__u32 turn __attribute__((unused)), struct check_loop *l
 	return packet->loop_result != UET_RC_OK;
 }
 
-__noinline int check_chain(struct xdp_md *ctx, struct packet *packet)
+__noinline int check_chain(struct xdp_md *ctx, struct xdp_packet *packet)
 {
 	struct check_loop loop = {ctx, packet};
 	__u64 descriptors_end;
@@ -149,18 +149,18 @@ __noinline int check_chain(struct xdp_md *ctx, struct packet *packet)
 static __always_inline bool blank_record(struct xdp_md *ctx, __u32 record_at, __u32 payload_at,
 					 __u32 length, __u8 code)
 {
-	struct memo *memo = entry_of(&suet_memo, 0);
+	struct cpu_state *cpu = entry_of(&suet_memo, 0);
 
-	if (!memo ||
+	if (!cpu ||
 	    bpf_xdp_store_bytes(ctx, record_at + __builtin_offsetof(struct uet_record, denied),
 				&code, sizeof(code)))
 		return false;
-	return !length || !bpf_xdp_store_bytes(ctx, payload_at, memo->zeros,
-					       bounded_length(length, sizeof(memo->zeros)));
+	return !length || !bpf_xdp_store_bytes(ctx, payload_at, cpu->zeros,
+					       bounded_length(length, sizeof(cpu->zeros)));
 }
 
 /* Steps over the record at the cursor. Returns false if it is malformed. */
-__noinline int check_record(struct xdp_md *ctx, struct packet *packet)
+__noinline int check_record(struct xdp_md *ctx, struct xdp_packet *packet)
 {
 	const struct uet_record *record;
 	__u32 record_at, payload_at, length, operands;
@@ -208,7 +208,7 @@ static long check_next_record(__u32 turn __attribute__((unused)), struct check_l
 	return 1;
 }
 
-__noinline int check_packed(struct xdp_md *ctx, struct packet *packet)
+__noinline int check_packed(struct xdp_md *ctx, struct xdp_packet *packet)
 {
 	struct check_loop loop = {ctx, packet};
 	bool sound;
@@ -238,7 +238,7 @@ __noinline int check_packed(struct xdp_md *ctx, struct packet *packet)
 }
 
 /* UET_RC_BAD_INDEX stands for any reason that the endpoint has no such QP. */
-static __always_inline int check_request(struct xdp_md *ctx, struct packet *packet)
+static __always_inline int check_request(struct xdp_md *ctx, struct xdp_packet *packet)
 {
 	packet->region_known = packet->region_found = false;
 	if (packet->opcode == UET_OP_NO_OP || packet->opcode == UET_OP_MSG_ERROR ||

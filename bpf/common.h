@@ -12,21 +12,21 @@ struct {
 	__uint(map_flags, BPF_F_MMAPABLE);
 	__uint(max_entries, 1);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct state));
+	__uint(value_size, sizeof(struct xdp_state));
 } suet_state SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct packet));
+	__uint(value_size, sizeof(struct xdp_packet));
 } suet_packet SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, COUNTERS_RETIRED + 1);
 	__type(key, __u32);
-	__type(value, struct counters);
+	__type(value, struct slot_counters);
 } suet_counters SEC(".maps");
 
 struct {
@@ -42,7 +42,7 @@ static __always_inline void *entry_of(void *map, __u32 index)
 	return bpf_map_lookup_elem(map, &index);
 }
 
-static __always_inline struct endpoint *endpoint_in(struct state *state, __u64 slot)
+static __always_inline struct xdp_endpoint *endpoint_in(struct xdp_state *state, __u64 slot)
 {
 	barrier_var(slot);
 	return &state->endpoints[slot % UET_SLOT_COUNT];
@@ -50,7 +50,7 @@ static __always_inline struct endpoint *endpoint_in(struct state *state, __u64 s
 
 static __always_inline void count_many(__u32 slot, __u64 counter, __u32 amount)
 {
-	struct counters *counters = entry_of(&suet_counters, slot);
+	struct slot_counters *counters = entry_of(&suet_counters, slot);
 
 	barrier_var(counter);
 	if (counters && counter < COUNTER_COUNT)
@@ -62,7 +62,8 @@ static __always_inline void count(__u32 slot, enum counter counter)
 	count_many(slot, counter, 1);
 }
 
-static __always_inline bool is_own_address(const struct state *state, const struct address *address)
+static __always_inline bool is_own_address(const struct xdp_state *state,
+					   const struct xdp_address *address)
 {
 	for (__u32 i = 0; i < MAX_ADDRESSES && i < state->address_count; i++) {
 		const __be32 *own = state->addresses[i].words, *given = address->words;
@@ -74,7 +75,7 @@ static __always_inline bool is_own_address(const struct state *state, const stru
 	return false;
 }
 
-static __always_inline bool may_use_job(const struct endpoint *endpoint, __u32 job)
+static __always_inline bool may_use_job(const struct xdp_endpoint *endpoint, __u32 job)
 {
 	if (!endpoint->confined)
 		return true;
@@ -84,7 +85,7 @@ static __always_inline bool may_use_job(const struct endpoint *endpoint, __u32 j
 	return false;
 }
 
-static __always_inline bool job_allows(__u32 job, const struct address *peer)
+static __always_inline bool job_allows(__u32 job, const struct xdp_address *peer)
 {
 	struct peer_prefix key = {PEER_PREFIX_JOB_BITS + 8 * sizeof(*peer), job, *peer};
 	const __u8 *allowed = bpf_map_lookup_elem(&suet_peers, &key);
@@ -93,7 +94,7 @@ static __always_inline bool job_allows(__u32 job, const struct address *peer)
 }
 
 /* Most packets name no job. A confined endpoint may exchange those with any of its jobs' peers. */
-__noinline int endpoint_allows(const struct endpoint *endpoint, const struct address *peer)
+__noinline int endpoint_allows(const struct xdp_endpoint *endpoint, const struct xdp_address *peer)
 {
 	if (!endpoint || !peer)
 		return false;
@@ -105,9 +106,9 @@ __noinline int endpoint_allows(const struct endpoint *endpoint, const struct add
 	return false;
 }
 
-static __always_inline bool peer_is_allowed(const struct packet *packet,
-					    const struct endpoint *endpoint,
-					    const struct address *peer)
+static __always_inline bool peer_is_allowed(const struct xdp_packet *packet,
+					    const struct xdp_endpoint *endpoint,
+					    const struct xdp_address *peer)
 {
 	return (!packet->has_request || job_allows(packet->job, peer)) &&
 	       endpoint_allows(endpoint, peer);

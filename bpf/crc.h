@@ -6,8 +6,8 @@
 #include "maps.h"
 
 struct crc_loop {
-	struct packet *packet;
-	const struct state *state;
+	struct xdp_packet *packet;
+	const struct xdp_state *state;
 };
 
 struct trailer {
@@ -17,7 +17,7 @@ struct trailer {
 static long crc_eight_bytes(__u32 turn __attribute__((unused)), struct crc_loop *loop)
 {
 	const __u32(*table)[256] = loop->state->crc_table;
-	struct packet *packet = loop->packet;
+	struct xdp_packet *packet = loop->packet;
 	const __u8 *bytes = packet_at(packet, packet->cursor);
 	__u32 crc = packet->crc;
 
@@ -31,7 +31,7 @@ static long crc_eight_bytes(__u32 turn __attribute__((unused)), struct crc_loop 
 
 static long crc_one_byte(__u32 turn __attribute__((unused)), struct crc_loop *loop)
 {
-	struct packet *packet = loop->packet;
+	struct xdp_packet *packet = loop->packet;
 	const __u8 *byte = packet_at(packet, packet->cursor++);
 
 	packet->crc = loop->state->crc_table[0][(__u8)(packet->crc ^ *byte)] ^ packet->crc >> 8;
@@ -39,7 +39,7 @@ static long crc_one_byte(__u32 turn __attribute__((unused)), struct crc_loop *lo
 }
 
 /* Returns the CRC of the copy, up to packet->end. */
-__noinline __u32 packet_crc(struct packet *packet)
+__noinline __u32 packet_crc(struct xdp_packet *packet)
 {
 	struct crc_loop loop = {packet, entry_of(&suet_state, 0)};
 	__u32 length;
@@ -58,25 +58,25 @@ __noinline __u32 packet_crc(struct packet *packet)
 }
 
 /* Copies the whole packet, where so far only its head was. */
-static __always_inline bool load_whole(struct xdp_md *ctx, struct packet *packet)
+static __always_inline bool load_whole(struct xdp_md *ctx, struct xdp_packet *packet)
 {
 	return !bpf_xdp_load_bytes(ctx, 0, packet->bytes,
 				   bounded_length(packet->ip_end, PACKET_MAX_SIZE));
 }
 
-static __always_inline bool has_trailer(const struct packet *packet)
+static __always_inline bool has_trailer(const struct xdp_packet *packet)
 {
 	return packet->end != packet->ip_end;
 }
 
-static __always_inline bool copy_is_intact(struct packet *packet)
+static __always_inline bool copy_is_intact(struct xdp_packet *packet)
 {
 	const struct trailer *trailer = packet_at(packet, packet->end);
 
 	return !has_trailer(packet) || packet_crc(packet) == bpf_ntohl(trailer->crc);
 }
 
-__noinline int frame_is_intact(struct xdp_md *ctx, struct packet *packet)
+__noinline int frame_is_intact(struct xdp_md *ctx, struct xdp_packet *packet)
 {
 	return packet &&
 	       (!has_trailer(packet) || (load_whole(ctx, packet) && copy_is_intact(packet)));

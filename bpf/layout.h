@@ -22,12 +22,12 @@
 #define ARENA_PAGE_SIZE 4096
 
 /* One process's attachment to the interface. */
-struct endpoint {
+struct xdp_endpoint {
 	/*
 	 * The id of a map that only the owner holds open, or 0 in a free slot. It tells whether the
 	 * owner lives, and tells one owner of the slot from the next.
 	 */
-	__u32 board;
+	__u32 stats_id;
 	__u32 confined;		       /* to its jobs: the owner has no privilege */
 	__u32 jobs[ENDPOINT_MAX_JOBS]; /* GUARD_ANY_JOB where there is none */
 
@@ -40,7 +40,7 @@ struct endpoint {
 	__u64 arenas;	   /* a bit for each number in use */
 };
 
-struct address {
+struct xdp_address {
 	__be32 words[4]; /* IPv4 as ::ffff:a.b.c.d */
 };
 
@@ -52,20 +52,20 @@ struct fabric_settings {
 };
 
 /* The one entry of the state map, which privileged users of the interface map into memory. */
-struct state {
+struct xdp_state {
 	struct fabric_settings settings;
 	__u8 mac[6];
 	__u8 filtering; /* some job has had prefixes */
 	__u8 shared;	/* a function has been, or is about to be, attached */
 	__u32 address_count;
-	struct address addresses[MAX_ADDRESSES]; /* the interface's own */
+	struct xdp_address addresses[MAX_ADDRESSES]; /* the interface's own */
 
 	/* For user space alone. */
 	__u8 embedded; /* attached by a BPF link, rather than by `ip link` */
 	__u32 link_id;
-	__u32 lock; /* the holder's token: a map id, as a board is */
+	__u32 lock; /* the holder's token: a map id, as a statistics page is */
 
-	struct endpoint endpoints[UET_SLOT_COUNT];
+	struct xdp_endpoint endpoints[UET_SLOT_COUNT];
 	__u32 crc_table[8][256];
 };
 
@@ -77,7 +77,7 @@ struct process_name {
 
 struct process_owner {
 	__u32 slot;
-	__u32 board;
+	__u32 stats_id;
 };
 
 struct job_entry {
@@ -101,7 +101,7 @@ struct table_record {
 struct peer_prefix {
 	__u32 bits; /* of job and address together */
 	__u32 job;
-	struct address address;
+	struct xdp_address address;
 };
 
 #define PEER_PREFIX_JOB_BITS 32
@@ -118,8 +118,8 @@ struct verdict {
 #define VERDICT_MAGIC 0x53
 
 enum verdict_flag {
-	VERDICT_CUT = 1 << 0,	  /* the frame ends with its headers, whatever IP says */
-	VERDICT_BLANKED = 1 << 1, /* the CRC was good before denied records were blanked */
+	VERDICT_TRUNCATED = 1 << 0, /* the frame ends with its headers, whatever IP says */
+	VERDICT_BLANKED = 1 << 1,   /* the CRC was good before denied records were blanked */
 	VERDICT_TRIMMED = 1 << 2,
 	VERDICT_LAST_HOP = 1 << 3,
 	VERDICT_RETURNED = 1 << 4, /* a function's own frame, for a peer outside all its jobs */
@@ -162,7 +162,7 @@ enum counter {
 	XDP_COUNTERS(COUNTER_INDEX) FILTER_COUNTERS(COUNTER_INDEX) COUNTER_COUNT
 };
 
-struct counters {
+struct slot_counters {
 	__u64 values[COUNTER_COUNT];
 };
 

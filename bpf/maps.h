@@ -68,8 +68,8 @@ suet_arenas SEC(".maps");
 
 #define RECENT_RETRIES 64
 
-/* What a CPU keeps between packets. */
-struct memo {
+/* What a CPU keeps between packets. The map's name is part of the released object. */
+struct cpu_state {
 	__u64 answer_debt; /* the time by which the errors sent so far will have been earned */
 	struct retry {
 		__u32 pkt_id, count;
@@ -81,7 +81,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct memo));
+	__uint(value_size, sizeof(struct cpu_state));
 } suet_memo SEC(".maps");
 
 #endif

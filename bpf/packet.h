@@ -29,8 +29,8 @@
 #define IPV4_FRAGMENT_MASK 0x3fff
 #define ECN_MASK 3
 
-struct packet {
-	struct address source, destination;
+struct xdp_packet {
+	struct xdp_address source, destination;
 	__u32 frame_length;
 	__u32 ip_end; /* the frame offset at which IP says that it ends */
 	__u32 end;    /* that of the payload */
@@ -51,7 +51,7 @@ struct packet {
 	struct guard_region_name region_name;
 	struct guard_region region;
 
-	/* What loops carry from one turn to the next. */
+	/* What loops carry from one iteration to the next. */
 	__u32 cursor, crc, blanked, loop_result;
 
 	__u8 bytes[PACKET_MAX_SIZE + PACKET_SLACK] __attribute__((aligned(8)));
@@ -61,7 +61,7 @@ struct packet {
 #define WHOLE(field) (*(const __typeof__(field) *)(const void *)&(field))
 
 /* Points into the copy, in a way that the verifier can see is within it. */
-static __always_inline void *packet_at(struct packet *packet, __u64 offset)
+static __always_inline void *packet_at(struct xdp_packet *packet, __u64 offset)
 {
 	barrier_var(offset);
 	if (offset > PACKET_MAX_SIZE)
@@ -70,17 +70,17 @@ static __always_inline void *packet_at(struct packet *packet, __u64 offset)
 	return packet->bytes + offset;
 }
 
-static __always_inline void *packet_ip(struct packet *packet)
+static __always_inline void *packet_ip(struct xdp_packet *packet)
 {
 	return packet->bytes + ETH_HLEN;
 }
 
-static __always_inline void *packet_pds(struct packet *packet)
+static __always_inline void *packet_pds(struct xdp_packet *packet)
 {
 	return packet->bytes + packet->pds_at;
 }
 
-static __always_inline void *packet_ses(struct packet *packet)
+static __always_inline void *packet_ses(struct xdp_packet *packet)
 {
 	return packet->bytes + packet->ses_at;
 }
@@ -96,13 +96,13 @@ static __always_inline __u64 bounded_length(__u64 length, const __u64 max)
 	return length + 1;
 }
 
-static __always_inline void map_ipv4(struct address *address, __be32 ipv4)
+static __always_inline void map_ipv4(struct xdp_address *address, __be32 ipv4)
 {
-	*address = (struct address){{0, 0, bpf_htonl(0xffff), ipv4}};
+	*address = (struct xdp_address){{0, 0, bpf_htonl(0xffff), ipv4}};
 }
 
 /* These two return the IP protocol, or -1 for what UET never uses. */
-static __always_inline int parse_ipv4(struct packet *packet)
+static __always_inline int parse_ipv4(struct xdp_packet *packet)
 {
 	const struct iphdr *ip = packet_ip(packet);
 
@@ -117,17 +117,17 @@ static __always_inline int parse_ipv4(struct packet *packet)
 	return ip->protocol;
 }
 
-static __always_inline bool is_mapped_ipv4(const struct address *address)
+static __always_inline bool is_mapped_ipv4(const struct xdp_address *address)
 {
 	return !address->words[0] && !address->words[1] && address->words[2] == bpf_htonl(0xffff);
 }
 
-static __always_inline int parse_ipv6(struct packet *packet)
+static __always_inline int parse_ipv6(struct xdp_packet *packet)
 {
 	const struct ipv6hdr *ip = packet_ip(packet);
 
-	packet->source = *(const struct address *)&ip->saddr;
-	packet->destination = *(const struct address *)&ip->daddr;
+	packet->source = *(const struct xdp_address *)&ip->saddr;
+	packet->destination = *(const struct xdp_address *)&ip->daddr;
 	if (ip->version != 6 || is_mapped_ipv4(&packet->source) ||
 	    is_mapped_ipv4(&packet->destination))
 		return -1;
@@ -138,7 +138,7 @@ static __always_inline int parse_ipv6(struct packet *packet)
 }
 
 /* Says whether the frame claims to be UET, and finds its addresses and its PDS header. */
-static __always_inline bool parse_encapsulation(struct packet *packet,
+static __always_inline bool parse_encapsulation(struct xdp_packet *packet,
 						const struct fabric_settings *settings)
 {
 	const struct ethhdr *ethernet = (void *)packet->bytes;
@@ -163,34 +163,34 @@ static __always_inline bool parse_encapsulation(struct packet *packet,
 	return packet->frame_length >= packet->pds_at && udp->dest == bpf_htons(settings->udp_port);
 }
 
-static __always_inline bool is_reliable_request(const struct packet *packet)
+static __always_inline bool is_reliable_request(const struct xdp_packet *packet)
 {
 	return 1 << packet->type & (1 << UET_PDS_RUD_REQ | 1 << UET_PDS_ROD_REQ |
 				    1 << UET_PDS_RUD_CC_REQ | 1 << UET_PDS_ROD_CC_REQ);
 }
 
-static __always_inline bool is_connectionless_request(const struct packet *packet)
+static __always_inline bool is_connectionless_request(const struct xdp_packet *packet)
 {
 	return packet->type == UET_PDS_RUDI_REQ || packet->type == UET_PDS_UUD_REQ;
 }
 
-static __always_inline bool is_nack(const struct packet *packet)
+static __always_inline bool is_nack(const struct xdp_packet *packet)
 {
 	return packet->type == UET_PDS_NACK || packet->type == UET_PDS_NACK_CCX;
 }
 
-static __always_inline bool announces_request(const struct packet *packet)
+static __always_inline bool announces_request(const struct xdp_packet *packet)
 {
 	return packet->next >= UET_HDR_REQUEST_SMALL && packet->next <= UET_HDR_REQUEST_STD;
 }
 
-static __always_inline bool announces_data(const struct packet *packet)
+static __always_inline bool announces_data(const struct xdp_packet *packet)
 {
 	return packet->next == UET_HDR_RESPONSE_DATA || packet->next == UET_HDR_RESPONSE_DATA_SMALL;
 }
 
 /* Whether this type of packet may carry the SES header that it announces. */
-static __always_inline bool next_header_fits(const struct packet *packet)
+static __always_inline bool next_header_fits(const struct xdp_packet *packet)
 {
 	if (is_connectionless_request(packet))
 		return announces_request(packet);
@@ -201,7 +201,7 @@ static __always_inline bool next_header_fits(const struct packet *packet)
 	       announces_data(packet);
 }
 
-static __always_inline void parse_request(struct packet *packet)
+static __always_inline void parse_request(struct xdp_packet *packet)
 {
 	const struct uet_ses_standard *ses = packet_ses(packet);
 	__u32 index = bpf_ntohs(WHOLE(ses->common.resource_index)) & UET_RI_MASK;
@@ -225,7 +225,7 @@ static __always_inline void parse_request(struct packet *packet)
 		packet->offset = 0;
 }
 
-static __always_inline bool lengths_agree(struct packet *packet)
+static __always_inline bool lengths_agree(struct xdp_packet *packet)
 {
 	const struct udphdr *udp = (void *)(packet->bytes + packet->transport_at);
 
@@ -239,7 +239,7 @@ static __always_inline bool lengths_agree(struct packet *packet)
  * Reads the PDS and SES headers, and says whether they are sound. A trimmed packet has lost its
  * trailer, and may have lost its SES header and kept stale lengths.
  */
-static __always_inline bool parse_uet(struct packet *packet, bool has_crc, bool trimmed)
+static __always_inline bool parse_uet(struct xdp_packet *packet, bool has_crc, bool trimmed)
 {
 	__u16 prologue;
 
@@ -273,12 +273,12 @@ static __always_inline bool parse_uet(struct packet *packet, bool has_crc, bool 
 }
 
 /* Whether the packet has the whole SES header of a response, for response_job() to read. */
-static __always_inline bool has_response(const struct packet *packet)
+static __always_inline bool has_response(const struct xdp_packet *packet)
 {
 	return !packet->has_request && packet->payload_at != packet->ses_at;
 }
 
-static __always_inline __u32 response_job(struct packet *packet)
+static __always_inline __u32 response_job(struct xdp_packet *packet)
 {
 	const struct uet_ses_response *response = packet_ses(packet);
 

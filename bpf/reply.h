@@ -13,13 +13,13 @@
 #define ANSWER_COST_NS 100000ULL
 #define ANSWER_BURST 256
 
-static __always_inline __u32 trailer_size(const struct packet *packet)
+static __always_inline __u32 trailer_size(const struct xdp_packet *packet)
 {
 	return packet->ip_end - packet->end;
 }
 
 /* Makes the frame fit a reply whose payload ends at @end. On failure nothing has changed. */
-static __always_inline bool resize_frame(struct xdp_md *ctx, struct packet *packet, __u32 end)
+static __always_inline bool resize_frame(struct xdp_md *ctx, struct xdp_packet *packet, __u32 end)
 {
 	__u32 length = end + trailer_size(packet);
 	int growth = (int)(length - packet->frame_length);
@@ -32,7 +32,7 @@ static __always_inline bool resize_frame(struct xdp_md *ctx, struct packet *pack
 	return true;
 }
 
-static __always_inline void turn_ipv4(struct packet *packet)
+static __always_inline void reverse_ipv4(struct xdp_packet *packet)
 {
 	struct iphdr *ip = packet_ip(packet);
 	__u32 sum = 0;
@@ -51,24 +51,24 @@ static __always_inline void turn_ipv4(struct packet *packet)
 	ip->check = ~(sum + (sum >> 16));
 }
 
-static __always_inline void turn_ipv6(struct packet *packet)
+static __always_inline void reverse_ipv6(struct xdp_packet *packet)
 {
 	struct ipv6hdr *ip = packet_ip(packet);
 
 	ip->flow_lbl[0] &= ~(ECN_MASK << 4);
 	ip->payload_len = bpf_htons(packet->ip_end - packet->transport_at);
 	ip->hop_limit = REPLY_HOP_LIMIT;
-	*(struct address *)&ip->saddr = packet->destination;
-	*(struct address *)&ip->daddr = packet->source;
+	*(struct xdp_address *)&ip->saddr = packet->destination;
+	*(struct xdp_address *)&ip->daddr = packet->source;
 }
 
 /*
  * Finishes the reply that lies in the copy from pds_at to end, and returns the XDP action. The
  * frame has its size already, and everything from @headers_end to the trailer.
  */
-__noinline int send_reply(struct xdp_md *ctx, struct packet *packet, __u32 headers_end)
+__noinline int send_reply(struct xdp_md *ctx, struct xdp_packet *packet, __u32 headers_end)
 {
-	const struct state *state = entry_of(&suet_state, 0);
+	const struct xdp_state *state = entry_of(&suet_state, 0);
 	struct ethhdr *ethernet;
 	__be32 crc;
 
@@ -78,9 +78,9 @@ __noinline int send_reply(struct xdp_md *ctx, struct packet *packet, __u32 heade
 	__builtin_memcpy(ethernet->h_dest, ethernet->h_source, ETH_ALEN);
 	__builtin_memcpy(ethernet->h_source, state->mac, ETH_ALEN);
 	if (packet->ipv6)
-		turn_ipv6(packet);
+		reverse_ipv6(packet);
 	else
-		turn_ipv4(packet);
+		reverse_ipv4(packet);
 	if (!packet->native) {
 		struct udphdr *udp = (void *)(packet->bytes + packet->transport_at);
 
@@ -98,14 +98,14 @@ __noinline int send_reply(struct xdp_md *ctx, struct packet *packet, __u32 heade
 	return XDP_TX;
 }
 
-static __always_inline __be16 reply_prologue(const struct packet *packet, __u8 type, __u8 next)
+static __always_inline __be16 reply_prologue(const struct xdp_packet *packet, __u8 type, __u8 next)
 {
 	__u8 marked = (packet->traffic_class & ECN_MASK) == ECN_MASK ? UET_PDS_MARKED : 0;
 
 	return bpf_htons(UET_PROLOGUE(type, next, marked | (packet->flags & UET_PDS_RETX)));
 }
 
-static __always_inline __be16 request_message_id(struct packet *packet)
+static __always_inline __be16 request_message_id(struct xdp_packet *packet)
 {
 	const struct uet_ses_common *request = packet_ses(packet);
 
@@ -113,7 +113,7 @@ static __always_inline __be16 request_message_id(struct packet *packet)
 }
 
 /* Answers a SYN or a RUDI request with @code, and returns the XDP action. */
-__noinline int send_response(struct xdp_md *ctx, struct packet *packet, __u32 code)
+__noinline int send_response(struct xdp_md *ctx, struct xdp_packet *packet, __u32 code)
 {
 	struct uet_ses_response response;
 	struct uet_pds_ack *ack;
@@ -152,7 +152,7 @@ __noinline int send_response(struct xdp_md *ctx, struct packet *packet, __u32 co
 }
 
 /* Tells the sender of a request or a control packet that its connection is no more. */
-static __always_inline int send_no_connection(struct xdp_md *ctx, struct packet *packet)
+static __always_inline int send_no_connection(struct xdp_md *ctx, struct xdp_packet *packet)
 {
 	struct uet_pds_nack *nack = packet_pds(packet);
 	__be16 theirs = nack->spdcid;
@@ -170,12 +170,12 @@ static __always_inline int send_no_connection(struct xdp_md *ctx, struct packet 
 
 static __always_inline bool may_answer(void)
 {
-	struct memo *memo = entry_of(&suet_memo, 0);
+	struct cpu_state *cpu = entry_of(&suet_memo, 0);
 	__u64 now = bpf_ktime_get_ns();
 
-	if (!memo || memo->answer_debt > now + (ANSWER_BURST - 1) * ANSWER_COST_NS)
+	if (!cpu || cpu->answer_debt > now + (ANSWER_BURST - 1) * ANSWER_COST_NS)
 		return false;
-	memo->answer_debt = (memo->answer_debt > now ? memo->answer_debt : now) + ANSWER_COST_NS;
+	cpu->answer_debt = (cpu->answer_debt > now ? cpu->answer_debt : now) + ANSWER_COST_NS;
 	return true;
 }
 

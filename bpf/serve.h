@@ -85,24 +85,24 @@ static __always_inline bool move_span(struct xdp_md *ctx, struct span *span)
  * Some interfaces lose what XDP_TX sends, and say nothing. A request that keeps coming back is
  * therefore left to the engine now and then.
  */
-static __always_inline bool keeps_coming_back(struct packet *packet)
+static __always_inline bool is_retried_often(struct xdp_packet *packet)
 {
 	const struct uet_pds_rudi *rudi = packet_pds(packet);
-	struct memo *memo = entry_of(&suet_memo, 0);
+	struct cpu_state *cpu = entry_of(&suet_memo, 0);
 	__u64 index = bpf_ntohl(rudi->pkt_id);
 	struct retry *retry;
 
-	if (!memo || !(packet->flags & UET_PDS_RETX))
+	if (!cpu || !(packet->flags & UET_PDS_RETX))
 		return false;
 	barrier_var(index);
-	retry = &memo->retries[index % RECENT_RETRIES];
+	retry = &cpu->retries[index % RECENT_RETRIES];
 	if (retry->pkt_id != rudi->pkt_id)
 		*retry = (struct retry){rudi->pkt_id, 0};
 	return ++retry->count % SERVE_MAX_RETRIES == 0;
 }
 
 /* Finds the part of its message that the packet writes or asks for. False: it is not plain. */
-static __always_inline bool find_part(struct packet *packet, __u32 *offset, __u32 *length)
+static __always_inline bool find_part(struct xdp_packet *packet, __u32 *offset, __u32 *length)
 {
 	const struct uet_ses_standard *ses = packet_ses(packet);
 	__u64 position = bpf_be64_to_cpu(ses->header_data);
@@ -121,7 +121,7 @@ static __always_inline bool find_part(struct packet *packet, __u32 *offset, __u3
 	       (__u64)*offset + *length <= packet->request_length;
 }
 
-__noinline int serve_read(struct xdp_md *ctx, struct packet *packet, struct span *span,
+__noinline int serve_read(struct xdp_md *ctx, struct xdp_packet *packet, struct span *span,
 			  __u32 message_offset)
 {
 	struct uet_ses_data_response response;
@@ -157,7 +157,7 @@ __noinline int serve_read(struct xdp_md *ctx, struct packet *packet, struct span
 	return send_reply(ctx, packet, data_at);
 }
 
-static __always_inline bool is_servable(const struct packet *packet)
+static __always_inline bool is_servable(const struct xdp_packet *packet)
 {
 	const __u8 for_the_engine =
 		UET_SES_VERSION_MASK | UET_SES_INITIATOR_ERROR | UET_SES_HEADER_DATA;
@@ -168,14 +168,14 @@ static __always_inline bool is_servable(const struct packet *packet)
 }
 
 /* Takes a servable request that has passed its checks. Returns an XDP action or SERVE_DECLINED. */
-__noinline int serve(struct xdp_md *ctx, struct packet *packet)
+__noinline int serve(struct xdp_md *ctx, struct xdp_packet *packet)
 {
 	struct span span = {};
 	__u32 message_offset;
 	int action;
 
 	if (!packet || !find_part(packet, &message_offset, &span.length) ||
-	    keeps_coming_back(packet))
+	    is_retried_often(packet))
 		return SERVE_DECLINED;
 	span.arena =
 		packet->slot * ENDPOINT_MAX_ARENAS + packet->region.served % ENDPOINT_MAX_ARENAS;

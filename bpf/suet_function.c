@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* The two programs on a function's veth: its way in, and the filter on its way out. */
+/* The two programs on a function's veth: one for ingress, and the egress filter. */
 #include <linux/pkt_cls.h>
 
 #include "common.h"
 
 /* Set before loading: each function has a copy of its own. */
 const volatile __u32 function_slot;
-const volatile __u32 function_board;
+const volatile __u32 function_stats_id;
 const volatile __u32 interface_index;
 const volatile bool interface_is_generic;
 
@@ -19,7 +19,7 @@ struct {
 
 /* The host's stack can send into the veth too. Only what XDP has judged may go up. */
 SEC("xdp.frags")
-int suet_inlet(struct xdp_md *ctx)
+int suet_ingress(struct xdp_md *ctx)
 {
 	__u8 magic = 0;
 
@@ -35,7 +35,7 @@ static __always_inline bool asks_to_retry(__u8 code)
 }
 
 /* Whether the packet speaks for a connection of the function's own, or for none. */
-static __always_inline bool ids_are_own(struct packet *packet)
+static __always_inline bool ids_are_own(struct xdp_packet *packet)
 {
 	const struct uet_pds_nack *pds = packet_pds(packet);
 
@@ -49,7 +49,8 @@ static __always_inline bool ids_are_own(struct packet *packet)
 }
 
 /* What answers a request of JobID 0 repeats that JobID. */
-static __always_inline bool job_is_own(struct packet *packet, const struct endpoint *endpoint)
+static __always_inline bool job_is_own(struct xdp_packet *packet,
+				       const struct xdp_endpoint *endpoint)
 {
 	if (packet->has_request)
 		return may_use_job(endpoint, packet->job) ||
@@ -62,12 +63,12 @@ static __always_inline bool job_is_own(struct packet *packet, const struct endpo
 	return true;
 }
 
-static __always_inline enum counter judge(struct __sk_buff *skb, struct packet *packet,
-					  struct state *state)
+static __always_inline enum counter filter_check(struct __sk_buff *skb, struct xdp_packet *packet,
+						 struct xdp_state *state)
 {
-	const struct endpoint *endpoint = endpoint_in(state, function_slot);
+	const struct xdp_endpoint *endpoint = endpoint_in(state, function_slot);
 
-	if (endpoint->board != function_board)
+	if (endpoint->stats_id != function_stats_id)
 		return COUNT_drop_out_revoked;
 	/* The sender chooses how much is linear, so the bytes are never read in place. */
 	packet->frame_length = skb->len;
@@ -100,13 +101,13 @@ static __always_inline int return_to_sender(struct __sk_buff *skb)
 SEC("tc")
 int suet_filter(struct __sk_buff *skb)
 {
-	struct packet *packet = entry_of(&suet_packet, 0);
-	struct state *state = entry_of(&suet_state, 0);
+	struct xdp_packet *packet = entry_of(&suet_packet, 0);
+	struct xdp_state *state = entry_of(&suet_state, 0);
 	enum counter outcome;
 
 	if (!packet || !state)
 		return TC_ACT_SHOT;
-	outcome = judge(skb, packet, state);
+	outcome = filter_check(skb, packet, state);
 	/* The source MAC is set rather than checked, so that a change of it loses nothing. */
 	if (outcome == COUNT_forwarded &&
 	    bpf_skb_store_bytes(skb, ETH_ALEN, state->mac, ETH_ALEN, 0))

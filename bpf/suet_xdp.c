@@ -5,7 +5,7 @@
 /* This must be all of .rodata, where a library that adopts the program looks for it. */
 const volatile __u32 layout_version = LAYOUT_VERSION;
 
-static __always_inline int drop(const struct packet *packet, enum counter reason)
+static __always_inline int drop(const struct xdp_packet *packet, enum counter reason)
 {
 	count(packet->slot, reason);
 	return XDP_DROP;
@@ -31,12 +31,12 @@ static __always_inline enum counter counter_of(int code)
 	}
 }
 
-static __always_inline bool is_trimmed(const struct packet *packet)
+static __always_inline bool is_trimmed(const struct xdp_packet *packet)
 {
 	return packet->verdict.flags & VERDICT_TRIMMED;
 }
 
-static __always_inline __u8 trimming_of(const struct packet *packet,
+static __always_inline __u8 trimming_of(const struct xdp_packet *packet,
 					const struct fabric_settings *settings)
 {
 	__u8 dscp = packet->traffic_class >> 2;
@@ -57,9 +57,9 @@ static __always_inline bool slot_is_live(const struct xdp_md *ctx, __u32 slot)
 }
 
 /* The slot that owns the request's JobID and PIDonFEP, or SLOT_NONE. */
-__noinline int slot_by_name(const struct packet *packet)
+__noinline int slot_by_name(const struct xdp_packet *packet)
 {
-	struct state *state = entry_of(&suet_state, 0);
+	struct xdp_state *state = entry_of(&suet_state, 0);
 	const struct process_owner *owner;
 	struct process_name name;
 
@@ -67,24 +67,24 @@ __noinline int slot_by_name(const struct packet *packet)
 		return SLOT_NONE;
 	name = (struct process_name){job_of_qp(packet), packet->qpn & UET_QPN_PROCESS_MASK};
 	owner = bpf_map_lookup_elem(&suet_processes, &name);
-	if (!owner || endpoint_in(state, owner->slot)->board != owner->board)
+	if (!owner || endpoint_in(state, owner->slot)->stats_id != owner->stats_id)
 		return SLOT_NONE;
 	return (int)owner->slot;
 }
 
-static __always_inline bool awaits_reply(const struct packet *packet)
+static __always_inline bool awaits_reply(const struct xdp_packet *packet)
 {
 	return is_reliable_request(packet) || packet->type == UET_PDS_CONTROL;
 }
 
-static __always_inline bool is_steered_by_name(const struct packet *packet)
+static __always_inline bool is_steered_by_name(const struct xdp_packet *packet)
 {
 	return is_connectionless_request(packet) ||
 	       (awaits_reply(packet) && (packet->flags & UET_PDS_SYN));
 }
 
 /* The slot in the id that we chose. Every PDS header that has these fields has them here. */
-static __always_inline __u8 slot_by_id(struct packet *packet)
+static __always_inline __u8 slot_by_id(struct xdp_packet *packet)
 {
 	const struct uet_pds_request *pds = packet_pds(packet);
 
@@ -95,14 +95,15 @@ static __always_inline __u8 slot_by_id(struct packet *packet)
 }
 
 /* The error for a request whose process is not the one that it has reached. */
-static __always_inline int why_unowned(const struct packet *packet)
+static __always_inline int unowned_code(const struct xdp_packet *packet)
 {
 	if ((packet->qpn & UET_QPN_ABSOLUTE) || entry_of(&suet_jobs, packet->job))
 		return UET_RC_BAD_PID;
 	return UET_RC_BAD_JOB_ID;
 }
 
-static __always_inline int hand_up(struct xdp_md *ctx, struct packet *packet, enum counter outcome)
+static __always_inline int deliver_frame(struct xdp_md *ctx, struct xdp_packet *packet,
+					 enum counter outcome)
 {
 	struct verdict *verdict = (void *)(long)ctx->data;
 
@@ -115,19 +116,19 @@ static __always_inline int hand_up(struct xdp_md *ctx, struct packet *packet, en
 	return (int)bpf_redirect_map(&suet_functions, packet->slot, XDP_DROP);
 }
 
-__noinline int hand_up_headers(struct xdp_md *ctx, struct packet *packet, __u32 outcome)
+__noinline int hand_up_headers(struct xdp_md *ctx, struct xdp_packet *packet, __u32 outcome)
 {
 	if (!packet)
 		return XDP_DROP;
-	packet->verdict.flags |= VERDICT_CUT;
+	packet->verdict.flags |= VERDICT_TRUNCATED;
 	if (packet->frame_length > packet->payload_at &&
 	    bpf_xdp_adjust_tail(ctx, (int)(packet->payload_at - packet->frame_length)))
 		return drop(packet, COUNT_drop_helper_failed);
-	return hand_up(ctx, packet, outcome);
+	return deliver_frame(ctx, packet, outcome);
 }
 
 /* A request of another job shows neither its key nor its immediate. */
-static __always_inline bool hide_secrets(struct xdp_md *ctx, struct packet *packet)
+static __always_inline bool hide_secrets(struct xdp_md *ctx, struct xdp_packet *packet)
 {
 	const __u32 at = packet->ses_at + __builtin_offsetof(struct uet_ses_standard, key);
 	__u64 zero = 0;
@@ -149,7 +150,7 @@ static __always_inline bool hide_secrets(struct xdp_md *ctx, struct packet *pack
  * The engine must still consume the PSN and name the error, so the headers go up. A corrupt key is
  * a lost packet, though, not an access error.
  */
-__noinline int deny(struct xdp_md *ctx, struct packet *packet, int code, int foreign)
+__noinline int deny(struct xdp_md *ctx, struct xdp_packet *packet, int code, int foreign)
 {
 	if (!packet)
 		return XDP_DROP;
@@ -165,7 +166,7 @@ __noinline int deny(struct xdp_md *ctx, struct packet *packet, int code, int for
 }
 
 /* For a packet that no endpoint takes: says so, if its sender waits for a reply. */
-__noinline int refuse(struct xdp_md *ctx, struct packet *packet)
+__noinline int refuse(struct xdp_md *ctx, struct xdp_packet *packet)
 {
 	bool named;
 	int code;
@@ -180,7 +181,7 @@ __noinline int refuse(struct xdp_md *ctx, struct packet *packet)
 	named = is_steered_by_name(packet);
 	if (named && !packet->has_request)
 		return drop(packet, COUNT_drop_no_endpoint);
-	code = why_unowned(packet);
+	code = unowned_code(packet);
 	count(SLOT_NONE, named ? counter_of(code) : COUNT_drop_no_endpoint);
 	if (!awaits_reply(packet) && packet->type != UET_PDS_RUDI_REQ)
 		return XDP_DROP;
@@ -191,34 +192,34 @@ __noinline int refuse(struct xdp_md *ctx, struct packet *packet)
 }
 
 /* JobID 0 is that of absolute QPs outside any job, so anyone may hear from it. */
-static __always_inline bool may_hear(const struct endpoint *endpoint, __u32 job)
+static __always_inline bool may_receive_response(const struct xdp_endpoint *endpoint, __u32 job)
 {
 	return !job || may_use_job(endpoint, job);
 }
 
 /* Takes a packet for the live endpoint in packet->slot. Unless @owned, it named another. */
-static __always_inline int admit(struct xdp_md *ctx, struct packet *packet,
-				 const struct endpoint *endpoint, bool owned)
+static __always_inline int admit_packet(struct xdp_md *ctx, struct xdp_packet *packet,
+					const struct xdp_endpoint *endpoint, bool owned)
 {
 	int code, action;
 
 	if (is_trimmed(packet)) {
-		if (packet->has_request && !may_hear(endpoint, packet->job))
+		if (packet->has_request && !may_receive_response(endpoint, packet->job))
 			packet->payload_at = packet->ses_at;
 		return hand_up_headers(ctx, packet, COUNT_drop_trimmed);
 	}
 	if (!packet->has_request) {
 		/* A slot's last owner may still have read data on the way. */
-		if (announces_data(packet) && !may_hear(endpoint, response_job(packet)))
+		if (announces_data(packet) && !may_receive_response(endpoint, response_job(packet)))
 			return drop(packet, COUNT_drop_bad_job);
-		return hand_up(ctx, packet, COUNT_delivered);
+		return deliver_frame(ctx, packet, COUNT_delivered);
 	}
-	if (!may_hear(endpoint, packet->job))
+	if (!may_receive_response(endpoint, packet->job))
 		return deny(ctx, packet, UET_RC_BAD_JOB_ID, true);
 
 	code = owned ? check_request(ctx, packet) : UET_RC_BAD_INDEX;
 	if (code == UET_RC_BAD_INDEX && slot_by_name(packet) != packet->slot)
-		code = why_unowned(packet);
+		code = unowned_code(packet);
 	if (code != UET_RC_OK)
 		return deny(ctx, packet, code, false);
 	if (is_servable(packet)) {
@@ -226,17 +227,19 @@ static __always_inline int admit(struct xdp_md *ctx, struct packet *packet,
 		if (action != SERVE_DECLINED)
 			return action;
 	}
-	return hand_up(ctx, packet, COUNT_delivered);
+	return deliver_frame(ctx, packet, COUNT_delivered);
 }
 
-static __always_inline int steer(struct xdp_md *ctx, struct packet *packet, struct state *state)
+static __always_inline int steer_packet(struct xdp_md *ctx, struct xdp_packet *packet,
+					struct xdp_state *state)
 {
 	bool named = is_steered_by_name(packet);
-	const struct endpoint *endpoint;
+	const struct xdp_endpoint *endpoint;
 	bool owned, live;
 
 	packet->slot = named ? slot_by_name(packet) : slot_by_id(packet);
-	owned = live = endpoint_in(state, packet->slot)->board && slot_is_live(ctx, packet->slot);
+	owned = live =
+		endpoint_in(state, packet->slot)->stats_id && slot_is_live(ctx, packet->slot);
 	/*
 	 * The direct endpoint answers for what nobody owns, but only while it is alone: a
 	 * connection that it accepted would stay with it after the true owner had come.
@@ -250,11 +253,11 @@ static __always_inline int steer(struct xdp_md *ctx, struct packet *packet, stru
 	endpoint = endpoint_in(state, packet->slot);
 	if (state->filtering && !peer_is_allowed(packet, endpoint, &packet->source))
 		return drop(packet, COUNT_drop_peer);
-	return live ? admit(ctx, packet, endpoint, owned) : refuse(ctx, packet);
+	return live ? admit_packet(ctx, packet, endpoint, owned) : refuse(ctx, packet);
 }
 
 /* A helper costs as much as all the parsing, so the usual frame is copied word by word. */
-static __always_inline bool load_head(struct xdp_md *ctx, struct packet *packet)
+static __always_inline bool load_head(struct xdp_md *ctx, struct xdp_packet *packet)
 {
 	const __u8 *data = (void *)(long)ctx->data, *data_end = (void *)(long)ctx->data_end;
 	__u64 length, last;
@@ -279,8 +282,8 @@ static __always_inline bool load_head(struct xdp_md *ctx, struct packet *packet)
 SEC("xdp.frags")
 int suet_xdp(struct xdp_md *ctx)
 {
-	struct packet *packet = entry_of(&suet_packet, 0);
-	struct state *state = entry_of(&suet_state, 0);
+	struct xdp_packet *packet = entry_of(&suet_packet, 0);
+	struct xdp_state *state = entry_of(&suet_state, 0);
 
 	if (!packet || !state)
 		return XDP_PASS;
@@ -296,5 +299,5 @@ int suet_xdp(struct xdp_md *ctx)
 	};
 	if (!parse_uet(packet, state->settings.crc, is_trimmed(packet)))
 		return drop(packet, COUNT_drop_malformed);
-	return steer(ctx, packet, state);
+	return steer_packet(ctx, packet, state);
 }

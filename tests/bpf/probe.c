@@ -52,9 +52,9 @@ struct frame_ends probe_ends(enum station_gid gid)
 	};
 }
 
-static struct counters read_counters(void)
+static struct slot_counters read_counters(void)
 {
-	struct counters sum = {};
+	struct slot_counters sum = {};
 
 	for (uint32_t slot = SLOT_NONE; slot <= SLOT_DIRECT; slot++)
 		assert_int_equal(
@@ -64,7 +64,7 @@ static struct counters read_counters(void)
 }
 
 /* A packet that is not passed to the kernel moves one counter. */
-static void find_counter(const struct counters *before, const struct counters *after)
+static void find_counter(const struct slot_counters *before, const struct slot_counters *after)
 {
 	outcome.counter = NO_COUNTER;
 	outcome.answered = after->values[COUNT_answered] - before->values[COUNT_answered];
@@ -85,7 +85,8 @@ static void unwrap(void)
 
 	assert_int_equal(
 		frame_decode(&FRAME_DEFAULT_FORMAT, ip.iov_base, ip.iov_len, &outcome.view), 0);
-	end = outcome.verdict.flags & VERDICT_CUT ? ip.iov_len : outcome.view.length - UET_CRC_SIZE;
+	end = outcome.verdict.flags & VERDICT_TRUNCATED ? ip.iov_len
+							: outcome.view.length - UET_CRC_SIZE;
 	if (outcome.action == XDP_TX)
 		assert_true(frame_crc_is_good(&outcome.view, &ip, 1));
 	outcome.datagram = (struct datagram){
@@ -105,7 +106,7 @@ int probe_frame(const uint8_t *frame, size_t length)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = frame, .data_size_in = length,
 		    .data_out = outcome.frame, .data_size_out = sizeof(outcome.frame));
-	struct counters before = read_counters(), after;
+	struct slot_counters before = read_counters(), after;
 
 	assert_int_equal(bpf_prog_test_run_opts(program, &run), 0);
 	after = read_counters();

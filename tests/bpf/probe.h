@@ -6,7 +6,7 @@
 #ifndef BPF_PROBE_H
 #define BPF_PROBE_H
 
-#include "link/xdp/internal.h"
+#include "link/xdp/xdp_link.h"
 #include "support/station.h"
 
 #define JOB 7

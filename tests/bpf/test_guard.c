@@ -77,14 +77,14 @@ static void each_cell_of_the_access_class_table_holds(void **state)
 		region.job = classes[class].job;
 		region.qp = classes[class].qp;
 		station_set_region(probe_link(), KEY, region);
-		for (size_t way = 0; way < ARRAY_SIZE(ways); way++) {
+		for (size_t ip_route = 0; ip_route < ARRAY_SIZE(ways); ip_route++) {
 			for (int opcode = UET_OP_WRITE; opcode <= UET_OP_FETCHING_ATOMIC;
 			     opcode++) {
 				struct craft craft = access_of(opcode, 0, 8);
 
-				craft.request.qpn = ways[way].qpn;
-				craft.request.job = ways[way].job;
-				expect_verdict(&craft, classes[class].codes[way]);
+				craft.request.qpn = ways[ip_route].qpn;
+				craft.request.job = ways[ip_route].job;
+				expect_verdict(&craft, classes[class].codes[ip_route]);
 			}
 		}
 	}

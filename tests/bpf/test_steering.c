@@ -156,7 +156,7 @@ static void a_trimmed_packet_goes_up_as_headers(void **state)
 	craft_frame(&write, &ends, frame);
 	assert_int_equal(probe_frame(frame, 110), XDP_REDIRECT);
 	assert_int_equal(outcome.counter, COUNT_drop_trimmed);
-	assert_int_equal(outcome.verdict.flags, VERDICT_CUT | VERDICT_TRIMMED);
+	assert_int_equal(outcome.verdict.flags, VERDICT_TRUNCATED | VERDICT_TRIMMED);
 	assert_int_equal(outcome.length, 98);
 
 	write.marks.dscp = DSCP_TRIMMED_LAST_HOP;
@@ -164,7 +164,8 @@ static void a_trimmed_packet_goes_up_as_headers(void **state)
 	write.pds.dpdcid = craft_pdcid(SLOT_DIRECT);
 	craft_frame(&write, &ends, frame);
 	assert_int_equal(probe_frame(frame, 64), XDP_REDIRECT);
-	assert_int_equal(outcome.verdict.flags, VERDICT_CUT | VERDICT_TRIMMED | VERDICT_LAST_HOP);
+	assert_int_equal(outcome.verdict.flags,
+			 VERDICT_TRUNCATED | VERDICT_TRIMMED | VERDICT_LAST_HOP);
 	assert_int_equal(probe_packet().pds.psn, write.pds.psn);
 	expect_drop(probe_frame(frame, 53), COUNT_drop_malformed);
 }
@@ -221,7 +222,7 @@ static void answer_on(enum station_gid gid)
 static void xdp_answers_for_the_absent_at_a_bounded_rate(void **state)
 {
 	struct craft stray = craft_request(UET_OP_SEND, OTHER_JOB, QPN, "ping", 4);
-	struct state *shared = to_xdp(probe_link())->registry.program.state;
+	struct xdp_state *shared = to_xdp(probe_link())->registry.program.state;
 	struct frame_ends ends = probe_ends(GID_IPV4_UDP);
 	uint8_t frame[CRAFT_MAX_FRAME];
 	size_t length = craft_frame(&stray, &ends, frame);

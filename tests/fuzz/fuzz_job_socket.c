@@ -4,30 +4,30 @@
 #include <unistd.h>
 
 #include "fuzz/fuzz.h"
-#include "link/xdp/channel.h"
+#include "link/xdp/jobs/control_message.h"
 #include "support/station.h"
 
 #define JOB 1
 /* Each can take the exporter milliseconds. */
-#define MOST_PETITIONS 6
+#define MOST_REQUESTS 6
 
 static int descriptor = -1;
 /* Of the one function that the job may have, so that the input has real files to show. */
-static union channel_files granted;
+static union control_files granted;
 
-/* Returns the exporter's answer to an honest petition, which also shows that it still serves. */
-static int ask(enum petition_kind kind, union channel_files *files)
+/* Returns the exporter's answer to an honest request, which also shows that it still serves. */
+static int ask(enum control_kind kind, union control_files *files)
 {
-	union channel_files shown = NO_CHANNEL_FILES;
-	struct answer answer;
+	union control_files shown = NO_CONTROL_FILES;
+	struct control_reply answer;
 	int ends[2];
 
 	require(!socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends));
-	shown.all[PETITION_FILE_ANSWER] = ends[0];
-	require(!channel_send(descriptor, &(struct petition){kind, 0}, sizeof(struct petition),
-			      &shown));
-	require(!channel_wait(ends[1], POLLIN, clock_now() + PATIENCE));
-	require(!channel_receive(ends[1], &answer, sizeof(answer), files));
+	shown.all[CONTROL_FILE_REPLY] = ends[0];
+	require(!control_write(descriptor, &(struct control_request){kind, 0},
+			       sizeof(struct control_request), &shown));
+	require(!control_wait(ends[1], POLLIN, clock_now() + PATIENCE));
+	require(!control_read(ends[1], &answer, sizeof(answer), files));
 	close(ends[0]);
 	close(ends[1]);
 	return answer.error;
@@ -45,30 +45,31 @@ static void export_job(void)
 				  &options, &job, NULL));
 	descriptor = xdp_job_export(job, NULL);
 	require(descriptor >= 0);
-	require(!ask(PETITION_IMPORT, &granted));
+	require(!ask(CONTROL_IMPORT, &granted));
 }
 
 static int pick_file(struct input *input, int usual)
 {
-	unsigned int choice = take(input, 1) % (2 * CHANNEL_MAX_FILES);
+	unsigned int choice = take(input, 1) % (2 * CONTROL_MAX_FILES);
 
-	return choice < CHANNEL_MAX_FILES ? usual : granted.all[choice - CHANNEL_MAX_FILES];
+	return choice < CONTROL_MAX_FILES ? usual : granted.all[choice - CONTROL_MAX_FILES];
 }
 
-static void petition(struct input *input)
+static void request(struct input *input)
 {
 	uint32_t message[3] = {take(input, 1)};
 	size_t size = take(input, 1) % (2 * sizeof(message));
-	union channel_files shown = NO_CHANNEL_FILES;
+	union control_files shown = NO_CONTROL_FILES;
 	int ends[2];
 
 	message[1] = take(input, sizeof(message[1]));
 	require(!socketpair(AF_UNIX, take(input, 1) == 1 ? SOCK_STREAM : SOCK_SEQPACKET, 0, ends));
-	shown.all[PETITION_FILE_ANSWER] = pick_file(input, ends[0]);
-	shown.all[PETITION_FILE_BOARD] = pick_file(input, granted.answer.grant.tenant.board);
-	shown.all[PETITION_FILE_BOARD + 1] = pick_file(input, -1);
-	require(!channel_send(descriptor, message,
-			      size > sizeof(message) ? sizeof(struct petition) : size, &shown));
+	shown.all[CONTROL_FILE_REPLY] = pick_file(input, ends[0]);
+	shown.all[CONTROL_FILE_STATS] = pick_file(input, granted.reply.grant.tenant.stats);
+	shown.all[CONTROL_FILE_STATS + 1] = pick_file(input, -1);
+	require(!control_write(descriptor, message,
+			       size > sizeof(message) ? sizeof(struct control_request) : size,
+			       &shown));
 	close(ends[0]);
 	close(ends[1]);
 }
@@ -76,13 +77,13 @@ static void petition(struct input *input)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct input input = {data, size};
-	union channel_files files;
+	union control_files files;
 
 	if (descriptor < 0)
 		export_job();
-	for (int i = 0; i < MOST_PETITIONS && input.left; i++)
-		petition(&input);
+	for (int i = 0; i < MOST_REQUESTS && input.left; i++)
+		request(&input);
 	/* Whatever was sent, the job has gained no function. */
-	require(ask(PETITION_IMPORT, &files) == -EDQUOT);
+	require(ask(CONTROL_IMPORT, &files) == -EDQUOT);
 	return 0;
 }

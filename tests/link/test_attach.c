@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "link/xdp/internal.h"
+#include "link/xdp/xdp_link.h"
 #include "scene.h"
 
 #define SHOW_PROGRAM "ip link show " NET_DEVICE " | grep xdp"
@@ -88,30 +88,43 @@ static void a_program_from_ip_link_is_adopted_and_left_in_place(void **state)
 	scene_expect_refusal(JOB, QPN, UET_RC_BAD_JOB_ID);
 }
 
-static void a_foreign_program_is_named_and_not_replaced(void **state)
+static void expect_program_refused(const char *name, int error, const char *words)
 {
 	const struct bpf_insn pass_all[] = {
 		{.code = BPF_ALU64 | BPF_MOV | BPF_K, .imm = XDP_PASS},
 		{.code = BPF_JMP | BPF_EXIT},
 	};
+	char show[64];
 	int program, link;
 
-	(void)state;
 	net_pair(&scene.net, (struct net_shape){});
-	program = bpf_prog_load(BPF_PROG_TYPE_XDP, "xdp_dispatcher", "GPL", pass_all,
-				ARRAY_SIZE(pass_all), NULL);
+	program =
+		bpf_prog_load(BPF_PROG_TYPE_XDP, name, "GPL", pass_all, ARRAY_SIZE(pass_all), NULL);
 	net_enter(FAR);
 	link = bpf_link_create(program, (int)FAR->ifindex, BPF_XDP, NULL);
 	assert_true(link >= 0);
-	scene_expect_error(try_far(DIRECT), EBUSY, "\"xdp_dispatcher\"");
-	assert_true(host_prints(FAR, "ip link show " NET_DEVICE " | grep xdp_dispatcher"));
+	scene_expect_error(try_far(DIRECT), error, words);
+	(void)snprintf(show, sizeof(show), "ip link show " NET_DEVICE " | grep %s", name);
+	assert_true(host_prints(FAR, show));
 	close(link);
 	close(program);
 }
 
+static void a_foreign_program_is_named_and_not_replaced(void **state)
+{
+	(void)state;
+	expect_program_refused("xdp_dispatcher", EBUSY, "\"xdp_dispatcher\"");
+}
+
+static void a_program_of_another_version_is_named_as_such(void **state)
+{
+	(void)state;
+	expect_program_refused("suet_xdp", EPROTO, "another version");
+}
+
 static void a_queue_that_stays_taken_is_named(void **state)
 {
-	const struct geometry geometry = geometry_for(1500, 1 << 16, 1 << 16);
+	const struct umem_geometry geometry = geometry_for(1500, 1 << 16, 1 << 16);
 	struct socket_files files;
 	struct xdp_socket foreign;
 	int error;
@@ -119,11 +132,11 @@ static void a_queue_that_stays_taken_is_named(void **state)
 	(void)state;
 	net_pair(&scene.net, (struct net_shape){.queues = 2});
 	net_enter(FAR);
-	assert_int_equal(socket_create(&files, &geometry, NULL), 0);
-	assert_int_equal(socket_map(&foreign, &files, &geometry, NULL), 0);
-	assert_int_equal(socket_bind(&foreign, FAR->ifindex, 1, false), 0);
+	assert_int_equal(xdp_socket_create(&files, &geometry, NULL), 0);
+	assert_int_equal(xdp_socket_map(&foreign, &files, &geometry, NULL), 0);
+	assert_int_equal(xdp_socket_bind(&foreign, FAR->ifindex, 1, false), 0);
 	error = try_far(DIRECT);
-	socket_close(&foreign);
+	xdp_socket_close(&foreign);
 	scene_expect_error(error, EBUSY, "queue 1 of " NET_DEVICE " has another AF_XDP socket");
 	assert_false(host_prints(FAR, SHOW_PROGRAM));
 	assert_int_equal(try_far(DIRECT), 0);
@@ -179,6 +192,8 @@ static void other_settings_carry_datagrams_too(void **state)
 	station_add_qp(scene.far, JOB, QPN);
 	scene_expect_delivery(scene.far, JOB, QPN, 1024);
 	assert_int_equal(station_counter(scene.far, "rx_frame_bytes"), 98 + 1024);
+	scene.path = station_path(scene.near, GID_IPV4_UDP, FAR);
+	assert_int_equal(scene.path->tailroom, 0);
 }
 
 static void drop_capabilities(uint64_t set)
@@ -414,6 +429,7 @@ int main(void)
 		scene_test(the_first_is_direct_and_the_rest_are_functions),
 		scene_test(a_program_from_ip_link_is_adopted_and_left_in_place),
 		scene_test(a_foreign_program_is_named_and_not_replaced),
+		scene_test(a_program_of_another_version_is_named_as_such),
 		scene_test(a_queue_that_stays_taken_is_named),
 		scene_test(a_refused_driver_mode_falls_back_unless_that_is_forbidden),
 		scene_test(bad_options_are_refused_with_the_remedy),

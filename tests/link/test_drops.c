@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Each way in which a socket or a link loses a frame. */
-#include "link/xdp/internal.h"
+#include "link/xdp/xdp_link.h"
 #include "scene.h"
 #include "support/drops.h"
 
 static struct drops near_drops, far_drops;
 
-/* The kernel's counts of a socket reach the board when its owner looks at them. */
+/* The kernel's counts of a socket reach the statistics page when its owner looks at them. */
 static struct drops drops_at(const struct net_host *host)
 {
 	station_counter(host == NEAR ? scene.near : scene.far, "drop_no_buffer");

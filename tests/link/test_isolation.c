@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "link/xdp/channel.h"
+#include "link/xdp/jobs/control_message.h"
 #include "scene.h"
 #include "support/drops.h"
 
@@ -56,10 +56,10 @@ static void turn_rogue(void)
 static void send_raw(const uint8_t *frame, uint32_t length, uint32_t linear)
 {
 	struct xdp_socket *socket = &rogue->sockets[0];
-	uint64_t address = rogue->sender.frames - socket->frames;
+	uint64_t address = rogue->tx.frames - socket->frames;
 	uint32_t parts = linear < length && socket->multi_buffer ? 2 : 1, index = 0;
 
-	memcpy(rogue->sender.frames, frame, length);
+	memcpy(rogue->tx.frames, frame, length);
 	assert_int_equal(xsk_ring_prod__reserve(&socket->tx, parts, &index), parts);
 	*xsk_ring_prod__tx_desc(&socket->tx, index) =
 		parts == 1 ? (struct xdp_desc){address, length, 0}
@@ -289,7 +289,7 @@ static void it_receives_nothing_of_another_job(void **state)
 /* Returns how many BPF objects the process holds, and fails if one is not a map of its own. */
 static unsigned int count_own_maps(void)
 {
-	const char *const own[] = {"suet_board", "suet_own_qps", "suet_own_keys", "suet_job"};
+	const char *const own[] = {"suet_stats", "suet_own_qps", "suet_own_keys", "suet_job"};
 	unsigned int count = 0;
 
 	for (int fd = 0; fd < 1024; fd++) {
@@ -307,24 +307,24 @@ static unsigned int count_own_maps(void)
 	return count;
 }
 
-static void reach_for_tables(struct peer *parent, void *neighbours_board)
+static void reach_for_tables(struct peer *parent, void *neighbours_stats)
 {
 	const struct sockaddr_xdp nic = {.sxdp_family = AF_XDP, .sxdp_ifindex = FAR->ifindex};
 	uint8_t page[ARENA_PAGE_SIZE] = {1};
-	union channel_files files;
-	struct banner banner;
+	union control_files files;
+	struct job_header header;
 	int table;
 
 	(void)parent;
 	turn_rogue();
 	assert_int_equal(count_own_maps(), 4);
-	assert_int_equal(bpf_map_get_fd_by_id(*(uint32_t *)neighbours_board), -EPERM);
-	assert_int_equal(openat(rogue->anchor, "link", O_PATH), -1);
+	assert_int_equal(bpf_map_get_fd_by_id(*(uint32_t *)neighbours_stats), -EPERM);
+	assert_int_equal(openat(rogue->pin, "link", O_PATH), -1);
 	assert_int_equal(errno, EACCES);
 	assert_int_equal(bind(rogue->sockets[0].fd, (const void *)&nic, sizeof(nic)), -1);
 
 	/* The descriptor's own message has the job's table in it. */
-	assert_int_equal(channel_receive(descriptor, &banner, sizeof(banner), &files), 0);
+	assert_int_equal(control_read(descriptor, &header, sizeof(header), &files), 0);
 	table = files.all[1];
 	assert_int_equal(bpf_map_update_elem(table, &(uint32_t){0}, page, BPF_ANY), -EPERM);
 	assert_null(map_shared(table, sizeof(page), true, 0));
@@ -337,7 +337,7 @@ static void it_holds_and_changes_only_its_own_tables(void **state)
 {
 	(void)state;
 	set_scene(0);
-	scene_start(0, reach_for_tables, &to_xdp(NEIGHBOUR)->tenant.board);
+	scene_start(0, reach_for_tables, &to_xdp(NEIGHBOUR)->tenant.stats_id);
 	peer_finish(&scene.peers[0]);
 }
 
@@ -352,7 +352,7 @@ static int claim_until_refused(uint32_t first)
 
 static void send_junk(void)
 {
-	union channel_files files = NO_CHANNEL_FILES;
+	union control_files files = NO_CONTROL_FILES;
 	uint64_t random = 1;
 
 	for (int i = 0; i < 300; i++) {
@@ -362,9 +362,9 @@ static void send_junk(void)
 		assert_int_equal(socketpair(AF_UNIX, i % 7 ? SOCK_SEQPACKET : SOCK_STREAM, 0, ends),
 				 0);
 		files.all[0] = i % 5 ? ends[0] : -1;
-		files.all[1] = (int[]){rogue->files.qps, rogue->anchor, ends[1], descriptor}[i % 4];
-		eventually(channel_send(descriptor, junk, (size_t[]){8, 8, 8, 0, 3, 12}[i % 6],
-					&files) != -EAGAIN);
+		files.all[1] = (int[]){rogue->files.qps, rogue->pin, ends[1], descriptor}[i % 4];
+		eventually(control_write(descriptor, junk, (size_t[]){8, 8, 8, 0, 3, 12}[i % 6],
+					 &files) != -EAGAIN);
 		close(ends[0]);
 		close(ends[1]);
 	}
@@ -386,8 +386,8 @@ static void take_all_there_is(struct peer *parent, void *argument)
 
 	/* Playing dead, while it keeps its socket, costs it its rights and frees none of its quota.
 	 */
-	unmap(rogue->board, sizeof(*rogue->board));
-	close(rogue->files.board);
+	unmap(rogue->stats, sizeof(*rogue->stats));
+	close(rogue->files.stats);
 	assert_int_equal(xdp_job_import(station_open(NULL, FUNCTION), descriptor, &job, NULL),
 			 -EDQUOT);
 	attempt(parent, "drop_out_revoked", honest_request(), honest_ends());
@@ -436,14 +436,15 @@ static void it_keeps_no_right_to_a_jobid_that_has_changed_hands(void **state)
 	peer_finish(&scene.peers[0]);
 }
 
-/* The exporter makes an importer's board after it has looked at the job, and before it locks. */
-static bool holds_a_board(void)
+/* The exporter makes an importer's statistics page after it has looked at the job, and before it
+ * locks. */
+static bool holds_a_stats_page(void)
 {
 	for (int fd = 0; fd < 1024; fd++) {
 		struct bpf_map_info info = {};
 		uint32_t size = sizeof(info);
 
-		if (!bpf_obj_get_info_by_fd(fd, &info, &size) && !strcmp(info.name, "suet_board"))
+		if (!bpf_obj_get_info_by_fd(fd, &info, &size) && !strcmp(info.name, "suet_stats"))
 			return true;
 	}
 	return false;
@@ -452,11 +453,11 @@ static bool holds_a_board(void)
 static void it_keeps_no_right_to_a_job_that_ends_while_it_imports(void **state)
 {
 	const struct xdp_job_options options = {.table_size = 4096};
-	const struct petition petition = {.kind = PETITION_IMPORT};
-	union channel_files hold, files = NO_CHANNEL_FILES;
+	const struct control_request request = {.kind = CONTROL_IMPORT};
+	union control_files ref, files = NO_CONTROL_FILES;
 	struct registry *registry;
-	struct banner banner;
-	struct answer answer;
+	struct job_header header;
+	struct control_reply answer;
 	int ends[2];
 
 	(void)state;
@@ -467,22 +468,22 @@ static void it_keeps_no_right_to_a_job_that_ends_while_it_imports(void **state)
 	descriptor = scene_export(scene.jobs[1]);
 	xdp_job_close(scene.jobs[1]);
 	scene.jobs[1] = NULL;
-	assert_int_equal(channel_receive(descriptor, &banner, sizeof(banner), &hold), 0);
+	assert_int_equal(control_read(descriptor, &header, sizeof(header), &ref), 0);
 	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
-	files.all[PETITION_FILE_ANSWER] = ends[1];
+	files.all[CONTROL_FILE_REPLY] = ends[1];
 
 	assert_int_equal(registry_lock(registry, NULL), 0);
-	assert_int_equal(channel_send(descriptor, &petition, sizeof(petition), &files), 0);
-	channel_files_close(&files);
-	eventually(holds_a_board());
-	channel_files_close(&hold);
+	assert_int_equal(control_write(descriptor, &request, sizeof(request), &files), 0);
+	control_files_close(&files);
+	eventually(holds_a_stats_page());
+	control_files_close(&ref);
 	registry_unlock(registry);
-	eventually(channel_receive(ends[0], &answer, sizeof(answer), &files) != -EAGAIN);
+	eventually(control_read(ends[0], &answer, sizeof(answer), &files) != -EAGAIN);
 	assert_int_equal(answer.error, 0);
 
 	eventually(!xdp_job_allocate(scene.far, JOB, &options, &scene.jobs[0], NULL));
 	assert_false(endpoint_is_in_job(registry_endpoint(registry, &answer.grant.tenant), JOB));
-	channel_files_close(&files);
+	control_files_close(&files);
 	close(ends[0]);
 }
 

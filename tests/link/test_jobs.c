@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "link/credential.h"
-#include "link/xdp/channel.h"
+#include "link/xdp/jobs/control_message.h"
 #include "scene.h"
 
 #define MANY_IMPORTERS 64
@@ -87,6 +87,9 @@ static void importing_the_wrong_file_is_refused(void **state)
 			   "another interface");
 	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
 	scene_expect_error(xdp_job_import(scene.far, ends[0], job, scene.why), EINVAL, "not a job");
+	assert_int_equal(write(ends[1], &(uint64_t){JOB_HEADER_MAGIC + 1}, 8), 8);
+	scene_expect_error(xdp_job_import(scene.far, ends[0], job, scene.why), EPROTO,
+			   "another version");
 	scene_expect_error(xdp_job_import(scene.far, scene.far->data_fd, job, scene.why), EINVAL,
 			   "not a job");
 	close(ends[0]);

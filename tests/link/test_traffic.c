@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "link/xdp/internal.h"
+#include "link/xdp/xdp_link.h"
 #include "scene.h"
 
 static void carry_every_size_on(enum station_gid gid)
@@ -247,6 +247,21 @@ static void resolving_names_what_is_wrong(void **state)
 	assert_int_equal(xdp_link_resolve(scene.near, GID_IPV6_UDP, &FAR->ipv6, PATIENCE, NULL), 0);
 }
 
+static void an_oversized_packet_fails_its_path(void **state)
+{
+	(void)state;
+	scene_open_path();
+	assert_int_equal(scene.path->frame_size, ETH_HLEN + to_xdp(scene.near)->interface.mtu);
+	assert_int_equal(scene.path->headroom, ETH_HLEN + 20 + 8);
+	assert_int_equal(scene.path->tailroom, UET_CRC_SIZE);
+	assert_non_null(scene.path->ops->reserve(scene.path, path_room(scene.path)));
+	assert_int_equal(scene.path->error, 0);
+	assert_null(scene.path->ops->reserve(scene.path, path_room(scene.path) + 1));
+	assert_int_equal(scene.path->error, EMSGSIZE);
+	assert_true(scene.near->has_failed_paths);
+	scene_expect_delivery(scene.far, JOB, QPN, 100);
+}
+
 static void expect_tapped(struct xdp_tap *tap, bool outgoing, uint32_t length, uint32_t wire_length)
 {
 	struct xdp_tapped frame;
@@ -279,7 +294,7 @@ static void a_tap_sees_both_directions_each_time_it_opens(void **state)
 		xdp_tap_close(tap);
 	}
 	scene_expect_delivery(scene.far, JOB, QPN, 100);
-	assert_false(to_xdp(scene.far)->board->tapped);
+	assert_false(to_xdp(scene.far)->stats->tapped);
 }
 
 static void a_tap_that_is_out_of_descriptors_says_so(void **state)
@@ -315,6 +330,7 @@ int main(void)
 		scene_test(a_path_rides_out_a_flap_and_fails_with_its_device),
 		scene_test(a_path_follows_its_next_hop),
 		scene_test(resolving_names_what_is_wrong),
+		scene_test(an_oversized_packet_fails_its_path),
 		scene_test(a_tap_sees_both_directions_each_time_it_opens),
 		scene_test(a_tap_that_is_out_of_descriptors_says_so),
 	};

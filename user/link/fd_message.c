@@ -4,6 +4,9 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -83,4 +86,37 @@ bool socket_has_hung_up(int fd, int wait_ms)
 	struct pollfd socket = {.fd = fd, .events = POLLRDHUP};
 
 	return socket.fd < 0 || poll(&socket, 1, wait_ms) > 0;
+}
+
+static int socket_option(int fd, int option)
+{
+	int value = -1;
+	socklen_t size = sizeof(value);
+
+	getsockopt(fd, SOL_SOCKET, option, &value, &size);
+	return value;
+}
+
+bool socket_is_seqpacket(int fd)
+{
+	return socket_option(fd, SO_DOMAIN) == AF_UNIX &&
+	       socket_option(fd, SO_TYPE) == SOCK_SEQPACKET;
+}
+
+bool socket_peer_is_trusted(int socket)
+{
+	struct ucred peer;
+
+	return !socket_peer(socket, &peer) && (peer.uid == 0 || peer.uid == geteuid());
+}
+
+socklen_t abstract_address(struct sockaddr_un *address, const char *format, ...)
+{
+	va_list arguments;
+
+	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
+	va_start(arguments, format);
+	vsnprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, format, arguments);
+	va_end(arguments);
+	return offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address->sun_path + 1);
 }

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 #define FD_LIST_MAX 8
 
@@ -23,9 +24,15 @@ void fd_list_close(struct fd_list *fds);
 
 /* The process that made the other end of @fd. */
 int socket_peer(int fd, struct ucred *peer);
+bool socket_is_seqpacket(int fd);
+/* Whether the process that made the other end of @socket was root, or of our own user. */
+bool socket_peer_is_trusted(int socket);
 /* Waits up to @wait_ms for the peer to hang up. A negative @fd counts as hung up. */
 bool socket_has_hung_up(int fd, int wait_ms);
 /* Tells the network namespace of socket @fd from all others. */
 uint64_t socket_netns_cookie(int fd);
+/* Fills in an abstract address, and returns its length. */
+socklen_t abstract_address(struct sockaddr_un *address, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 
 #endif

@@ -5,8 +5,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/un.h>
 
 #include "link/error.h"
 
@@ -67,19 +65,10 @@ static int socket_namespace_socket(const struct socket_namespace *names)
 	return fd;
 }
 
-static socklen_t socket_namespace_address(const struct socket_namespace *names, const char *name,
-					  struct sockaddr_un *address)
-{
-	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
-	return offsetof(struct sockaddr_un, sun_path) + 1 +
-	       snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "%s%s", names->prefix,
-			name);
-}
-
 int socket_namespace_listen(const struct socket_namespace *names, const char *name)
 {
 	struct sockaddr_un address;
-	socklen_t size = socket_namespace_address(names, name, &address);
+	socklen_t size = abstract_address(&address, "%s%s", names->prefix, name);
 	int fd = socket_namespace_socket(names);
 
 	if (fd >= 0 && (bind(fd, (struct sockaddr *)&address, size) || listen(fd, SOMAXCONN)))
@@ -90,7 +79,7 @@ int socket_namespace_listen(const struct socket_namespace *names, const char *na
 int socket_namespace_connect(const struct socket_namespace *names, const char *name)
 {
 	struct sockaddr_un address;
-	socklen_t size = socket_namespace_address(names, name, &address);
+	socklen_t size = abstract_address(&address, "%s%s", names->prefix, name);
 	int fd = socket_namespace_socket(names);
 
 	if (fd >= 0 && connect(fd, (struct sockaddr *)&address, size))
@@ -101,7 +90,7 @@ int socket_namespace_connect(const struct socket_namespace *names, const char *n
 bool socket_namespace_owns(const struct socket_namespace *names, int fd)
 {
 	struct sockaddr_un stem, address = {0};
-	socklen_t stem_size = socket_namespace_address(names, "", &stem), size = sizeof(address);
+	socklen_t stem_size = abstract_address(&stem, "%s", names->prefix), size = sizeof(address);
 
 	return socket_netns_cookie(fd) == names->cookie &&
 	       !getsockname(fd, (struct sockaddr *)&address, &size) &&

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Checks capabilities, maps memory, waits, and runs code in another network namespace. */
 #include "link/xdp/system.h"
 
 #include <sched.h>
 #include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "base/capability.h"
 
@@ -62,30 +61,34 @@ bool back_off(instant_t start, duration_t limit)
 	return true;
 }
 
-struct errand {
+struct netns_call {
 	int namespace;
 	int (*run)(void *);
 	void *argument;
+	char *why;
 	int result;
 };
 
-static void *run_errand(void *argument)
+static void *netns_call_run(void *argument)
 {
-	struct errand *errand = argument;
+	struct netns_call *call = argument;
 
-	errand->result = setns(errand->namespace, CLONE_NEWNET) ? last_error()
-								: errand->run(errand->argument);
+	if (setns(call->namespace, CLONE_NEWNET))
+		call->result =
+			explain_step(call->why, last_error(), "enter the interface's namespace");
+	else
+		call->result = call->run(call->argument);
 	return NULL;
 }
 
-int run_in_namespace(int namespace, int (*run)(void *), void *argument)
+int run_in_namespace(int namespace, int (*run)(void *), void *argument, char *why)
 {
-	struct errand errand = {namespace, run, argument, 0};
+	struct netns_call call = {namespace, run, argument, why, 0};
 	pthread_t thread;
-	int error = start_thread(&thread, run_errand, &errand);
+	int error = start_thread(&thread, netns_call_run, &call);
 
 	if (error)
-		return error;
+		return explain_step(why, error, "start a thread in the interface's namespace");
 	pthread_join(thread, NULL);
-	return errand.result;
+	return call.result;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Small helpers for talking to the kernel, and for saying what it refused. */
+/* What the files of the XDP link all need of the system. */
 #ifndef LINK_XDP_SYSTEM_H
 #define LINK_XDP_SYSTEM_H
 
@@ -22,6 +22,6 @@ void pause_for(duration_t duration);
 bool back_off(instant_t start, duration_t limit);
 
 /* Runs @run in the network namespace @namespace, on a thread that it is free to move further. */
-int run_in_namespace(int namespace, int (*run)(void *), void *argument);
+int run_in_namespace(int namespace, int (*run)(void *), void *argument, char *why);
 
 #endif

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Links, addresses, routes and neighbours, as the kernel has them. */
+#ifndef LINK_NETLINK_NETLINK_H
+#define LINK_NETLINK_NETLINK_H
+
+#include <netlink/msg.h>
+#include <netlink/netlink.h>
+
+#include "link/error.h"
+#include "link/xdp/xdp.h"
+
+/* Function veths are named so, then "SLOT.SERIAL". */
+#define FUNCTION_NAME_PREFIX "suet"
+
+/* The socket belongs to the caller's network namespace for good. Free it with nl_socket_free(). */
+int netlink_open(struct nl_sock **socket);
+/* Sends and frees @request, which may be NULL for want of memory. @reply may be NULL. */
+int netlink_ask(struct nl_sock *socket, struct nl_msg *request, nl_recvmsg_msg_cb_t reply,
+		void *argument);
+/* Turns a libnl error, or 0, into a negative errno, or 0. */
+int netlink_error(int error);
+/* Reads an IPv4 or IPv6 address. */
+bool netlink_address(const void *bytes, size_t length, struct in6_addr *address);
+
+struct address_text {
+	char text[INET6_ADDRSTRLEN];
+};
+
+struct address_text address_text(const struct in6_addr *address);
+
+int interface_find(struct nl_sock *socket, const char *name, struct xdp_interface *interface,
+		   char *why);
+/* Reads anew all but the addresses of @interface->index. -ENODEV if it has gone. */
+int interface_refresh(struct nl_sock *socket, struct xdp_interface *interface);
+int interface_read_addresses(struct nl_sock *socket, struct xdp_interface *interface);
+unsigned int interface_count_queues(struct nl_sock *socket, const struct xdp_interface *interface);
+/* The largest payload MTU that an IP MTU holds, or 0. */
+uint32_t payload_mtu_within(uint32_t mtu);
+
+struct ip_route {
+	struct in6_addr source, next_hop;
+	unsigned int ifindex;
+	bool local; /* the address is this host's own */
+};
+
+/* With @ip_route->ifindex set, asks for a route from there and from @ip_route->source. Fills in the
+ * rest. */
+int route_find(struct nl_sock *socket, const struct in6_addr *remote, struct ip_route *ip_route);
+/* Given an interface, IPv4 takes any address to be on its link. This says if a route agrees. */
+bool route_is_in_table(struct nl_sock *socket, const struct in6_addr *remote,
+		       const struct ip_route *ip_route);
+
+struct neighbour {
+	struct in6_addr address;
+	unsigned int ifindex;
+	uint8_t mac[6];
+	bool known; /* mac is valid */
+	bool fixed; /* by the operator, and never asked for */
+};
+
+/* Reads an RTM_NEWNEIGH or RTM_DELNEIGH message. */
+bool neighbour_parse(struct nlmsghdr *message, struct neighbour *neighbour);
+/* These take the address and ifindex of @neighbour. The last two need CAP_NET_ADMIN. */
+void neighbour_find(struct nl_sock *socket, struct neighbour *neighbour);
+int neighbour_solicit(struct nl_sock *socket, const struct neighbour *neighbour);
+int neighbour_forget(struct nl_sock *socket, const struct neighbour *neighbour);
+
+#endif

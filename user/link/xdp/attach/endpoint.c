@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Attaches an endpoint to its interface, and detaches it. */
+#include "link/xdp/attach/endpoint.h"
+
+#include <stdlib.h>
+
+#include "link/xdp/attach/guard_tables.h"
+#include "link/xdp/datapath/receive.h"
+
+#define DIRECT_RX_BYTES (16 << 20) /* for all queues together */
+/* The kernel goes through a queue's chunks in turn, so more of them only means colder ones. */
+#define QUEUE_RX_BYTES (4 << 20)
+#define DIRECT_TX_BYTES (3 << 20)
+
+static void endpoint_take_settings(struct xdp_link *link, const struct fabric_settings *settings)
+{
+	link->format =
+		(struct frame_format){settings->udp_port, settings->ip_protocol, settings->crc};
+	link->mode.udp_port = settings->udp_port;
+	link->mode.ip_protocol = settings->ip_protocol;
+	link->mode.crc = settings->crc;
+}
+
+static int endpoint_add_socket(struct xdp_link *link, struct socket_files *files,
+			       const struct umem_geometry *geometry, unsigned int ifindex,
+			       bool zero_copy, char *why)
+{
+	unsigned int queue = link->mode.queues;
+	struct xdp_socket *socket = &link->sockets[queue];
+	int error = xdp_socket_map(socket, files, geometry, why);
+
+	if (error)
+		return error;
+	link->mode.queues++;
+	link->mode.memory += geometry_total_bytes(geometry);
+	error = xdp_socket_bind(socket, ifindex, queue, zero_copy);
+	if (error == -EBUSY)
+		return explain(
+			why, error,
+			"queue %u of %s has another AF_XDP socket; stop its owner, or attach as a function",
+			queue, link->interface.name);
+	if (error)
+		return explain_step(why, error, "bind an AF_XDP socket");
+	if (zero_copy && !socket->zero_copy && link->options.hook == XDP_HOOK_NATIVE)
+		return explain(why, -EOPNOTSUPP,
+			       "the driver of %s has no zero-copy at MTU %u; use copy mode",
+			       link->interface.name, link->interface.mtu);
+	return 0;
+}
+
+/* Sets the size of packets to what the interface's @mtu and the sockets allow. */
+static int endpoint_set_mtu(struct xdp_link *link, uint32_t mtu, char *why)
+{
+	const struct umem_geometry *geometry = &link->sockets[0].geometry;
+	uint32_t chunk_bytes = geometry->chunk_size - CHUNK_HEADROOM;
+	uint32_t wanted = link->options.payload_mtu, chunks;
+
+	link->mtu = min_u32(mtu, geometry->tx_frame_size - ETH_HLEN);
+	if (!link->mode.multi_buffer)
+		link->mtu = min_u32(link->mtu, chunk_bytes - ETH_HLEN);
+	if (wanted > payload_mtu_within(link->mtu) || !payload_mtu_within(link->mtu))
+		return explain(
+			why, -EMSGSIZE,
+			"AF_XDP on %s carries a payload MTU of %u at most; choose that, or use Linux 6.6 or later",
+			link->interface.name, payload_mtu_within(link->mtu));
+	if (wanted)
+		link->mtu = wanted + UET_HEADER_ALLOWANCE;
+	link->link.payload_mtu = payload_mtu_within(link->mtu);
+	chunks = (ETH_HLEN + link->link.payload_mtu + UET_HEADER_ALLOWANCE + chunk_bytes - 1) /
+		 chunk_bytes;
+	link->link.ring_bytes = geometry->rx_chunks / chunks * link->link.payload_mtu;
+	return 0;
+}
+
+/* The last step, once the link has its sockets, files and tenancy. */
+static int endpoint_start(struct xdp_link *link, uint32_t mtu, char *why)
+{
+	struct xdp_stats *stats;
+	int error;
+
+	link->mode.zero_copy = link->mode.multi_buffer = true;
+	for (unsigned int i = 0; i < link->mode.queues; i++) {
+		link->mode.zero_copy &= link->sockets[i].zero_copy;
+		link->mode.multi_buffer &= link->sockets[i].multi_buffer;
+	}
+	error = endpoint_set_mtu(link, mtu, why);
+	if (error)
+		return error;
+	stats = map_shared(link->files.stats, sizeof(*stats), true, 0);
+	if (!stats)
+		return explain_step(why, last_error(), "map the link's counters");
+	link->stats = stats;
+	/* A tap that is open already has not seen this link. The first frame looks for one. */
+	stats->tapped = true;
+	error = xdp_tx_init(link) ?: guard_enter_pending(link);
+	if (error)
+		return explain_step(why, error, "set up the link");
+	link->link.slot = link->tenant.slot;
+	link->mode.attach =
+		link->tenant.slot == SLOT_DIRECT ? XDP_ATTACH_DIRECT : XDP_ATTACH_FUNCTION;
+	/* If a thread sleeps on data_fd now, the new sockets must wake it. */
+	if (link->asleep) {
+		link->asleep = false;
+		xdp_rx_sleep(&link->link, true);
+	}
+	return 0;
+}
+
+static int endpoint_attach_direct(struct xdp_link *link, char *why)
+{
+	/* Some drivers add queues for XDP, so they are counted only now. */
+	unsigned int queues = interface_count_queues(link->router.queries, &link->interface);
+	size_t rx_bytes = min_u64(QUEUE_RX_BYTES, DIRECT_RX_BYTES / queues);
+	bool any_zero_copy = false;
+
+	if (queues > MAX_QUEUES)
+		return explain(
+			why, -E2BIG,
+			"%s has %u receive queues; reduce them to %u with `ethtool -L`, or attach as a function",
+			link->interface.name, queues, MAX_QUEUES);
+	link->sockets = calloc(queues, sizeof(*link->sockets));
+	if (!link->sockets)
+		return explain_step(why, -ENOMEM, "set up the link");
+	for (uint32_t queue = 0; queue < queues; queue++) {
+		struct umem_geometry geometry =
+			geometry_for(link->interface.mtu, rx_bytes, queue ? 0 : DIRECT_TX_BYTES);
+		struct socket_files files;
+		int error = xdp_socket_create(&files, &geometry, why)
+				    ?: endpoint_add_socket(link, &files, &geometry,
+							   link->interface.index,
+							   link->options.zero_copy, why);
+
+		if (error)
+			return error;
+		error = bpf_map_update_elem(link->registry.program.maps[MAP_sockets], &queue,
+					    &link->sockets[queue].fd, BPF_ANY);
+		if (error)
+			return explain_step(why, error, "give XDP a socket");
+		any_zero_copy |= link->sockets[queue].zero_copy;
+	}
+	/* Zero-copy that fell back to copying on every queue shuts nobody out. */
+	registry_endpoint(&link->registry, &link->tenant)->zero_copy = any_zero_copy;
+	return endpoint_start(link, link->interface.mtu, why);
+}
+
+static int endpoint_bind_function(struct xdp_link *link, const struct function_plan *plan,
+				  struct socket_files *files, char *why)
+{
+	link->sockets = calloc(1, sizeof(*link->sockets));
+	if (!link->sockets) {
+		socket_files_close(files);
+		return explain_step(why, -ENOMEM, "set up the link");
+	}
+	return endpoint_add_socket(link, files, &plan->geometry, plan->inner_ifindex, false, why)
+		       ?: endpoint_start(link, plan->mtu, why);
+}
+
+static int endpoint_attach_function(struct xdp_link *link, char *why)
+{
+	struct function_plan plan;
+	struct socket_files files;
+
+	return function_create(&link->registry, &link->tenant, &plan, &files, why)
+		       ?: endpoint_bind_function(link, &plan, &files, why);
+}
+
+static int endpoint_take_slot(struct xdp_link *link, const struct fabric_settings *settings,
+			      char *why)
+{
+	const struct slot_request request = {
+		.attach = link->options.attach,
+		.job = XDP_ANY_JOB,
+		.owner = getpid(),
+		.settings = settings,
+		.zero_copy = link->options.zero_copy,
+	};
+	int error = registry_take_slot(&link->registry, &request, &link->tenant, &link->files, why);
+
+	if (error)
+		return error;
+	return link->tenant.slot == SLOT_DIRECT ? endpoint_attach_direct(link, why)
+						: endpoint_attach_function(link, why);
+}
+
+int endpoint_attach(struct xdp_link *link, char *why)
+{
+	const struct xdp_link_options *options = &link->options;
+	const struct fabric_settings settings = {
+		link->format.udp_port, link->format.ip_protocol,       link->format.crc,
+		options->dscp_trimmed, options->dscp_trimmed_last_hop,
+	};
+	struct registry *registry = &link->registry;
+	int error = registry_open(registry, &link->interface, options->hook, why);
+
+	if (error)
+		return error;
+	link->mode.privileged = true;
+	link->mode.native = registry->program.native;
+	link->mode.adopted = registry->program.link < 0;
+	endpoint_take_settings(link, &settings);
+	link->link.process_count = UET_PID_MASK + 1;
+	if (options->attach == XDP_ATTACH_NONE)
+		error = registry_configure(registry, &settings, why);
+	else
+		error = endpoint_take_slot(link, &settings, why);
+	if (!error)
+		registry_describe(registry, &link->interface);
+	return error;
+}
+
+static int grant_share_pin(struct registry *registry, int *pin, char *why)
+{
+	if (registry->program.link < 0)
+		return 0;
+	pthread_mutex_lock(&registry->mutex);
+	if (registry->pin < 0)
+		registry->pin = program_pin(&registry->program);
+	*pin = registry->pin < 0 ? registry->pin : copy_fd(registry->pin);
+	pthread_mutex_unlock(&registry->mutex);
+	return *pin < 0 ? explain_step(why, *pin, "pin the XDP program") : 0;
+}
+
+static int grant_admit(struct registry *registry, uint32_t job, struct grant *grant, char *why)
+{
+	int error = registry_lock(registry, why);
+
+	if (error)
+		return error;
+	error = registry_admit(registry, &grant->tenant, job, &grant->first_process, why);
+	grant->settings = registry->program.state->settings;
+	registry_unlock(registry);
+	return error;
+}
+
+int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct grant *grant,
+		 struct grant_files *files, char *why)
+{
+	const struct slot_request request = {
+		.attach = XDP_ATTACH_FUNCTION, .job = job, .owner = owner};
+	int error;
+
+	*files = (struct grant_files){NO_TENANT_FILES, {-1, -1}, -1};
+	grant->native = registry->program.native;
+	grant->adopted = registry->program.link < 0;
+	error = registry_take_slot(registry, &request, &grant->tenant, &files->tenant, why)
+			?: function_create(registry, &grant->tenant, &grant->plan, &files->socket, why)
+			?: grant_share_pin(registry, &files->pin, why)
+			?: grant_admit(registry, job, grant, why);
+	if (error)
+		grant_files_close(files);
+	return error;
+}
+
+void grant_files_close(struct grant_files *files)
+{
+	socket_files_close(&files->socket);
+	tenant_files_close(&files->tenant);
+	close_fd(&files->pin);
+}
+
+int endpoint_accept(struct xdp_link *link, const struct grant *grant, struct grant_files *files,
+		    char *why)
+{
+	int error;
+
+	link->tenant = grant->tenant;
+	link->files = files->tenant;
+	link->pin = files->pin;
+	link->mode.native = grant->native;
+	link->mode.adopted = grant->adopted;
+	endpoint_take_settings(link, &grant->settings);
+	error = endpoint_bind_function(link, &grant->plan, &files->socket, why);
+	if (error) {
+		endpoint_detach(link);
+		return error;
+	}
+	link->link.first_process = grant->first_process;
+	link->link.process_count = GRANTED_PROCESSES;
+	return 0;
+}
+
+static void endpoint_close_files(struct xdp_link *link)
+{
+	for (int i = 0; i < ENDPOINT_MAX_ARENAS; i++)
+		close_fd(&link->arenas[i]);
+	tenant_files_close(&link->files);
+	close_fd(&link->pin);
+	link->stats = &link->private_stats;
+	link->mode.attach = XDP_ATTACH_NONE;
+	link->mode.queues = 0;
+	link->mode.memory = 0;
+}
+
+void endpoint_detach(struct xdp_link *link)
+{
+	for (unsigned int i = 0; i < link->mode.queues; i++)
+		xdp_socket_close(&link->sockets[i]);
+	free(link->sockets);
+	link->sockets = NULL;
+	xdp_tx_destroy(&link->tx);
+	if (link->stats != &link->private_stats)
+		unmap(link->stats, sizeof(*link->stats));
+	endpoint_close_files(link);
+}
+
+void endpoint_abandon(struct xdp_link *link)
+{
+	for (unsigned int i = 0; i < link->mode.queues; i++)
+		close_fd(&link->sockets[i].fd);
+	endpoint_close_files(link);
+	if (link->mode.privileged)
+		registry_abandon(&link->registry);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * A function is a veth pair. XDP redirects into its outer end, and a tc filter there passes what
+ * may leave to the interface. The inner end, with the owner's socket, lies in a network namespace
+ * that only that socket keeps alive, so the kernel removes it all when the owner goes.
+ */
+#ifndef LINK_XDP_FUNCTION_H
+#define LINK_XDP_FUNCTION_H
+
+#include "link/xdp/datapath/socket.h"
+#include "link/xdp/registry/registry.h"
+
+/* What the owner needs to know to bind the socket. */
+struct function_plan {
+	struct umem_geometry geometry;
+	uint32_t inner_ifindex;
+	uint32_t mtu;
+};
+
+int function_create(struct registry *registry, const struct tenant *tenant,
+		    struct function_plan *plan, struct socket_files *files, char *why);
+
+#endif

@@ -1,0 +1,408 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Loads the BPF programs, and attaches or adopts the XDP one. */
+#include "link/xdp/attach/program.h"
+
+#include <bpf/libbpf.h>
+#include <linux/if_link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mount.h>
+
+#include "suet_function.skel.h"
+#include "suet_map_writer.skel.h"
+#include "suet_xdp.skel.h"
+#include "wire/crc.h"
+
+/* How long to wait for a program that is coming or going. */
+#define ATTACH_TIMEOUT (10 * SECOND)
+#define MAX_PROGRAM_MAPS 32
+
+#define MAP_NAME(name) "suet_" #name,
+static const char *const map_names[] = {PROGRAM_MAPS(MAP_NAME)};
+
+static pthread_mutex_t mute_lock = PTHREAD_MUTEX_INITIALIZER;
+static libbpf_print_fn_t usual_printer;
+
+/* The thread that held the lock does not exist in a forked child. */
+static void mute_lock_reset(void)
+{
+	pthread_mutex_init(&mute_lock, NULL);
+}
+
+static void mute_lock_prepare(void)
+{
+	pthread_atfork(NULL, NULL, mute_lock_reset);
+}
+
+void libbpf_mute(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, mute_lock_prepare);
+	pthread_mutex_lock(&mute_lock);
+	usual_printer = libbpf_set_print(NULL);
+}
+
+void libbpf_unmute(void)
+{
+	libbpf_set_print(usual_printer);
+	pthread_mutex_unlock(&mute_lock);
+}
+
+static void program_init(struct program *program)
+{
+	*program = (struct program){.link = -1};
+	for (int i = 0; i < MAP_COUNT; i++)
+		program->maps[i] = -1;
+}
+
+void program_close(struct program *program)
+{
+	close_fd(&program->link);
+	unmap(program->state, sizeof(*program->state));
+	program->state = NULL;
+	for (int i = 0; i < MAP_COUNT; i++)
+		close_fd(&program->maps[i]);
+}
+
+static int program_map_state(struct program *program, char *why)
+{
+	program->state = map_shared(program->maps[MAP_state], sizeof(*program->state), true, 0);
+	return program->state ? 0 : explain_step(why, last_error(), "map the XDP program's state");
+}
+
+/* Keeps the map if it is one of ours, and reads *@version if it holds that. */
+static int program_take_map(struct program *program, uint32_t id, uint32_t *version)
+{
+	struct bpf_map_info info = {};
+	uint32_t size = sizeof(info);
+	int fd = bpf_map_get_fd_by_id(id);
+
+	if (fd < 0)
+		return fd;
+	bpf_obj_get_info_by_fd(fd, &info, &size);
+	for (int i = 0; i < MAP_COUNT; i++) {
+		if (program->maps[i] < 0 && !strcmp(info.name, map_names[i])) {
+			program->maps[i] = fd;
+			return 0;
+		}
+	}
+	if (strstr(info.name, ".rodata") && info.value_size == sizeof(*version))
+		bpf_map_lookup_elem(fd, &(uint32_t){0}, version);
+	close(fd);
+	return 0;
+}
+
+static bool program_has_all_maps(const struct program *program)
+{
+	for (int i = 0; i < MAP_COUNT; i++)
+		if (program->maps[i] < 0)
+			return false;
+	return true;
+}
+
+static int program_take_maps(struct program *program, const char *interface, char *why)
+{
+	uint32_t ids[MAX_PROGRAM_MAPS], version = 0;
+	struct bpf_prog_info info = {.nr_map_ids = ARRAY_SIZE(ids), .map_ids = (uintptr_t)ids};
+	uint32_t size = sizeof(info);
+	int fd = bpf_prog_get_fd_by_id(program->id);
+	int error = fd < 0 ? fd : bpf_obj_get_info_by_fd(fd, &info, &size);
+
+	if (!error && strcmp(info.name, "suet_xdp") != 0) {
+		close(fd);
+		return explain(
+			why, -EBUSY,
+			"%s has another XDP program, \"%s\" (id %u); stop what attached it, or run `ip link set dev %s xdp off`",
+			interface, info.name, program->id, interface);
+	}
+	for (uint32_t i = 0; !error && i < min_u32(info.nr_map_ids, ARRAY_SIZE(ids)); i++)
+		error = program_take_map(program, ids[i], &version);
+	close_fd(&fd);
+	if (error)
+		return explain_step(why, error, "open the interface's XDP program");
+	if (version != LAYOUT_VERSION || !program_has_all_maps(program))
+		return explain(
+			why, -EPROTO,
+			"the suet_xdp on %s is of another version (layout %u, not %u); stop its users and run `ip link set dev %s xdp off`",
+			interface, version, LAYOUT_VERSION, interface);
+	return program_map_state(program, why);
+}
+
+int program_find(struct program *program, const struct xdp_interface *interface, char *why)
+{
+	LIBBPF_OPTS(bpf_xdp_query_opts, attached);
+	char purpose[96];
+	int error;
+
+	program_init(program);
+	libbpf_mute();
+	error = bpf_xdp_query((int)interface->index, 0, &attached);
+	libbpf_unmute();
+	if (error)
+		return explain_step(why, error, "ask for the interface's XDP program");
+	program->native = !attached.skb_prog_id;
+	program->id = attached.skb_prog_id ?: attached.drv_prog_id ?: attached.hw_prog_id;
+	if (!program->id)
+		return explain(why, -ENOENT,
+			       "nothing is using SoftUET on %s; start something first",
+			       interface->name);
+
+	snprintf(purpose, sizeof(purpose), "open the XDP program (id %u) that %s already has",
+		 program->id, interface->name);
+	error = require_admin(why, purpose);
+	if (!error)
+		error = program_take_maps(program, interface->name, why);
+	if (error)
+		program_close(program);
+	return error;
+}
+
+/* Takes a share in the link of an embedded copy. -EAGAIN while that is coming or going. */
+static int program_adopt(struct program *program, const struct xdp_interface *interface,
+			 enum xdp_hook hook, char *why)
+{
+	if (program->state->embedded) {
+		program->link = bpf_link_get_fd_by_id(
+			__atomic_load_n(&program->state->link_id, __ATOMIC_ACQUIRE));
+		if (program->link == -ENOENT)
+			return -EAGAIN;
+		if (program->link < 0)
+			return explain_step(why, program->link,
+					    "share the interface's XDP program");
+	}
+	if (hook != XDP_HOOK_AUTO && program->native != (hook == XDP_HOOK_NATIVE))
+		return explain(
+			why, -EBUSY,
+			"the XDP program on %s is already attached in %s mode; accept that mode, or stop its users",
+			interface->name, program->native ? "native" : "generic");
+	return 0;
+}
+
+static int explain_refusal(const struct xdp_interface *interface, int error, char *why)
+{
+	const char *remedy = "allow generic mode";
+
+	if (error == -ERANGE || error == -EINVAL)
+		remedy = "lower its MTU, halve its channels (ethtool -L), or allow generic mode";
+	else if (error == -ENOSPC)
+		remedy =
+			"give it as many receive queues as its peer transmits on, or allow generic mode";
+	return explain(why, error, "the driver of %s refuses XDP at MTU %u: %s; %s",
+		       interface->name, interface->mtu, strerror(-error), remedy);
+}
+
+static bool hook_is_taken(int error)
+{
+	return error == -EBUSY || error == -EEXIST;
+}
+
+static int program_link(int fd, const struct xdp_interface *interface, bool native)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, options,
+		    .flags = native ? XDP_FLAGS_DRV_MODE : XDP_FLAGS_SKB_MODE);
+
+	return bpf_link_create(fd, (int)interface->index, BPF_XDP, &options);
+}
+
+/* -EAGAIN if another process was quicker. */
+static int program_hook(struct program *program, int fd, const struct xdp_interface *interface,
+			enum xdp_hook hook, char *why)
+{
+	struct bpf_link_info info = {};
+	uint32_t size = sizeof(info);
+	int error;
+
+	program->state->embedded = true;
+	program->native = hook != XDP_HOOK_GENERIC;
+	program->link = program_link(fd, interface, program->native);
+	if (program->link < 0 && !hook_is_taken(program->link) && hook == XDP_HOOK_AUTO) {
+		program->native = false;
+		program->link = program_link(fd, interface, false);
+	}
+	if (hook_is_taken(program->link))
+		return -EAGAIN;
+	if (program->link < 0)
+		return program->native ? explain_refusal(interface, program->link, why)
+				       : explain_step(why, program->link, "attach the XDP program");
+	error = bpf_obj_get_info_by_fd(program->link, &info, &size);
+	if (error)
+		return explain_step(why, error, "attach the XDP program");
+	program->id = info.prog_id;
+	__atomic_store_n(&program->state->link_id, info.id, __ATOMIC_RELEASE);
+	return 0;
+}
+
+static int program_attach_embedded(struct program *program, const struct xdp_interface *interface,
+				   enum xdp_hook hook, char *why)
+{
+	struct suet_xdp *object;
+	int error;
+
+	libbpf_mute();
+	object = suet_xdp__open_and_load();
+	error = object ? 0 : last_error();
+	libbpf_unmute();
+	for (int i = 0; !error && i < MAP_COUNT; i++) {
+		program->maps[i] =
+			copy_fd(bpf_object__find_map_fd_by_name(object->obj, map_names[i]));
+		error = program->maps[i] < 0 ? program->maps[i] : 0;
+	}
+	if (error)
+		explain_step(why, error, "load the XDP program");
+	else
+		error = program_map_state(program, why);
+	if (!error)
+		error = program_hook(program, bpf_program__fd(object->progs.suet_xdp), interface,
+				     hook, why);
+	suet_xdp__destroy(object);
+	return error;
+}
+
+int program_attach(struct program *program, const struct xdp_interface *interface,
+		   enum xdp_hook hook, char *why)
+{
+	instant_t start = clock_now();
+	int error;
+
+	do {
+		error = program_find(program, interface, why);
+		if (!error)
+			error = program_adopt(program, interface, hook, why);
+		else if (error == -ENOENT)
+			error = program_attach_embedded(program, interface, hook, why);
+		if (error)
+			program_close(program);
+	} while (error == -EAGAIN && back_off(start, ATTACH_TIMEOUT));
+	if (error == -EAGAIN)
+		return explain(
+			why, -EBUSY,
+			"the XDP hook of %s stays busy; see whether a device above it has a program, or a process is stopped while opening it",
+			interface->name);
+	/* Everyone writes the same values, and XDP reads none until it has addresses. */
+	if (!error)
+		crc_make_tables(program->state->crc_table);
+	return error;
+}
+
+static struct slot_counters *counters_allocate(int *cpus)
+{
+	*cpus = libbpf_num_possible_cpus();
+	return *cpus > 0 ? calloc(*cpus, sizeof(struct slot_counters)) : NULL;
+}
+
+int program_add_counters(const struct program *program, uint32_t slot, struct slot_counters *sum)
+{
+	int cpus;
+	struct slot_counters *each = counters_allocate(&cpus);
+	int error = each ? bpf_map_lookup_elem(program->maps[MAP_counters], &slot, each) : -ENOMEM;
+
+	for (int cpu = 0; !error && cpu < cpus; cpu++)
+		for (int i = 0; i < COUNTER_COUNT; i++)
+			sum->values[i] += each[cpu].values[i];
+	free(each);
+	return error;
+}
+
+void program_retire_counters(const struct program *program, uint32_t slot)
+{
+	const uint32_t retired = COUNTERS_RETIRED;
+	struct slot_counters sum = {};
+	int cpus;
+	struct slot_counters *each = counters_allocate(&cpus);
+
+	if (each && !program_add_counters(program, slot, &sum) &&
+	    !program_add_counters(program, retired, &sum)) {
+		bpf_map_update_elem(program->maps[MAP_counters], &slot, each, BPF_ANY);
+		each[0] = sum;
+		bpf_map_update_elem(program->maps[MAP_counters], &retired, each, BPF_ANY);
+	}
+	free(each);
+}
+
+/* The link is pinned in a file system that is mounted nowhere, and that only root can enter. */
+int program_pin(const struct program *program)
+{
+	int context = fsopen("bpf", FSOPEN_CLOEXEC);
+	int mount = -1, error = 0;
+	char path[64];
+
+	if (context < 0)
+		return last_error();
+	if (fsconfig(context, FSCONFIG_SET_STRING, "mode", "0700", 0) ||
+	    fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		error = last_error();
+	if (!error) {
+		mount = fsmount(context, FSMOUNT_CLOEXEC, 0);
+		snprintf(path, sizeof(path), "/proc/thread-self/fd/%d/link", mount);
+		error = mount < 0 ? last_error() : bpf_obj_pin(program->link, path);
+	}
+	close(context);
+	if (error)
+		close_fd(&mount);
+	return error ?: mount;
+}
+
+static int function_share_maps(struct suet_function *object, const struct program *program)
+{
+	int error = 0;
+
+	for (int i = 0; !error && i < MAP_COUNT; i++) {
+		struct bpf_map *map = bpf_object__find_map_by_name(object->obj, map_names[i]);
+
+		if (map)
+			error = bpf_map__reuse_fd(map, program->maps[i]);
+	}
+	return error;
+}
+
+int function_programs_load(struct function_programs *loaded, const struct program *program,
+			   unsigned int ifindex, uint8_t slot, uint32_t stats_id)
+{
+	struct suet_function *object;
+	int error;
+
+	libbpf_mute();
+	object = suet_function__open();
+	error = object ? function_share_maps(object, program) : last_error();
+	if (!error) {
+		object->rodata->function_slot = slot;
+		object->rodata->function_stats_id = stats_id;
+		object->rodata->interface_index = ifindex;
+		object->rodata->interface_is_generic = !program->native;
+		error = suet_function__load(object);
+	}
+	libbpf_unmute();
+	if (!error) {
+		loaded->ingress = copy_fd(bpf_program__fd(object->progs.suet_ingress));
+		loaded->filter = copy_fd(bpf_program__fd(object->progs.suet_filter));
+		loaded->socket_map = copy_fd(bpf_map__fd(object->maps.suet_socket));
+		if (loaded->ingress < 0 || loaded->filter < 0 || loaded->socket_map < 0)
+			error = -EMFILE;
+	}
+	suet_function__destroy(object);
+	return error;
+}
+
+void function_programs_close(struct function_programs *loaded)
+{
+	close_fd(&loaded->ingress);
+	close_fd(&loaded->filter);
+	close_fd(&loaded->socket_map);
+}
+
+int map_writer_load(int table)
+{
+	struct suet_map_writer *object;
+	int result;
+
+	libbpf_mute();
+	object = suet_map_writer__open();
+	result = object ? bpf_map__reuse_fd(object->maps.suet_job, table) : last_error();
+	if (!result)
+		result = suet_map_writer__load(object)
+				 ?: copy_fd(bpf_program__fd(object->progs.suet_map_writer));
+	libbpf_unmute();
+	suet_map_writer__destroy(object);
+	return result;
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* The XDP program on an interface: loading and attaching ours, or finding the one that is there. */
+#ifndef LINK_XDP_PROGRAM_H
+#define LINK_XDP_PROGRAM_H
+
+#include <bpf/bpf.h>
+
+#include "layout.h"
+#include "link/xdp/system.h"
+
+/* Each is named suet_ and so in bpf/. */
+#define PROGRAM_MAPS(X) \
+	X(state)        \
+	X(packet)       \
+	X(counters)     \
+	X(peers)        \
+	X(sockets)      \
+	X(functions)    \
+	X(processes)    \
+	X(jobs)         \
+	X(qps)          \
+	X(regions)      \
+	X(arenas)
+
+#define MAP_INDEX(name) MAP_##name,
+enum program_map {
+	PROGRAM_MAPS(MAP_INDEX) MAP_COUNT
+};
+
+struct program {
+	int maps[MAP_COUNT];
+	struct xdp_state *state;
+	int link; /* keeps our own copy attached; -1 for one that `ip link` attached */
+	uint32_t id;
+	bool native;
+};
+
+/* Adopts the interface's program, or attaches the embedded one. Never replaces a foreign one. */
+int program_attach(struct program *program, const struct xdp_interface *interface,
+		   enum xdp_hook hook, char *why);
+/* Only finds its maps: -ENOENT if there is no program, -EBUSY if it is not ours. */
+int program_find(struct program *program, const struct xdp_interface *interface, char *why);
+void program_close(struct program *program);
+
+/* Adds one slot's counters, over all CPUs, to @sum. */
+int program_add_counters(const struct program *program, uint32_t slot, struct slot_counters *sum);
+/* Moves a slot's counters to COUNTERS_RETIRED. */
+void program_retire_counters(const struct program *program, uint32_t slot);
+
+/*
+ * Returns a descriptor that keeps the program attached and is good for nothing else, unlike that of
+ * its link, with which anyone could detach it. @program->link must be valid.
+ */
+int program_pin(const struct program *program);
+
+/* The descriptors of what goes on a function's veth. */
+struct function_programs {
+	int ingress, filter, socket_map;
+};
+
+int function_programs_load(struct function_programs *loaded, const struct program *program,
+			   unsigned int ifindex, uint8_t slot, uint32_t stats_id);
+void function_programs_close(struct function_programs *loaded);
+
+/* Returns the descriptor of a program that writes a table_record to @table when it is run. */
+int map_writer_load(int table);
+
+/* libbpf prints through one global hook. Between these two calls it prints nothing. */
+void libbpf_mute(void);
+void libbpf_unmute(void);
+
+#endif

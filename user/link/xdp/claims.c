@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Claims processes and memory: from the registry, or without privilege from a job's exporter. */
+#include "link/xdp/claims.h"
+
+#include "link/xdp/jobs/job.h"
+
+static bool process_was_granted(struct xdp_link *link, uint32_t job, uint32_t process)
+{
+	return (process & UET_PID_MASK) - link->link.first_process < link->link.process_count &&
+	       ((process & UET_QPN_ABSOLUTE) || job_token_of(link, job) == link->granted_token);
+}
+
+static int process_request(struct xdp_link *link, enum control_kind kind, uint32_t job,
+			   uint32_t process)
+{
+	return job_request(link, process & UET_QPN_ABSOLUTE ? XDP_ANY_JOB : job, kind, process);
+}
+
+int xdp_claim_process(struct link *link, uint32_t job, uint32_t process)
+{
+	struct xdp_link *self = to_xdp(link);
+
+	if (!xdp_is_attached(self))
+		return -EPERM;
+	if (self->mode.privileged)
+		return registry_claim(&self->registry, &self->tenant, job, process);
+	return process_was_granted(self, job, process)
+		       ? 0
+		       : process_request(self, CONTROL_CLAIM, job, process);
+}
+
+void xdp_release_process(struct link *link, uint32_t job, uint32_t process)
+{
+	struct xdp_link *self = to_xdp(link);
+
+	if (!xdp_is_attached(self))
+		return;
+	if (self->mode.privileged)
+		registry_release(&self->registry, &self->tenant, job, process);
+	else if (!process_was_granted(self, job, process))
+		process_request(self, CONTROL_RELEASE, job, process);
+}
+
+static int offload_add_arena(struct xdp_link *link, uint32_t pages, uint32_t *id, char *why)
+{
+	int fd, error;
+
+	if (!link->mode.privileged)
+		return job_request_arena(link, pages, id, why);
+	error = registry_lock(&link->registry, why);
+	if (error)
+		return error;
+	fd = registry_add_arena(&link->registry, &link->tenant, pages, id, why);
+	registry_unlock(&link->registry);
+	return fd;
+}
+
+int xdp_memory_allocate(struct link *link, size_t length, struct xdp_memory *memory, char *why)
+{
+	struct xdp_link *self = to_xdp(link);
+	uint64_t pages = length / ARENA_PAGE_SIZE + (length % ARENA_PAGE_SIZE != 0);
+	int fd;
+
+	if (!xdp_is_attached(self))
+		return explain(why, -EPERM, "the link has no slot; import a job first");
+	if (!pages || pages > UINT32_MAX)
+		return explain(why, -EINVAL, "XDP cannot serve %zu bytes; ask for another size",
+			       length);
+	*memory = (struct xdp_memory){.length = length};
+	fd = offload_add_arena(self, pages, &memory->id, why);
+	if (fd < 0)
+		return fd;
+	self->arenas[memory->id % ENDPOINT_MAX_ARENAS] = fd;
+	self->had_arenas = true;
+	memory->base = map_shared(fd, length, true, 0);
+	if (memory->base)
+		return 0;
+	xdp_memory_free(link, memory);
+	return explain_step(why, -ENOMEM, "map memory for XDP");
+}
+
+void xdp_memory_free(struct link *link, struct xdp_memory *memory)
+{
+	struct xdp_link *self = to_xdp(link);
+
+	unmap(memory->base, memory->length);
+	close_fd(&self->arenas[memory->id % ENDPOINT_MAX_ARENAS]);
+	if (!self->mode.privileged) {
+		job_request(self, XDP_ANY_JOB, CONTROL_REMOVE_ARENA, memory->id);
+	} else if (!registry_lock(&self->registry, NULL)) {
+		registry_remove_arena(&self->registry, &self->tenant, memory->id);
+		registry_unlock(&self->registry);
+	}
+	*memory = (struct xdp_memory){};
+}

@@ -1,0 +1,473 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * Paths and their next hops. Our frames go past the kernel, so it neither asks for a neighbour nor
+ * notices a dead one unless it is prompted. A tick, which runs while there are paths, does that.
+ */
+#include "link/xdp/datapath/path.h"
+
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+
+#include "link/xdp/diagnostics/diagnostics.h"
+
+#define TICK (250 * MILLISECOND)
+#define MAX_WAIT_FOR_NEIGHBOUR (2 * SECOND)
+#define DISCARD_PORT 9
+
+static uint64_t next_hop_key(const struct in6_addr *address)
+{
+	uint64_t halves[2];
+
+	memcpy(halves, address, sizeof(halves));
+	return mix_u64(halves[0]) ^ halves[1];
+}
+
+/* Without privilege, the only way to make the kernel ask is to give it something to send. */
+static void router_solicit(struct xdp_router *router, const struct neighbour *hop)
+{
+	const struct sockaddr_in ipv4 = {
+		.sin_family = AF_INET,
+		.sin_port = htons(DISCARD_PORT),
+		.sin_addr.s_addr = hop->address.s6_addr32[3],
+	};
+	const struct sockaddr_in6 ipv6 = {
+		.sin6_family = AF_INET6,
+		.sin6_port = htons(DISCARD_PORT),
+		.sin6_addr = hop->address,
+		.sin6_scope_id = hop->ifindex,
+	};
+
+	if (hop->fixed || !neighbour_solicit(router->queries, hop))
+		return;
+	if (IN6_IS_ADDR_V4MAPPED(&hop->address))
+		sendto(router->probes[0], NULL, 0, MSG_DONTWAIT, (const void *)&ipv4, sizeof(ipv4));
+	else
+		sendto(router->probes[1], NULL, 0, MSG_DONTWAIT, (const void *)&ipv6, sizeof(ipv6));
+}
+
+/* Fills in @hop, and @ip_route from its source on. With @revalidate, asks again for a known
+ * neighbour. */
+static int router_look_up(struct xdp_router *router, const struct in6_addr *remote,
+			  struct ip_route *ip_route, struct neighbour *hop, bool revalidate)
+{
+	int error;
+
+	pthread_mutex_lock(&router->mutex);
+	error = route_find(router->queries, remote, ip_route);
+	*hop = (struct neighbour){.address = ip_route->next_hop, .ifindex = ip_route->ifindex};
+	if (!error) {
+		neighbour_find(router->queries, hop);
+		if (revalidate && hop->known && !hop->fixed)
+			neighbour_forget(router->queries, hop);
+		if (revalidate || !hop->known)
+			router_solicit(router, hop);
+		/* On a veth the answer is often there already. */
+		if (!hop->known)
+			neighbour_find(router->queries, hop);
+	}
+	pthread_mutex_unlock(&router->mutex);
+	return error;
+}
+
+/* A path keeps the last MAC that it had: a lost neighbour entry is no sign of a new one. */
+static void xdp_path_learn_mac(struct xdp_path *path, const struct neighbour *hop)
+{
+	if (!hop->known)
+		return;
+	memcpy(path->headers.bytes, hop->mac, ETH_ALEN);
+	path->resolved = true;
+}
+
+static void xdp_path_resolve(struct xdp_path *path, bool revalidate)
+{
+	struct xdp_router *router = &path->link->router;
+	struct neighbour hop;
+
+	if (path->routed)
+		table_remove(&router->by_next_hop, &path->by_next_hop);
+	path->routed = !router_look_up(router, &path->remote, &path->ip_route, &hop, revalidate);
+	if (path->routed)
+		table_insert(&router->by_next_hop, &path->by_next_hop, next_hop_key(&hop.address));
+	xdp_path_learn_mac(path, &hop);
+}
+
+static void router_set_ticking(struct xdp_router *router, bool ticking)
+{
+	struct timespec period = {.tv_nsec = ticking ? TICK : 0};
+
+	if (ticking != router->ticking)
+		timerfd_settime(router->timer, 0, &(struct itimerspec){period, period}, NULL);
+	router->ticking = ticking;
+}
+
+static void xdp_path_close(struct path *path)
+{
+	struct xdp_path *self = container_of(path, struct xdp_path, path);
+
+	xdp_tx_review_waiting(self->link, self, 0);
+	if (self->routed)
+		table_remove(&self->link->router.by_next_hop, &self->by_next_hop);
+	list_remove(&self->node);
+	free(self);
+}
+
+static const struct path_ops path_ops = {
+	.reserve = xdp_tx_reserve,
+	.submit = xdp_tx_submit,
+	.close = xdp_path_close,
+};
+
+static int ip_route_init(const struct xdp_link *link, uint64_t gid_index,
+			 const struct in6_addr *remote, struct ip_route *ip_route)
+{
+	if (XDP_GID_ADDRESS(gid_index) >= link->interface.address_count)
+		return -EINVAL;
+	*ip_route = (struct ip_route){
+		.source = link->interface.addresses[XDP_GID_ADDRESS(gid_index)],
+		.ifindex = link->interface.index,
+	};
+	if (IN6_IS_ADDR_V4MAPPED(&ip_route->source) != IN6_IS_ADDR_V4MAPPED(remote))
+		return -EAFNOSUPPORT;
+	return 0;
+}
+
+static bool router_has_route(struct xdp_router *router, const struct in6_addr *remote,
+			     struct ip_route *ip_route)
+{
+	bool found;
+
+	pthread_mutex_lock(&router->mutex);
+	found = !route_find(router->queries, remote, ip_route) &&
+		route_is_in_table(router->queries, remote, ip_route);
+	pthread_mutex_unlock(&router->mutex);
+	return found;
+}
+
+/* An interface that is down has no routes, but gets them back when it comes up. */
+static bool xdp_path_is_unroutable(struct xdp_path *path)
+{
+	struct xdp_router *router = &path->link->router;
+	struct xdp_interface now = {.index = path->ip_route.ifindex};
+	struct ip_route ip_route = path->ip_route;
+	bool up;
+
+	if (path->resolved)
+		return false;
+	pthread_mutex_lock(&router->mutex);
+	up = !interface_refresh(router->queries, &now) && now.up;
+	pthread_mutex_unlock(&router->mutex);
+	return up && path->link->link.state == LINK_UP &&
+	       !router_has_route(router, &path->remote, &ip_route);
+}
+
+struct path *router_open_path(struct link *link, const struct route *route, int *error)
+{
+	struct xdp_link *self = to_xdp(link);
+	struct frame_ends ends = {.destination = route->remote,
+				  .native = XDP_GID_IS_NATIVE(route->via)};
+	struct xdp_path *path;
+	uint16_t tailroom;
+	struct ip_route ip_route;
+
+	if (!xdp_is_attached(self))
+		*error = EPERM;
+	else if (link->state == LINK_GONE)
+		*error = ENODEV;
+	else
+		*error = -ip_route_init(self, route->via, &route->remote, &ip_route);
+	if (*error)
+		return NULL;
+	path = malloc(sizeof(*path));
+	if (!path) {
+		*error = ENOMEM;
+		return NULL;
+	}
+	*path = (struct xdp_path){.link = self, .remote = route->remote, .ip_route = ip_route};
+	ends.source = ip_route.source;
+	memcpy(ends.source_mac, self->interface.mac, ETH_ALEN);
+	frame_template_init(&path->headers, &self->format, &ends);
+	tailroom = self->format.crc ? UET_CRC_SIZE : 0;
+	path->path = (struct path){
+		.ops = &path_ops,
+		.payload_mtu = link->payload_mtu,
+		.frame_size = min_u32(ETH_HLEN + self->mtu,
+				      path->headers.length + DATAGRAM_MAX_SIZE + tailroom),
+		.headroom = path->headers.length,
+		.tailroom = tailroom,
+	};
+	list_append(&self->router.paths, &path->node);
+	xdp_path_resolve(path, false);
+	if (xdp_path_is_unroutable(path)) {
+		xdp_path_close(&path->path);
+		*error = ENETUNREACH;
+		return NULL;
+	}
+	router_set_ticking(&self->router, true);
+	return &path->path;
+}
+
+void router_forbid(struct xdp_link *link, const struct in6_addr *remote)
+{
+	list_for_each (path, &link->router.paths, struct xdp_path, node)
+		if (IN6_ARE_ADDR_EQUAL(&path->remote, remote))
+			path->path.error = EPERM;
+	link->link.has_failed_paths = true;
+}
+
+/* A peer that stays silent while we send may be behind a changed MAC. We ask ever less often. */
+static void xdp_path_review(struct xdp_path *path)
+{
+	bool heard = path->link->router.heard[heard_index(&path->remote)];
+
+	if (heard)
+		path->silent_ticks = 0;
+	else if (path->used)
+		path->silent_ticks++;
+	if (path->used && (!path->resolved || !path->routed))
+		xdp_path_resolve(path, false);
+	else if (path->used && path->silent_ticks > 1 &&
+		 !(path->silent_ticks & (path->silent_ticks - 1)))
+		xdp_path_resolve(path, true);
+	path->used = false;
+}
+
+static void router_tick(struct xdp_link *link)
+{
+	struct xdp_router *router = &link->router;
+
+	list_for_each (path, &router->paths, struct xdp_path, node)
+		xdp_path_review(path);
+	memset(router->heard, 0, sizeof(router->heard));
+	xdp_stats_update(link);
+	router_set_ticking(router, !list_empty(&router->paths));
+}
+
+struct router_changes {
+	struct xdp_link *link;
+	bool device, addresses, routes;
+};
+
+static void router_on_neighbour(struct xdp_link *link, struct nlmsghdr *message)
+{
+	struct neighbour hop;
+
+	if (!neighbour_parse(message, &hop) || hop.ifindex != link->interface.index)
+		return;
+	for (struct table_node *node =
+		     table_find(&link->router.by_next_hop, next_hop_key(&hop.address));
+	     node; node = table_find_next(node)) {
+		struct xdp_path *path = container_of(node, struct xdp_path, by_next_hop);
+
+		if (IN6_ARE_ADDR_EQUAL(&path->ip_route.next_hop, &hop.address))
+			xdp_path_learn_mac(path, &hop);
+	}
+}
+
+static int router_on_event(struct nl_msg *event, void *argument)
+{
+	struct nlmsghdr *message = nlmsg_hdr(event);
+	struct router_changes *changes = argument;
+	unsigned int ifindex = changes->link->interface.index;
+
+	switch (message->nlmsg_type) {
+	case RTM_NEWLINK:
+	case RTM_DELLINK:
+		changes->device |=
+			((struct ifinfomsg *)nlmsg_data(message))->ifi_index == (int)ifindex;
+		break;
+	case RTM_NEWADDR:
+	case RTM_DELADDR:
+		changes->addresses |=
+			((struct ifaddrmsg *)nlmsg_data(message))->ifa_index == ifindex;
+		break;
+	case RTM_NEWROUTE:
+	case RTM_DELROUTE:
+		/* Functions come and go in the local table, which has no route of ours. */
+		changes->routes |=
+			((struct rtmsg *)nlmsg_data(message))->rtm_table != RT_TABLE_LOCAL;
+		break;
+	case RTM_NEWNEIGH:
+		router_on_neighbour(changes->link, message);
+		break;
+	default:
+		break;
+	}
+	return NL_OK;
+}
+
+static void router_read_events(struct xdp_router *router, struct router_changes *changes)
+{
+	int result;
+
+	nl_socket_modify_cb(router->events, NL_CB_VALID, NL_CB_CUSTOM, router_on_event, changes);
+	do
+		result = nl_recvmsgs_default(router->events);
+	while (result >= 0 &&
+	       recv(nl_socket_get_fd(router->events), NULL, 0, MSG_PEEK | MSG_DONTWAIT) >= 0);
+	/* The socket has overflowed, so anything may have changed. */
+	if (result != -NLE_AGAIN && (result < 0 || errno != EAGAIN))
+		changes->device = changes->addresses = changes->routes = true;
+}
+
+static void router_follow_device(struct xdp_link *link)
+{
+	struct xdp_interface now = link->interface;
+	int error;
+
+	pthread_mutex_lock(&link->router.mutex);
+	error = interface_refresh(link->router.queries, &now)
+			?: interface_read_addresses(link->router.queries, &now);
+	pthread_mutex_unlock(&link->router.mutex);
+	if (error == -ENODEV || link->link.state == LINK_GONE) {
+		link->link.state = LINK_GONE;
+		link->interface.up = false;
+		list_for_each (path, &link->router.paths, struct xdp_path, node)
+			path->path.error = ENODEV;
+		link->link.has_failed_paths = true;
+		return;
+	}
+	if (error)
+		return;
+	link->link.state = now.up ? LINK_UP : LINK_DOWN;
+	link->interface.up = now.up;
+	link->interface.mtu = now.mtu;
+	memcpy(link->interface.mac, now.mac, ETH_ALEN);
+	list_for_each (path, &link->router.paths, struct xdp_path, node)
+		memcpy(path->headers.bytes + ETH_ALEN, now.mac, ETH_ALEN);
+	if (link->mode.privileged)
+		registry_describe(&link->registry, &now);
+}
+
+instant_t router_service(struct link *link, instant_t now)
+{
+	struct xdp_link *self = to_xdp(link);
+	struct router_changes changes = {.link = self};
+	uint64_t ticks;
+
+	router_read_events(&self->router, &changes);
+	if (changes.device || changes.addresses)
+		router_follow_device(self);
+	if ((changes.device || changes.routes) && link->state == LINK_UP)
+		list_for_each (path, &self->router.paths, struct xdp_path, node)
+			xdp_path_resolve(path, false);
+	if (read(self->router.timer, &ticks, sizeof(ticks)) > 0)
+		router_tick(self);
+	if (self->tx.waiting_count) {
+		now = clock_now();
+		xdp_tx_review_waiting(self, NULL, now - min_u64(now, MAX_WAIT_FOR_NEIGHBOUR));
+	}
+	xdp_tx_flush(link);
+	return NEVER;
+}
+
+int xdp_link_resolve(struct link *link, uint8_t gid_index, const struct in6_addr *remote,
+		     duration_t timeout, char *why)
+{
+	struct xdp_link *self = to_xdp(link);
+	const char *name = self->interface.name;
+	instant_t start = clock_now(), asked = 0;
+	struct neighbour hop = {};
+	struct ip_route ip_route;
+	int error = ip_route_init(self, gid_index, remote, &ip_route);
+
+	if (error)
+		return explain(why, error,
+			       "GID %u of %s cannot reach %s; choose a GID of the same IP family",
+			       gid_index, name, address_text(remote).text);
+	if (!router_has_route(&self->router, remote, &ip_route))
+		return explain(
+			why, -ENETUNREACH,
+			"no route leads from %s to %s; check the address, and that %s is up and has a route",
+			name, address_text(remote).text, name);
+	do {
+		if (!asked || clock_now() - asked > TICK) {
+			router_look_up(&self->router, remote, &ip_route, &hop, false);
+			asked = clock_now();
+		} else {
+			pthread_mutex_lock(&self->router.mutex);
+			neighbour_find(self->router.queries, &hop);
+			pthread_mutex_unlock(&self->router.mutex);
+		}
+	} while (!hop.known && back_off(start, timeout));
+	if (hop.known)
+		return 0;
+	return explain(why, -EHOSTUNREACH,
+		       "%s does not answer %s on %s; check the address, and that the host is up",
+		       address_text(&ip_route.next_hop).text,
+		       IN6_IS_ADDR_V4MAPPED(&ip_route.next_hop) ? "ARP" : "neighbour discovery",
+		       name);
+}
+
+static int router_watch(int epoll, int fd)
+{
+	return epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN})
+		       ? last_error()
+		       : 0;
+}
+
+static int router_subscribe(struct xdp_router *router, int control)
+{
+	int error = netlink_open(&router->events);
+
+	if (error)
+		return error;
+	nl_socket_disable_seq_check(router->events);
+	error = netlink_error(
+		nl_socket_set_nonblocking(router->events)
+			?: nl_socket_add_memberships(router->events, RTNLGRP_LINK, RTNLGRP_NEIGH,
+						     RTNLGRP_IPV4_IFADDR, RTNLGRP_IPV6_IFADDR,
+						     RTNLGRP_IPV4_ROUTE, RTNLGRP_IPV6_ROUTE, 0));
+	if (error)
+		return error;
+	router->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (router->timer < 0)
+		return last_error();
+	return router_watch(control, nl_socket_get_fd(router->events))
+		       ?: router_watch(control, router->timer);
+}
+
+static int router_open_probes(struct xdp_router *router, unsigned int ifindex)
+{
+	const int families[] = {AF_INET, AF_INET6};
+
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+		router->probes[i] = socket(families[i], SOCK_DGRAM | SOCK_CLOEXEC, 0);
+		if (router->probes[i] < 0 && errno == EAFNOSUPPORT)
+			continue;
+		if (router->probes[i] < 0 ||
+		    setsockopt(router->probes[i], SOL_SOCKET, SO_BINDTOIFINDEX, &ifindex,
+			       sizeof(ifindex)))
+			return last_error();
+	}
+	return 0;
+}
+
+int router_open(struct xdp_link *link, const char *interface, char *why)
+{
+	struct xdp_router *router = &link->router;
+	/* Listen first, so that no change falls between reading the interface and listening. */
+	int error = table_init(&router->by_next_hop, clock_now())
+			    ?: router_subscribe(router, link->link.control_fd)
+			    ?: netlink_open(&router->queries);
+
+	if (error)
+		return explain_step(why, error, "follow the kernel's routes");
+	error = interface_find(router->queries, interface, &link->interface, why);
+	if (error)
+		return error;
+	link->link.state = link->interface.up ? LINK_UP : LINK_DOWN;
+	link->namespace = socket_netns_cookie(nl_socket_get_fd(router->queries));
+	error = router_open_probes(router, link->interface.index);
+	return error ? explain_step(why, error, "open a UDP socket") : 0;
+}
+
+void router_close(struct xdp_router *router)
+{
+	nl_socket_free(router->queries);
+	nl_socket_free(router->events);
+	router->queries = router->events = NULL;
+	close_fd(&router->probes[0]);
+	close_fd(&router->probes[1]);
+	close_fd(&router->timer);
+}

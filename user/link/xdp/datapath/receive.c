@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Turns the frames in the receive rings into datagrams. */
+#include "link/xdp/datapath/receive.h"
+
+#include <sys/epoll.h>
+
+#include "link/xdp/diagnostics/diagnostics.h"
+
+/* While frames keep coming, chunks go back to the kernel in batches of this many. */
+#define REFILL_BATCH 32
+
+static int xdp_rx_gid_index(const struct xdp_link *link, const struct frame_view *view)
+{
+	for (unsigned int i = 0; i < link->interface.address_count; i++)
+		if (!memcmp(&link->interface.addresses[i], &view->destination,
+			    sizeof(view->destination)))
+			return XDP_GID_INDEX((int)i, view->native);
+	return -1;
+}
+
+/* Narrows the pieces, which start at the IP header, to @length bytes after the first @skip. */
+static void datagram_narrow(struct datagram *datagram, size_t skip, size_t length)
+{
+	unsigned int count = 0;
+
+	datagram->length = length;
+	datagram->pieces[0].iov_base = (uint8_t *)datagram->pieces[0].iov_base + skip;
+	datagram->pieces[0].iov_len -= skip;
+	while (length > datagram->pieces[count].iov_len)
+		length -= datagram->pieces[count++].iov_len;
+	datagram->pieces[count].iov_len = length;
+	datagram->piece_count = count + 1;
+}
+
+static uint8_t verdict_trimming(struct verdict verdict)
+{
+	if (likely(!(verdict.flags & VERDICT_TRIMMED)))
+		return TRIM_NONE;
+	return verdict.flags & VERDICT_LAST_HOP ? TRIM_LAST_HOP : TRIM_IN_FABRIC;
+}
+
+/* Makes a datagram of the frame of @length bytes that its pieces hold. */
+static bool xdp_rx_decode(struct xdp_link *link, struct datagram *datagram, size_t length)
+{
+	struct iovec *first = &datagram->pieces[0];
+	uint8_t *frame = first->iov_base;
+	size_t trailer = link->format.crc ? UET_CRC_SIZE : 0;
+	struct frame_view view;
+	struct verdict verdict;
+	int gid_index;
+
+	if (unlikely(first->iov_len < ETH_HLEN || frame_decode(&link->format, frame + ETH_HLEN,
+							       first->iov_len - ETH_HLEN, &view)))
+		goto unreadable;
+	memcpy(&verdict, frame, sizeof(verdict));
+	if (unlikely(verdict.flags & VERDICT_RETURNED)) {
+		router_forbid(link, &view.destination);
+		return false;
+	}
+	if (unlikely(__atomic_load_n(&link->stats->tapped, __ATOMIC_RELAXED))) {
+		memcpy(frame, link->interface.mac, ETH_ALEN);
+		tap_copy(link, false, datagram->pieces, datagram->piece_count,
+			 max_u64(length, ETH_HLEN + view.length));
+	}
+	*first = (struct iovec){frame + ETH_HLEN, first->iov_len - ETH_HLEN};
+	if (unlikely(verdict.flags & VERDICT_TRUNCATED)) {
+		view.length = length - ETH_HLEN;
+		trailer = 0;
+	}
+	gid_index = xdp_rx_gid_index(link, &view);
+	if (unlikely(gid_index < 0 || view.length > length - ETH_HLEN ||
+		     view.length < view.header_length + trailer))
+		goto unreadable;
+	if (trailer && likely(!(verdict.flags & VERDICT_BLANKED)) &&
+	    unlikely(!frame_crc_is_good(&view, datagram->pieces, datagram->piece_count))) {
+		link->stats->drop_corrupt++;
+		return false;
+	}
+
+	datagram_narrow(datagram, view.header_length, view.length - view.header_length - trailer);
+	datagram->route = (struct route){view.source, gid_index};
+	datagram->marks = view.marks;
+	datagram->denied = verdict.denied;
+	datagram->trimming = verdict_trimming(verdict);
+	datagram->proven_job = DATAGRAM_ANY_JOB;
+	datagram->cma_length = 0;
+	datagram->fetch = NULL;
+	datagram->cma_source = NULL;
+	link->router.heard[heard_index(&view.source)] = true;
+	link->stats->rx_frames++;
+	link->stats->rx_frame_bytes += length;
+	return true;
+
+unreadable:
+	link->stats->drop_unreadable++;
+	return false;
+}
+
+/* Reads the next frame's descriptors into @datagram. Returns how many, or 0 if none is whole. */
+static unsigned int xdp_rx_gather(struct xdp_socket *socket, struct datagram *datagram,
+				  size_t *length)
+{
+	const struct xdp_desc *part;
+	unsigned int count = 0;
+	uint32_t index;
+
+	*length = 0;
+	do {
+		if (!xsk_ring_cons__peek(&socket->rx, 1, &index)) {
+			xsk_ring_cons__cancel(&socket->rx, count);
+			return 0;
+		}
+		part = xsk_ring_cons__rx_desc(&socket->rx, index);
+		if (likely(count < DATAGRAM_MAX_PIECES))
+			datagram->pieces[count] =
+				(struct iovec){socket->frames + part->addr, part->len};
+		*length += part->len;
+		count++;
+	} while (part->options & XDP_PKT_CONTD);
+	datagram->piece_count = count;
+	socket->unreleased += count;
+	return count;
+}
+
+/* The kernel takes chunks in the order in which they were given. */
+static const uint8_t *xdp_rx_next_chunk(struct xdp_socket *socket)
+{
+	return socket->frames + *xsk_ring_prod__fill_addr(&socket->fill, socket->rx.cached_cons);
+}
+
+/* The headers can be on their way from the other core while the descriptor is. */
+static bool xdp_rx_has_frame(struct xdp_socket *socket)
+{
+	if (!xsk_cons_nb_avail(&socket->rx, 1))
+		return false;
+	__builtin_prefetch(xdp_rx_next_chunk(socket) + CHUNK_HEADROOM);
+	__builtin_prefetch(xdp_rx_next_chunk(socket) + CHUNK_HEADROOM + CACHE_LINE);
+	return true;
+}
+
+static unsigned int xdp_rx_drain(struct xdp_link *link, struct xdp_socket *socket,
+				 struct datagram *datagrams, unsigned int max)
+{
+	unsigned int count = 0, parts;
+	size_t length;
+
+	while (count < max && xdp_rx_has_frame(socket) &&
+	       (parts = xdp_rx_gather(socket, &datagrams[count], &length))) {
+		if (unlikely(parts > DATAGRAM_MAX_PIECES))
+			link->stats->drop_unreadable++;
+		else
+			count += xdp_rx_decode(link, &datagrams[count], length);
+	}
+	return count;
+}
+
+static void xdp_rx_refill(struct xdp_socket *socket)
+{
+	uint64_t chunk_mask = ~(uint64_t)(socket->geometry.chunk_size - 1);
+	uint32_t from = socket->rx.cached_cons - socket->unreleased, to = socket->fill.cached_prod;
+
+	/* The ring holds every chunk, and asking for room would take a line from the kernel. */
+	socket->fill.cached_prod += socket->unreleased;
+	for (uint32_t i = 0; i < socket->unreleased; i++)
+		*xsk_ring_prod__fill_addr(&socket->fill, to + i) =
+			xsk_ring_cons__rx_desc(&socket->rx, from + i)->addr & chunk_mask;
+	xsk_ring_cons__release(&socket->rx, socket->unreleased);
+	xsk_ring_prod__submit(&socket->fill, socket->unreleased);
+	socket->unreleased = 0;
+	/* Nobody writes the headroom, so this warms the TLB and takes no line from the producer. */
+	__builtin_prefetch(xdp_rx_next_chunk(socket));
+	if (unlikely(socket->zero_copy) && xsk_ring_prod__needs_wakeup(&socket->fill))
+		recvfrom(socket->fd, NULL, 0, MSG_DONTWAIT, NULL, NULL);
+}
+
+unsigned int xdp_rx_receive(struct link *link, struct datagram *datagrams, unsigned int max)
+{
+	struct xdp_link *self = to_xdp(link);
+	unsigned int count = 0;
+
+	/* Each call goes on from the queue after the last, so that a busy one starves no other. */
+	for (unsigned int i = 0; i < self->mode.queues && count < max; i++) {
+		struct xdp_socket *socket = &self->sockets[self->next_queue];
+
+		if (++self->next_queue == self->mode.queues)
+			self->next_queue = 0;
+		count += xdp_rx_drain(self, socket, datagrams + count, max - count);
+		self->handed_out |= count > 0;
+		/* With nothing to hand out, there is time to give chunks back. */
+		if (socket->unreleased && !self->handed_out)
+			xdp_rx_refill(socket);
+	}
+	return count;
+}
+
+void xdp_rx_release(struct link *link)
+{
+	struct xdp_link *self = to_xdp(link);
+
+	for (unsigned int i = 0; i < self->mode.queues; i++)
+		if (self->sockets[i].unreleased >= REFILL_BATCH)
+			xdp_rx_refill(&self->sockets[i]);
+	self->handed_out = false;
+}
+
+/* A socket is watched only during sleep: otherwise every frame would pay for a wake-up. */
+bool xdp_rx_sleep(struct link *link, bool asleep)
+{
+	struct xdp_link *self = to_xdp(link);
+	bool empty = true;
+
+	/* To poll(), a chunk that has not been given back looks like a frame. */
+	for (unsigned int i = 0; asleep && !self->handed_out && i < self->mode.queues; i++)
+		if (self->sockets[i].unreleased)
+			xdp_rx_refill(&self->sockets[i]);
+	for (unsigned int i = 0; i < self->mode.queues; i++)
+		empty &= !xsk_cons_nb_avail(&self->sockets[i].rx, 1);
+	if (asleep == self->asleep || (asleep && !empty))
+		return empty;
+	self->asleep = asleep;
+	for (unsigned int i = 0; i < self->mode.queues; i++)
+		epoll_ctl(link->data_fd, asleep ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
+			  self->sockets[i].fd, &(struct epoll_event){.events = EPOLLIN});
+	return empty;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* A link's part in its counters and in captures. */
+#ifndef LINK_XDP_DIAGNOSTICS_DIAGNOSTICS_H
+#define LINK_XDP_DIAGNOSTICS_DIAGNOSTICS_H
+
+#include "link/xdp/xdp_link.h"
+
+/* Copies the sockets' counters to the statistics page. */
+void xdp_stats_update(struct xdp_link *link);
+
+int tap_socket(void);
+/* Call it only while statistics page->tapped is set. */
+void tap_copy(struct xdp_link *link, bool outgoing, const struct iovec *pieces, unsigned int count,
+	      uint32_t wire_length);
+
+#endif

@@ -1,0 +1,306 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Allocates, joins, imports and exports jobs. */
+#include "link/xdp/jobs/job.h"
+
+#include <stdlib.h>
+
+#include "link/xdp/jobs/control_server.h"
+
+#define MAX_OFFERS 16
+
+struct handle {
+	struct xdp_job job;
+	struct xdp_link *link;
+	struct list node;
+	struct job_ref ref; /* an importer has no token but the one in its descriptor */
+	int writer;	    /* loaded for the first write */
+	int descriptor;	    /* that it was imported from, if the link is unprivileged */
+	unsigned int offer_count;
+	struct control_server *offers[MAX_OFFERS];
+};
+
+static struct handle *to_handle(struct xdp_job *job)
+{
+	return container_of(job, struct handle, job);
+}
+
+static void xdp_job_close_files(struct handle *handle)
+{
+	close_fd(&handle->descriptor);
+	close_fd(&handle->writer);
+	job_ref_close(&handle->ref);
+	close_fd(&handle->job.badge);
+}
+
+static void xdp_job_release(struct xdp_link *link, uint32_t id, struct job_ref *ref)
+{
+	if (link->mode.privileged)
+		registry_close_job(&link->registry, id, ref);
+	else
+		job_ref_close(ref);
+}
+
+void xdp_job_close(struct xdp_job *job)
+{
+	struct handle *handle = to_handle(job);
+
+	for (unsigned int i = 0; i < handle->offer_count; i++)
+		server_stop(handle->offers[i]);
+	unmap(job->table, job->table_size);
+	xdp_job_release(handle->link, job->id, &handle->ref);
+	xdp_job_close_files(handle);
+	list_remove(&handle->node);
+	free(handle);
+}
+
+void xdp_jobs_abandon(struct xdp_link *link)
+{
+	list_for_each (handle, &link->jobs, struct handle, node)
+		xdp_job_close_files(handle);
+}
+
+/* Takes over @ref, even on failure. */
+static int xdp_job_create(struct xdp_link *link, uint32_t id, struct job_ref *ref,
+			  struct xdp_job **job, char *why)
+{
+	struct handle *handle = malloc(sizeof(*handle));
+
+	if (!handle) {
+		xdp_job_release(link, id, ref);
+		return explain_step(why, -ENOMEM, "open the job");
+	}
+	*handle = (struct handle){
+		.job = {.id = id, .table_size = ref->entry.table_size, .badge = -1},
+		.link = link,
+		.ref = *ref,
+		.writer = -1,
+		.descriptor = -1,
+	};
+	list_append(&link->jobs, &handle->node);
+	handle->job.table = map_shared(ref->table, handle->job.table_size, false, 0);
+	if (!handle->job.table) {
+		int error = explain_step(why, last_error(), "map the job's table");
+
+		xdp_job_close(&handle->job);
+		return error;
+	}
+	*job = &handle->job;
+	return 0;
+}
+
+/* Privilege may have been dropped since the link was opened. */
+static int xdp_check_privilege(const struct xdp_link *link, char *why)
+{
+	if (!link->mode.privileged)
+		return explain(why, -EPERM, "%s", link->missing_privilege);
+	return require_privilege(why);
+}
+
+int xdp_job_allocate(struct link *link, uint32_t id, const struct xdp_job_options *options,
+		     struct xdp_job **job, char *why)
+{
+	struct xdp_link *self = to_xdp(link);
+	struct job_ref ref;
+	int error = xdp_check_privilege(self, why);
+
+	if (!error)
+		error = registry_add_job(&self->registry, id, options, &ref, why);
+	return error ?: xdp_job_create(self, id, &ref, job, why);
+}
+
+int xdp_job_join(struct link *link, uint32_t id, struct xdp_job **job, char *why)
+{
+	struct xdp_link *self = to_xdp(link);
+	struct job_ref ref;
+	int error = xdp_check_privilege(self, why);
+
+	if (!error)
+		error = registry_open_job(&self->registry, id, &ref, why);
+	return error ?: xdp_job_create(self, id, &ref, job, why);
+}
+
+int xdp_job_write(struct xdp_job *job, size_t offset, const uint64_t *words, unsigned int count,
+		  char *why)
+{
+	struct table_record record = {.first_word = offset / sizeof(*words), .count = count};
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &record, .ctx_size_in = sizeof(record));
+	struct handle *handle = to_handle(job);
+	int error = xdp_check_privilege(handle->link, why);
+
+	if (error)
+		return error;
+	if (count > TABLE_RECORD_MAX_WORDS || offset % sizeof(*words) || offset > job->table_size ||
+	    (1 + count) * sizeof(*words) > job->table_size - offset)
+		return explain(why, -EINVAL,
+			       "the record does not fit the job's table; keep within it");
+	memcpy(record.words, words, count * sizeof(*words));
+	if (handle->writer < 0)
+		handle->writer = map_writer_load(handle->ref.table);
+	if (handle->writer < 0)
+		return explain_step(why, handle->writer,
+				    "load the program that writes a job's table");
+	error = registry_lock(&handle->link->registry, why);
+	if (error)
+		return error;
+	error = bpf_prog_test_run_opts(handle->writer, &run);
+	registry_unlock(&handle->link->registry);
+	return error ? explain_step(why, error, "write the job's table") : 0;
+}
+
+int xdp_job_allow(struct xdp_job *job, const struct xdp_prefix *prefix, char *why)
+{
+	struct xdp_link *link = to_handle(job)->link;
+
+	return xdp_check_privilege(link, why)
+		       ?: registry_allow(&link->registry, job->id, prefix, why);
+}
+
+int xdp_job_export(struct xdp_job *job, char *why)
+{
+	struct handle *handle = to_handle(job);
+	int copy;
+
+	if (handle->descriptor < 0)
+		return server_export(handle->link, job->id, why);
+	copy = copy_fd(handle->descriptor);
+	return copy < 0 ? explain_step(why, copy, "copy the job's descriptor") : copy;
+}
+
+int xdp_job_offer(struct xdp_job *job, uid_t user, char *why)
+{
+	struct handle *handle = to_handle(job);
+	int error = xdp_check_privilege(handle->link, why);
+
+	if (error)
+		return error;
+	if (handle->offer_count == MAX_OFFERS)
+		return explain(why, -ENOSPC,
+			       "a handle can be offered to %u users; join the job again",
+			       MAX_OFFERS);
+	error = server_offer(handle->link, job->id, user, &handle->offers[handle->offer_count],
+			     why);
+	handle->offer_count += !error;
+	return error;
+}
+
+/* Takes what it needs of @files. */
+static int xdp_job_accept_grant(struct xdp_link *link, int fd, const struct control_reply *reply,
+				union control_files *files, struct xdp_job *job, char *why)
+{
+	struct handle *handle = to_handle(job);
+	struct grant_files granted = files->reply.grant;
+
+	job->badge = take_fd(&files->reply.credential);
+	handle->descriptor = copy_fd(fd);
+	if (handle->descriptor < 0)
+		return explain_step(why, handle->descriptor, "copy the job's descriptor");
+	if (granted.socket.frames < 0 || xdp_is_attached(link))
+		return 0;
+	files->reply.grant = NO_CONTROL_FILES.reply.grant;
+	link->granted_token = reply->job.token;
+	return endpoint_accept(link, &reply->grant, &granted, why);
+}
+
+static int xdp_job_import_confined(struct xdp_link *link, int fd, uint32_t id, struct xdp_job **job,
+				   char *why)
+{
+	struct control_request request = {
+		.kind = link->options.attach == XDP_ATTACH_NONE ? CONTROL_OPEN : CONTROL_IMPORT,
+	};
+	union control_files files;
+	struct control_reply reply = {};
+	struct xdp_job *opened;
+	struct job_ref ref;
+	int error = control_call(fd, request, link->files.stats, &reply, &files, why);
+
+	if (error)
+		return error;
+	ref = (struct job_ref){reply.job, .token = -1, .table = take_fd(&files.reply.object)};
+	error = xdp_job_create(link, id, &ref, &opened, why);
+	if (!error) {
+		error = xdp_job_accept_grant(link, fd, &reply, &files, opened, why);
+		if (error)
+			xdp_job_close(opened);
+		else
+			*job = opened;
+	}
+	control_files_close(&files);
+	return error;
+}
+
+int xdp_job_import(struct link *link, int fd, struct xdp_job **job, char *why)
+{
+	struct xdp_link *self = to_xdp(link);
+	union control_files files;
+	struct job_header header;
+	struct control_reply reply;
+	int error = job_header_read(fd, &header, why);
+
+	if (error)
+		return error;
+	if (header.ifindex != self->interface.index || header.namespace != self->namespace)
+		return explain(why, -EINVAL,
+			       "job %u belongs to another interface than %s; open the job's own",
+			       header.job, self->interface.name);
+	if (!self->mode.privileged)
+		return xdp_job_import_confined(self, fd, header.job, job, why);
+	/* While the descriptor is open, the JobID cannot change hands. */
+	error = control_call(fd, (struct control_request){.kind = CONTROL_OPEN}, -1, &reply, &files,
+			     why)
+			?: xdp_job_join(link, header.job, job, why);
+	control_files_close(&files);
+	return error;
+}
+
+uint32_t job_token_of(struct xdp_link *link, uint32_t job)
+{
+	list_for_each (handle, &link->jobs, struct handle, node)
+		if (handle->job.id == job)
+			return handle->ref.entry.token;
+	return 0;
+}
+
+/* Asks the exporter of @job, or the first that is still there if that is XDP_ANY_JOB. */
+static int exporter_call(struct xdp_link *link, uint32_t job, struct control_request request,
+			 struct control_reply *reply, union control_files *files, char *why)
+{
+	*files = NO_CONTROL_FILES;
+	list_for_each (handle, &link->jobs, struct handle, node) {
+		int error;
+
+		if (job != XDP_ANY_JOB && handle->job.id != job)
+			continue;
+		error = control_call(handle->descriptor, request, link->files.stats, reply, files,
+				     why);
+		if (error != -EIO)
+			return error;
+	}
+	explain_no_exporter(why);
+	return -EACCES;
+}
+
+int job_request(struct xdp_link *link, uint32_t job, enum control_kind kind, uint32_t value)
+{
+	union control_files files;
+	struct control_reply reply;
+	int error = exporter_call(link, job, (struct control_request){kind, value}, &reply, &files,
+				  NULL);
+
+	control_files_close(&files);
+	return error;
+}
+
+int job_request_arena(struct xdp_link *link, uint32_t pages, uint32_t *id, char *why)
+{
+	const struct control_request request = {CONTROL_ADD_ARENA, pages};
+	union control_files files;
+	struct control_reply reply;
+	int fd, error = exporter_call(link, XDP_ANY_JOB, request, &reply, &files, why);
+
+	if (error)
+		return error;
+	*id = reply.arena;
+	fd = take_fd(&files.reply.object);
+	control_files_close(&files);
+	return fd;
+}

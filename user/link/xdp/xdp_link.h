@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* The state of an XDP link. */
+#ifndef LINK_XDP_XDP_LINK_H
+#define LINK_XDP_XDP_LINK_H
+
+#include "link/fd_message.h"
+#include "link/xdp/datapath/path.h"
+#include "link/xdp/datapath/socket.h"
+#include "link/xdp/datapath/transmit.h"
+#include "link/xdp/registry/registry.h"
+
+struct xdp_link {
+	struct link link;
+	struct xdp_stats *stats; /* private_stats until the link has a slot */
+	struct xdp_socket *sockets;
+	unsigned int next_queue;
+	bool handed_out; /* datagrams, until release */
+	bool asleep;
+	struct frame_format format;
+	uint32_t mtu; /* of the IP packets that we send */
+	struct xdp_tx tx;
+	struct xdp_mode mode;
+	struct xdp_interface interface;
+	struct xdp_router router;
+
+	struct xdp_link_options options;
+	struct registry registry; /* only if mode.privileged */
+	struct tenant tenant;
+	struct tenant_files files;
+	int pin;
+	uint32_t granted_token; /* of the job in which the link has its range of processes */
+	int arenas[ENDPOINT_MAX_ARENAS];
+	bool had_arenas;
+	struct list pending_regions;
+	struct list jobs, servers;
+
+	uint64_t namespace;
+	int tap;
+	bool tap_connected;
+	uint32_t tap_missed;
+	struct xdp_stats private_stats;
+	char missing_privilege[XDP_WHY_SIZE];
+};
+
+static inline struct xdp_link *to_xdp(const struct link *link)
+{
+	return container_of(link, struct xdp_link, link);
+}
+
+static inline bool xdp_is_attached(const struct xdp_link *link)
+{
+	return link->mode.attach != XDP_ATTACH_NONE;
+}
+
+#endif
