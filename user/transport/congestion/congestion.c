@@ -1,113 +1,93 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Hands each event to the controllers that the configuration names. */
-#include <uet/pds.h>
-
-#include "transport/congestion/controllers.h"
+/* The table of algorithms, and the dispatch of each event to the mechanisms that they run. */
+#include "transport/congestion/internal.h"
 
 /* About 256 over the golden ratio: successive values spread evenly. */
 #define DITHER_STEP 159
 
-static bool is_fixed(const struct congestion *congestion)
-{
-	return congestion->config->congestion == CONGESTION_NONE;
-}
+/*
+ * A new controller is a file of its own, a property here, and a call from each event that it needs.
+ * Properties, unlike function pointers, let the per-packet calls be inlined.
+ */
+static const struct congestion_algorithm algorithms[] = {
+	[CONGESTION_NSCC] = {.adaptive = true, .nscc = true, .last_hop_trims = true},
+	[CONGESTION_RCCC] = {.adaptive = true, .rccc = true},
+	[CONGESTION_NSCC_RCCC] = {.adaptive = true, .nscc = true, .rccc = true},
+	[CONGESTION_NONE] = {.adaptive = false},
+};
 
-void congestion_init(struct congestion *congestion, const struct transport_config *config,
-		     uint32_t mtu, instant_t now)
+void congestion_init(struct congestion *cc, const struct transport_config *config, uint32_t mtu,
+		     instant_t now)
 {
-	*congestion = (struct congestion){
+	*cc = (struct congestion){
 		.config = config,
 		.mtu = mtu,
+		.algorithm = algorithms[config->congestion],
 		.last_sent = now,
-		.nscc = {.base_rtt = (float)config->base_rtt, .starting = true},
+		.nscc = {.base_rtt = (float)config->base_rtt, .slow_start = true},
 	};
-	congestion->window = is_fixed(congestion) ? config->max_window : window_initial(congestion);
-	credit_init(congestion);
+	cc->window = cc->algorithm.adaptive ? cwnd_initial(cc) : config->max_window;
+	rccc_init(cc);
 }
 
-static instant_t window_next_send(const struct congestion *congestion, instant_t now)
+bool congestion_uses_credit(const struct congestion *cc)
 {
-	uint32_t mtu = congestion->mtu;
-	uint32_t next = min_u64(congestion->backlog, mtu);
-
-	if (congestion->in_flight)
-		return congestion->in_flight + mtu - mtu * congestion->dither / 256 <=
-				       congestion->window
-			       ? now
-			       : NEVER;
-	if (congestion->window >= next || is_fixed(congestion))
-		return now;
-	return congestion->last_sent +
-	       (duration_t)(window_rtt(congestion) * (float)next / (float)congestion->window);
+	return cc->algorithm.rccc;
 }
 
-instant_t congestion_next_send(struct congestion *congestion, instant_t now)
+instant_t congestion_next_send(struct congestion *cc, instant_t now)
 {
-	instant_t when = window_next_send(congestion, now);
+	instant_t when = cwnd_next_send(cc, now);
 
-	if (unlikely(congestion_uses_credit(congestion)))
-		return max_u64(when, credit_next_send(congestion, now));
+	if (unlikely(congestion_uses_credit(cc)))
+		return max_u64(when, rccc_next_send(cc, now));
 	return when;
 }
 
-void congestion_sent(struct congestion *congestion, uint32_t bytes, instant_t now)
+void congestion_sent(struct congestion *cc, uint32_t bytes, instant_t now)
 {
-	drops_sent(congestion, bytes, now);
-	congestion->last_sent = now;
-	if (unlikely(congestion_uses_credit(congestion)))
-		credit_spend(congestion, bytes);
+	drops_sent(cc, bytes, now);
+	cc->last_sent = now;
+	if (unlikely(congestion_uses_credit(cc)))
+		rccc_sent(cc, bytes);
 }
 
-void congestion_acked(struct congestion *congestion, const struct congestion_ack *ack,
-		      instant_t now)
+void congestion_acked(struct congestion *cc, const struct congestion_ack *ack, instant_t now)
 {
-	float usual = congestion->nscc.delay;
-	float delay = nscc_measure(congestion, ack);
+	float usual = cc->nscc.delay;
+	float delay = nscc_measure(cc, ack);
 
-	if (ack->sent && (ack->marked || delay > 2 * usual + window_target(congestion)))
-		spray_avoid(congestion, ack->entropy, false, now);
+	if (ack->sent && (ack->marked || delay > 2 * usual + cwnd_target_delay(cc)))
+		spray_avoid(cc, ack->entropy, false, now);
 	else if (ack->sent)
-		spray_recycle(congestion, ack->entropy);
-	if (is_fixed(congestion))
+		spray_recycle(cc, ack->entropy);
+	if (!cc->algorithm.adaptive)
 		return;
-	if (congestion_uses_credit(congestion))
-		credit_acked(congestion, ack);
+	if (congestion_uses_credit(cc))
+		rccc_acked(cc, ack);
 	if (ack->feedback && ack->feedback->type == UET_CC_NSCC)
-		window_penalise(congestion, ack->feedback, ack->bytes);
-	congestion->dither += DITHER_STEP;
-	drops_acked(congestion, ack->bytes);
-	nscc_acked(congestion, ack, delay, congestion->config->congestion != CONGESTION_RCCC, now);
+		cwnd_penalise(cc, ack->feedback, ack->bytes);
+	cc->dither += DITHER_STEP;
+	drops_acked(cc, ack->bytes);
+	nscc_acked(cc, ack, delay, now);
 }
 
-void congestion_lost(struct congestion *congestion, enum congestion_loss kind, uint32_t bytes,
+void congestion_lost(struct congestion *cc, enum congestion_loss kind, uint32_t bytes,
 		     uint16_t entropy, instant_t sent, instant_t now)
 {
-	enum congestion_control control = congestion->config->congestion;
+	struct congestion_algorithm algorithm = cc->algorithm;
 
 	/* Every path shares the last hop and the receiver. */
 	if (kind != LOSS_TRIMMED_LAST_HOP && kind != LOSS_RECEIVER_BUSY)
-		spray_avoid(congestion, entropy, kind != LOSS_TRIMMED, now);
-	if (control == CONGESTION_NONE)
+		spray_avoid(cc, entropy, kind != LOSS_TRIMMED, now);
+	if (!algorithm.adaptive)
 		return;
 
-	switch (kind) {
-	case LOSS_TIMEOUT: /* The probe will tell. */
-		break;
-	case LOSS_INFERRED:
-		drops_lost(congestion, bytes, sent, now);
-		break;
-	case LOSS_TRIMMED:
-		if (control != CONGESTION_RCCC)
-			nscc_overflowed(congestion, bytes, now);
-		break;
-	case LOSS_TRIMMED_LAST_HOP:
-		if (control == CONGESTION_NSCC)
-			nscc_overflowed(congestion, bytes, now);
-		break;
-	case LOSS_RECEIVER_BUSY:
-		window_set(congestion,
-			   (float)max_u32(congestion->window - min_u32(bytes, congestion->window),
-					  congestion->mtu));
-		break;
-	}
+	/* A time-out changes no window: the probe will tell whether the packet was lost. */
+	if (kind == LOSS_RECEIVER_BUSY)
+		cwnd_set(cc, (float)max_u32(cc->window - min_u32(bytes, cc->window), cc->mtu));
+	else if ((kind == LOSS_INFERRED && drops_lost(cc, bytes, sent, now)) ||
+		 (kind == LOSS_TRIMMED && algorithm.nscc) ||
+		 (kind == LOSS_TRIMMED_LAST_HOP && algorithm.last_hop_trims))
+		nscc_trimmed(cc, bytes, now);
 }

@@ -12,68 +12,77 @@
 
 #define SPRAY_SLOTS 64
 
+/* Which mechanisms an algorithm runs: its row of the table in congestion.c. */
+struct congestion_algorithm {
+	bool adaptive : 1;	 /* cwnd grows, and answers drops and the receiver's penalty */
+	bool nscc : 1;		 /* it also answers ECN marks, delay and trims in the fabric */
+	bool last_hop_trims : 1; /* and trims at the last hop, which RCCC would otherwise cure */
+	bool rccc : 1;		 /* sending takes the receiver's credit */
+};
+
 /* Which entropy values are in use. The peer's pool of them is taken a page at a time. */
 struct spray {
-	uint8_t slots[SPRAY_SLOTS]; /* offsets in the page, used in turn */
-	uint32_t steady_since;	    /* in microseconds, which wrap */
-	uint16_t pool;	 /* where the pool starts in the port range; 0 until the first packet */
-	uint16_t page;	 /* an offset in the pool, as is the next */
-	uint16_t steady; /* for traffic that must keep its order */
-	uint16_t wary;	 /* packets until the last bad news is forgotten */
-	uint8_t walk;	 /* the value last tried */
-	uint8_t turn;
-	uint8_t recycled; /* slots from the turn on whose paths have just been heard from */
+	uint8_t slots[SPRAY_SLOTS]; /* offsets in the page, used round robin */
+	uint32_t ordered_since;	    /* in microseconds, which wrap */
+	uint16_t pool;	   /* where the pool starts in the port range; 0 until the first packet */
+	uint16_t page;	   /* an offset in the pool, as is the next */
+	uint16_t ordered;  /* for traffic that must keep its order */
+	uint16_t avoiding; /* packets until spraying is oblivious again */
+	uint8_t last_tried;
+	uint8_t cursor;	  /* the next slot */
+	uint8_t recycled; /* slots from the cursor on whose values were just acknowledged */
 };
 
 /* Delays are in nanoseconds above base_rtt. */
 struct nscc {
 	instant_t round_end;
-	instant_t last_cut;
-	float base_rtt;	   /* 0 until known */
-	float delay;	   /* a quick average, which shows a full queue */
-	float average;	   /* a slow one, which sizes a decrease */
-	float least;	   /* in this round */
-	float growth;	   /* bytes not yet added to the window */
-	uint32_t achieved; /* bytes acknowledged in this round */
-	uint32_t stale;	   /* bytes whose signals predate the last quick adapt */
-	uint32_t clear;	   /* bytes acknowledged in a row without any delay */
-	uint8_t standing;  /* rounds in a row with a long queue throughout */
-	uint8_t delayed;   /* samples in a row that show much the same queue */
-	uint8_t announced; /* rounds for which switches are known to mark or trim */
-	bool starting;	   /* nothing has yet shown where the limit is */
-	bool adapt;	   /* quick adapt is armed */
+	instant_t last_decrease;
+	float base_rtt;		  /* 0 until known */
+	float delay;		  /* a quick average, which shows a full queue */
+	float avg_delay;	  /* a slow one, which sizes a decrease */
+	float min_delay;	  /* in this round */
+	float growth;		  /* bytes not yet added to the window */
+	uint32_t achieved;	  /* bytes acknowledged in this round */
+	uint32_t ignore_bytes;	  /* whose signals predate the last quick adapt */
+	uint32_t undelayed_bytes; /* acknowledged in a row; they start fast increase */
+	uint8_t standing_rounds;  /* in a row with a long queue throughout */
+	uint8_t delayed_acks;	  /* in a row that show much the same queue */
+	uint8_t ecn_rounds;	  /* for which switches are still taken to mark or trim */
+	bool slow_start;	  /* no congestion has been seen yet */
+	bool trigger_qa;	  /* quick adapt runs at the end of this round */
 };
 
-/* What is known of drops that no switch announced. */
+/* What is known of packets that were dropped, as opposed to trimmed. */
 struct drops {
-	float rate;	  /* the share of recent bytes that were lost */
-	float background; /* the share that is lost however little is sent */
-	uint16_t calm;	  /* rounds since a queue last overflowed, plus one; 0 for long ago */
-	uint8_t futile;	  /* losses that found the window already at its least */
-	uint8_t batch;	  /* the cost of recent batches of packets to this host; see drops_sent() */
+	float rate;		  /* the share of recent bytes that were lost */
+	float background;	  /* the share that is lost however little is sent */
+	uint16_t recovery_rounds; /* since a queue last overflowed, plus one; 0 for long ago */
+	uint8_t floor_losses;	  /* that found the window already at its floor */
+	uint8_t batch_peak;	  /* the highest recent batch_cost */
 };
 
 /* The sender's half of RCCC. */
 struct credit {
-	int32_t balance;     /* bytes */
-	uint32_t total;	     /* the receiver's running total, as last heard */
-	uint32_t asked : 24; /* the last credit_target sent */
-	uint32_t adrift : 1; /* the receiver may have begun counting afresh */
+	int32_t balance;	   /* bytes */
+	uint32_t total;		   /* the receiver's running total, as last heard */
+	uint32_t last_target : 24; /* the last credit_target sent */
+	uint32_t resync : 1;	   /* accept a lower total: the receiver may have restarted */
 };
 
-/* The sender's state for one peer, shared by all connections to it. Keep it small. */
+/* The sender's state for one peer (UET's CCC), shared by all PDCs to it. Keep it small. */
 struct congestion {
 	const struct transport_config *config;
 	uint32_t mtu;	    /* the nominal size of a full packet; the caller keeps it current */
-	uint32_t window;    /* what the controller allows in flight */
+	uint32_t window;    /* cwnd: what the controller allows in flight */
 	uint32_t in_flight; /* kept by the caller, and already changed when an event is reported */
-	uint8_t sending;    /* the cost of the batch in hand */
+	uint8_t batch_cost; /* this host's time to send the current batch; see drops_sent() */
 	uint8_t dither;	    /* in 256ths of a packet; makes a fraction of a window count */
-	uint64_t backlog;   /* bytes waiting to be sent or resent; kept by the caller */
+	struct congestion_algorithm algorithm;
+	uint64_t backlog; /* bytes waiting to be sent or resent; kept by the caller */
 
 	instant_t last_sent;
-	uint32_t ceiling;     /* set by the receiver's penalty; 0 for none */
-	uint32_t unpenalised; /* the window before that */
+	uint32_t penalty_cwnd; /* the cap set by the receiver's penalty; 0 for none */
+	uint32_t saved_cwnd;   /* the window before that */
 	struct nscc nscc;
 	struct drops drops;
 	struct credit credit;
@@ -105,33 +114,31 @@ enum congestion_loss {
 	LOSS_RECEIVER_BUSY,
 };
 
-void congestion_init(struct congestion *congestion, const struct transport_config *config,
-		     uint32_t mtu, instant_t now);
+void congestion_init(struct congestion *cc, const struct transport_config *config, uint32_t mtu,
+		     instant_t now);
 /*
  * Returns @now or earlier if a packet may go, the time at which to ask again, or NEVER to wait for
  * an ACK or a credit. With nothing in flight it must not return NEVER.
  */
-instant_t congestion_next_send(struct congestion *congestion, instant_t now);
-void congestion_sent(struct congestion *congestion, uint32_t bytes, instant_t now);
-void congestion_acked(struct congestion *congestion, const struct congestion_ack *ack,
-		      instant_t now);
-void congestion_lost(struct congestion *congestion, enum congestion_loss kind, uint32_t bytes,
+instant_t congestion_next_send(struct congestion *cc, instant_t now);
+void congestion_sent(struct congestion *cc, uint32_t bytes, instant_t now);
+void congestion_acked(struct congestion *cc, const struct congestion_ack *ack, instant_t now);
+void congestion_lost(struct congestion *cc, enum congestion_loss kind, uint32_t bytes,
 		     uint16_t entropy, instant_t sent, instant_t now);
-/* The entropy value for the next packet: one of many if @spray, else the peer's steady one. */
-uint16_t congestion_entropy(struct congestion *congestion, bool spray, uint64_t *random,
-			    instant_t now);
+/* The entropy value for the next packet: one of many if @spray, else the peer's ordered one. */
+uint16_t congestion_entropy(struct congestion *cc, bool spray, uint64_t *random, instant_t now);
 
 /* Whether requests state their demand, and if so the credit_target for the next. */
-bool congestion_uses_credit(const struct congestion *congestion);
-uint32_t congestion_credit_target(const struct congestion *congestion);
+bool congestion_uses_credit(const struct congestion *cc);
+uint32_t congestion_credit_target(const struct congestion *cc);
 /* A CREDIT control packet has come. */
-void congestion_credited(struct congestion *congestion, uint32_t total);
+void congestion_credited(struct congestion *cc, uint32_t total);
 
 /* The receiver's state for one sender. */
 struct grant {
-	struct list active;    /* while it wants credit */
-	uint32_t total : 24;   /* granted so far, in the wire's units */
-	uint32_t credited : 1; /* the sender uses RCCC */
+	struct list active;  /* while it wants credit */
+	uint32_t total : 24; /* granted so far, in the wire's units */
+	uint32_t uses_credit : 1;
 	uint32_t penalised : 1;
 	uint32_t target;
 	uint32_t epoch;

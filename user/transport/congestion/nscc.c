@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
- * Network-signal congestion control: the window follows queueing delay and ECN marks.
+ * NSCC, network-signal congestion control: the window follows queueing delay and ECN marks.
  *
  * Software hosts add delay of their own, milliseconds of it when one is descheduled. So delay
  * alone shrinks the window only once it has stood for several rounds, and never by much.
  */
-#include <float.h>
-
-#include "transport/congestion/controllers.h"
+#include "transport/congestion/internal.h"
 
 /* The gains are given for this network, and scaled to the one at hand. */
 #define REFERENCE_BDP 150000.0F
@@ -18,18 +16,18 @@
 #define MARKED_GAIN 0.6F
 #define FAST_GAIN 0.25F
 #define DECREASE_GAIN 0.8F
-#define DEEPEST_DECREASE 0.5F
+#define MIN_DECREASE_FACTOR 0.5F
 #define QUICK_WEIGHT 0.25F
 #define SLOW_WEIGHT 0.0125F
 /* Quick adapt is for a sender that gets less than this part of the largest window through. */
-#define ADAPT_GATE 8
-#define ADAPT_TARGETS 4
+#define QA_GATE 8
+#define QA_TARGETS 4
 #define STANDING_TARGETS 8
 #define STANDING_ROUNDS 4
 
-float nscc_measure(struct congestion *congestion, const struct congestion_ack *ack)
+float nscc_measure(struct congestion *cc, const struct congestion_ack *ack)
 {
-	struct nscc *nscc = &congestion->nscc;
+	struct nscc *nscc = &cc->nscc;
 	float rtt = (float)ack->rtt;
 	float delay, entry;
 
@@ -38,189 +36,184 @@ float nscc_measure(struct congestion *congestion, const struct congestion_ack *a
 	if (!nscc->base_rtt || rtt < nscc->base_rtt)
 		nscc->base_rtt = rtt;
 	delay = rtt - nscc->base_rtt;
-	if (delay < nscc->least)
-		nscc->least = delay;
-	if (2 * delay < window_host_delay(congestion) || 2 * rtt < window_rtt(congestion))
-		nscc->delayed = 0;
+	if (delay < nscc->min_delay)
+		nscc->min_delay = delay;
+	if (2 * delay < cwnd_host_delay(cc) || 2 * rtt < cwnd_rtt(cc))
+		nscc->delayed_acks = 0;
 	else
-		nscc->delayed += nscc->delayed < UINT8_MAX;
+		nscc->delayed_acks += nscc->delayed_acks < UINT8_MAX;
 	nscc->delay += QUICK_WEIGHT * (delay - nscc->delay);
 
 	/* A long delay with no mark is one bad path or a busy host, not the state of the fabric. */
-	entry = !ack->marked && delay > window_target(congestion) ? nscc->base_rtt / 4 : delay;
+	entry = !ack->marked && delay > cwnd_target_delay(cc) ? nscc->base_rtt / 4 : delay;
 	/* The slow average spans about a window, however few packets that is. */
-	nscc->average += (SLOW_WEIGHT + QUICK_WEIGHT * (float)congestion->mtu /
-						(float)(congestion->window + congestion->mtu)) *
-			 (entry - nscc->average);
+	nscc->avg_delay +=
+		(SLOW_WEIGHT + QUICK_WEIGHT * (float)cc->mtu / (float)(cc->window + cc->mtu)) *
+		(entry - nscc->avg_delay);
 	return delay;
 }
 
-static float gain_scale(const struct congestion *congestion)
+static float nscc_gain_scale(const struct congestion *cc)
 {
-	float scale = (float)window_max(congestion) / WINDOW_BDPS / REFERENCE_BDP;
+	float scale = (float)cwnd_max(cc) / CWND_MAX_BDPS / REFERENCE_BDP;
 
-	return congestion->config->link_rate ? scale : UNKNOWN_PATH_SCALE;
+	return cc->config->link_rate ? scale : UNKNOWN_PATH_SCALE;
 }
 
-static void quick_adapt(struct congestion *congestion)
+static void nscc_quick_adapt(struct congestion *cc)
 {
-	struct nscc *nscc = &congestion->nscc;
+	struct nscc *nscc = &cc->nscc;
 
-	if (nscc->achieved >= min_u32(window_max(congestion) / ADAPT_GATE, congestion->window) ||
-	    congestion->window <= congestion->mtu)
+	if (nscc->achieved >= min_u32(cwnd_max(cc) / QA_GATE, cc->window) || cc->window <= cc->mtu)
 		return;
-	window_set(congestion, (float)max_u32(nscc->achieved, congestion->mtu / 2));
-	nscc->stale = congestion->in_flight;
+	cwnd_set(cc, (float)max_u32(nscc->achieved, cc->mtu / 2));
+	nscc->ignore_bytes = cc->in_flight;
 	nscc->growth = 0;
 }
 
 /* A deep queue that neither marks nor drops would otherwise hold every sender's whole window. */
-static void drain_standing_queue(struct congestion *congestion)
+static void nscc_drain_queue(struct congestion *cc)
 {
-	struct nscc *nscc = &congestion->nscc;
-	uint32_t least = window_max(congestion) / ADAPT_GATE;
+	struct nscc *nscc = &cc->nscc;
+	uint32_t least = cwnd_max(cc) / QA_GATE;
 
-	if (nscc->least == FLT_MAX)
+	if (nscc->min_delay == FLT_MAX)
 		return;
-	if (nscc->least < STANDING_TARGETS * window_target(congestion)) {
-		nscc->standing = 0;
-		return;
-	}
-	if (nscc->standing < STANDING_ROUNDS) {
-		nscc->standing++;
+	if (nscc->min_delay < STANDING_TARGETS * cwnd_target_delay(cc)) {
+		nscc->standing_rounds = 0;
 		return;
 	}
-	nscc->starting = false;
-	if (congestion->window > least)
-		window_set(congestion, (float)max_u32(congestion->window / 8 * 7, least));
+	if (nscc->standing_rounds < STANDING_ROUNDS) {
+		nscc->standing_rounds++;
+		return;
+	}
+	nscc->slow_start = false;
+	if (cc->window > least)
+		cwnd_set(cc, (float)max_u32(cc->window / 8 * 7, least));
 }
 
-static void end_round_if_due(struct congestion *congestion, bool signals, instant_t now)
+static void nscc_advance_round(struct congestion *cc, instant_t now)
 {
-	struct nscc *nscc = &congestion->nscc;
+	struct nscc *nscc = &cc->nscc;
 
 	/* A round whose length was set during a pause would otherwise outlast many windows. */
-	if (now < nscc->round_end && nscc->achieved / 2 < congestion->window)
+	if (now < nscc->round_end && nscc->achieved / 2 < cc->window)
 		return;
-	if (nscc->round_end && signals) {
-		if (nscc->adapt)
-			quick_adapt(congestion);
-		drain_standing_queue(congestion);
+	if (nscc->round_end && cc->algorithm.nscc) {
+		if (nscc->trigger_qa)
+			nscc_quick_adapt(cc);
+		nscc_drain_queue(cc);
 	}
 	if (nscc->round_end)
-		nscc->adapt = false;
-	nscc->announced -= !!nscc->announced;
-	drops_end_round(congestion);
+		nscc->trigger_qa = false;
+	nscc->ecn_rounds -= !!nscc->ecn_rounds;
+	drops_end_round(cc);
 	nscc->achieved = 0;
-	nscc->least = FLT_MAX;
-	nscc->round_end = now + (duration_t)(window_rtt(congestion) + nscc->base_rtt / 2);
+	nscc->min_delay = FLT_MAX;
+	nscc->round_end = now + (duration_t)(cwnd_rtt(cc) + nscc->base_rtt / 2);
 }
 
-static void decrease(struct congestion *congestion, float target, instant_t now)
+static void nscc_decrease(struct congestion *cc, float target, instant_t now)
 {
-	struct nscc *nscc = &congestion->nscc;
+	struct nscc *nscc = &cc->nscc;
 	float factor;
 
-	if (nscc->average <= target || (float)(now - nscc->last_cut) < window_rtt(congestion))
+	if (nscc->avg_delay <= target || (float)(now - nscc->last_decrease) < cwnd_rtt(cc))
 		return;
-	factor = 1 - DECREASE_GAIN * (nscc->average - target) / nscc->average;
-	window_set(congestion, (float)congestion->window *
-				       (factor > DEEPEST_DECREASE ? factor : DEEPEST_DECREASE));
-	nscc->last_cut = now;
+	factor = 1 - DECREASE_GAIN * (nscc->avg_delay - target) / nscc->avg_delay;
+	cwnd_set(cc,
+		 (float)cc->window * (factor > MIN_DECREASE_FACTOR ? factor : MIN_DECREASE_FACTOR));
+	nscc->last_decrease = now;
 }
 
 /* What the window gains over a round trip of ACKs like this one, in bytes. */
-static float growth_per_round(struct congestion *congestion, uint32_t bytes, float delay,
-			      float target)
+static float nscc_round_growth(struct congestion *cc, uint32_t bytes, float delay, float target)
 {
-	struct nscc *nscc = &congestion->nscc;
-	float window = (float)congestion->window;
-	float packet = (float)min_u32(congestion->mtu, congestion->window) * gain_scale(congestion);
+	struct nscc *nscc = &cc->nscc;
+	float window = (float)cc->window;
+	float packet = (float)min_u32(cc->mtu, cc->window) * nscc_gain_scale(cc);
 
-	if (nscc->starting)
+	if (nscc->slow_start)
 		return window;
-	nscc->clear = delay < target / 8 ? min_u32(nscc->clear + bytes, INT32_MAX) : 0;
-	if (nscc->clear > max_u32(congestion->window, 4 * congestion->mtu))
+	nscc->undelayed_bytes =
+		delay < target / 8 ? min_u32(nscc->undelayed_bytes + bytes, INT32_MAX) : 0;
+	if (nscc->undelayed_bytes > max_u32(cc->window, 4 * cc->mtu))
 		return FAST_GAIN * window;
 	if (delay >= target)
 		return FAIR_GAIN * packet;
 	return (STEADY_GAIN + PROPORTIONAL_GAIN * (target - delay) / target) * packet;
 }
 
-static void increase(struct congestion *congestion, uint32_t bytes, float delay, float target)
+static void nscc_increase(struct congestion *cc, uint32_t bytes, float delay, float target)
 {
-	struct nscc *nscc = &congestion->nscc;
-	float growth = growth_per_round(congestion, bytes, delay, target);
-	float limit = drops_growth_limit(congestion);
+	struct nscc *nscc = &cc->nscc;
+	float growth = nscc_round_growth(cc, bytes, delay, target);
+	float limit = drops_growth_limit(cc);
 	uint32_t whole;
 
 	/* A window that is not being used has not been shown to be safe. */
-	if (!congestion->backlog && congestion->in_flight + bytes < congestion->window / 2)
+	if (!cc->backlog && cc->in_flight + bytes < cc->window / 2)
 		return;
-	nscc->growth += (growth < limit ? growth : limit) *
-			(float)min_u32(bytes, congestion->window) / (float)congestion->window;
+	nscc->growth += (growth < limit ? growth : limit) * (float)min_u32(bytes, cc->window) /
+			(float)cc->window;
 	whole = (uint32_t)nscc->growth;
 	nscc->growth -= (float)whole;
-	window_set(congestion, (float)congestion->window + (float)whole);
+	cwnd_set(cc, (float)cc->window + (float)whole);
 }
 
 /* Where every packet is marked, this alone evens out the shares. */
-static void increase_despite_mark(struct congestion *congestion, uint32_t bytes)
+static void nscc_increase_marked(struct congestion *cc, uint32_t bytes)
 {
-	float window = (float)congestion->window;
-	float growth = MARKED_GAIN * gain_scale(congestion) *
-		       (float)min_u32(congestion->mtu, congestion->window / 4);
+	float window = (float)cc->window;
+	float growth = MARKED_GAIN * nscc_gain_scale(cc) * (float)min_u32(cc->mtu, cc->window / 4);
 
-	window_set(congestion,
-		   window + growth * (float)min_u32(bytes, congestion->window) / window);
+	cwnd_set(cc, window + growth * (float)min_u32(bytes, cc->window) / window);
 }
 
-static void note_announcement(struct congestion *congestion)
+static void nscc_record_signal(struct congestion *cc)
 {
-	congestion->nscc.starting = false;
-	congestion->nscc.clear = 0;
-	congestion->nscc.announced = UINT8_MAX;
-	congestion->drops.calm = 0;
+	cc->nscc.slow_start = false;
+	cc->nscc.undelayed_bytes = 0;
+	cc->nscc.ecn_rounds = UINT8_MAX;
+	cc->drops.recovery_rounds = 0;
 }
 
-void nscc_acked(struct congestion *congestion, const struct congestion_ack *ack, float delay,
-		bool signals, instant_t now)
+void nscc_acked(struct congestion *cc, const struct congestion_ack *ack, float delay, instant_t now)
 {
-	struct nscc *nscc = &congestion->nscc;
-	float target = window_target(congestion);
-	bool stale = nscc->stale;
+	struct nscc *nscc = &cc->nscc;
+	float target = cwnd_target_delay(cc);
+	bool ignored = nscc->ignore_bytes;
 
 	nscc->achieved += ack->bytes;
-	nscc->stale -= min_u32(nscc->stale, ack->bytes);
-	end_round_if_due(congestion, signals, now);
-	if (!ack->marked || !signals) {
-		if (nscc->standing < STANDING_ROUNDS)
-			increase(congestion, ack->bytes, delay, target);
+	nscc->ignore_bytes -= min_u32(nscc->ignore_bytes, ack->bytes);
+	nscc_advance_round(cc, now);
+	if (!ack->marked || !cc->algorithm.nscc) {
+		if (nscc->standing_rounds < STANDING_ROUNDS)
+			nscc_increase(cc, ack->bytes, delay, target);
 		return;
 	}
-	note_announcement(congestion);
-	if (!stale)
-		increase_despite_mark(congestion, ack->bytes);
+	nscc_record_signal(cc);
+	if (!ignored)
+		nscc_increase_marked(cc, ack->bytes);
 	/* A mark with little delay is one busy path, which spraying steers around. */
-	if (stale || delay < target)
+	if (ignored || delay < target)
 		return;
-	if (delay > ADAPT_TARGETS * target)
-		nscc->adapt = true;
-	decrease(congestion, target, now);
+	if (delay > QA_TARGETS * target)
+		nscc->trigger_qa = true;
+	nscc_decrease(cc, target, now);
 }
 
-void nscc_overflowed(struct congestion *congestion, uint32_t bytes, instant_t now)
+void nscc_trimmed(struct congestion *cc, uint32_t bytes, instant_t now)
 {
-	struct nscc *nscc = &congestion->nscc;
+	struct nscc *nscc = &cc->nscc;
 
-	note_announcement(congestion);
-	if (nscc->stale) {
-		nscc->stale -= min_u32(nscc->stale, bytes);
+	nscc_record_signal(cc);
+	if (nscc->ignore_bytes) {
+		nscc->ignore_bytes -= min_u32(nscc->ignore_bytes, bytes);
 		return;
 	}
-	nscc->adapt = true;
-	nscc->average += SLOW_WEIGHT * (nscc->base_rtt - nscc->average);
-	window_set(congestion,
-		   (float)(congestion->window - min_u32(bytes, congestion->window / 4)));
-	end_round_if_due(congestion, true, now);
+	nscc->trigger_qa = true;
+	nscc->avg_delay += SLOW_WEIGHT * (nscc->base_rtt - nscc->avg_delay);
+	cwnd_set(cc, (float)(cc->window - min_u32(bytes, cc->window / 4)));
+	nscc_advance_round(cc, now);
 }

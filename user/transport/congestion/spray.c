@@ -1,99 +1,101 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
- * Path selection. While all is well, packets walk the whole pool of entropy values. After bad news
- * they keep to the values last used, and each one that fares badly is replaced, so traffic drains
- * from slow and dead paths. A new value is still tried now and then, to find a mended path.
+ * Packet spraying: chooses each packet's entropy value, and so its path.
+ *
+ * It is oblivious at first, and walks the whole pool. After a loss, mark or delay it reuses recent
+ * values and replaces each that fares badly, but now and then tries a new one, as paths mend.
  */
 #include <string.h>
 
-#include "transport/congestion/controllers.h"
+#include "transport/congestion/internal.h"
 
 /* Entropy travels as the UDP source port, so it keeps to the dynamic range. */
 #define PORT_BASE 0xc000U
 #define PORT_MASK 0x3fffU
 #define PAGE_VALUES 256
-#define WARY_PACKETS 4096
+#define AVOID_PACKETS 4096
 #define EXPLORE_EVERY 127
-#define STEADY_ROUNDS 10
+#define REROUTE_ROUNDS 10
 
-static uint32_t pool_size(const struct congestion *congestion)
+static uint32_t spray_pool_size(const struct congestion *cc)
 {
-	return min_u32(max_u32(congestion->config->entropies, 1), PORT_MASK + 1);
+	return min_u32(max_u32(cc->config->entropies, 1), PORT_MASK + 1);
 }
 
-static uint32_t page_size(const struct congestion *congestion)
+static uint32_t spray_page_size(const struct congestion *cc)
 {
-	return min_u32(pool_size(congestion) - congestion->spray.page, PAGE_VALUES);
+	return min_u32(spray_pool_size(cc) - cc->spray.page, PAGE_VALUES);
 }
 
-static uint8_t next_in_page(struct congestion *congestion)
+static uint8_t spray_try_next(struct congestion *cc)
 {
-	struct spray *spray = &congestion->spray;
+	struct spray *spray = &cc->spray;
 
-	spray->walk = spray->walk + 1U < page_size(congestion) ? spray->walk + 1 : 0;
-	return spray->walk;
+	spray->last_tried =
+		spray->last_tried + 1U < spray_page_size(cc) ? spray->last_tried + 1 : 0;
+	return spray->last_tried;
 }
 
-static void open_page(struct congestion *congestion, uint32_t page)
+static void spray_open_page(struct congestion *cc, uint32_t page)
 {
-	struct spray *spray = &congestion->spray;
+	struct spray *spray = &cc->spray;
 
-	spray->page = page < pool_size(congestion) ? page : 0;
+	spray->page = page < spray_pool_size(cc) ? page : 0;
 	for (unsigned int i = 0; i < SPRAY_SLOTS; i++)
-		spray->slots[i] = i % page_size(congestion);
+		spray->slots[i] = i % spray_page_size(cc);
 }
 
-static uint16_t next_sprayed(struct congestion *congestion)
+static uint16_t spray_next(struct congestion *cc)
 {
-	struct spray *spray = &congestion->spray;
-	uint8_t *slot = &spray->slots[spray->turn++ % SPRAY_SLOTS];
+	struct spray *spray = &cc->spray;
+	uint8_t *slot = &spray->slots[spray->cursor++ % SPRAY_SLOTS];
 
-	if (unlikely(spray->wary)) {
+	if (unlikely(spray->avoiding)) {
 		spray->recycled -= !!spray->recycled;
-		if (--spray->wary % EXPLORE_EVERY == 0)
-			*slot = next_in_page(congestion);
-	} else if (!(*slot = next_in_page(congestion)) && pool_size(congestion) > PAGE_VALUES) {
-		open_page(congestion, spray->page + PAGE_VALUES);
+		if (--spray->avoiding % EXPLORE_EVERY == 0)
+			*slot = spray_try_next(cc);
+	} else if (!(*slot = spray_try_next(cc)) && spray_pool_size(cc) > PAGE_VALUES) {
+		spray_open_page(cc, spray->page + PAGE_VALUES);
 		*slot = 0;
 	}
 	return spray->page + *slot;
 }
 
-uint16_t congestion_entropy(struct congestion *congestion, bool spray, uint64_t *random,
-			    instant_t now)
+uint16_t congestion_entropy(struct congestion *cc, bool spray, uint64_t *random, instant_t now)
 {
-	struct spray *state = &congestion->spray;
+	struct spray *state = &cc->spray;
 
 	if (unlikely(!state->pool)) {
 		state->pool = PORT_BASE | (random_next(random) & PORT_MASK);
-		state->steady_since = now / MICROSECOND;
-		open_page(congestion, 0);
+		state->ordered_since = now / MICROSECOND;
+		spray_open_page(cc, 0);
 	}
-	return PORT_BASE | (state->pool + (spray ? next_sprayed(congestion) : state->steady));
+	return PORT_BASE | (state->pool + (spray ? spray_next(cc) : state->ordered));
 }
 
-static uint16_t offset_in_pool(const struct spray *spray, uint16_t entropy)
+static uint16_t spray_offset(const struct spray *spray, uint16_t entropy)
 {
 	return (entropy - spray->pool) & PORT_MASK;
 }
 
-static uint8_t *slot_of(struct spray *spray, uint16_t entropy, uint8_t *from)
+static uint8_t *spray_find_slot(struct spray *spray, uint16_t entropy, uint8_t *from)
 {
-	uint32_t offset = offset_in_pool(spray, entropy) - spray->page;
+	uint32_t offset = spray_offset(spray, entropy) - spray->page;
 
 	return offset < PAGE_VALUES ? memchr(from, (int)offset, spray->slots + SPRAY_SLOTS - from)
 				    : NULL;
 }
 
-void spray_recycle(struct congestion *congestion, uint16_t entropy)
+void spray_recycle(struct congestion *cc, uint16_t entropy)
 {
-	struct spray *spray = &congestion->spray;
-	uint8_t *next = &spray->slots[(spray->turn + spray->recycled) % SPRAY_SLOTS];
+	struct spray *spray = &cc->spray;
+	uint8_t *next = &spray->slots[(spray->cursor + spray->recycled) % SPRAY_SLOTS];
 	uint8_t *slot, value;
 
-	if (likely(!spray->wary) || spray->recycled >= SPRAY_SLOTS / 4)
+	if (likely(!spray->avoiding) || spray->recycled >= SPRAY_SLOTS / 4)
 		return;
-	slot = slot_of(spray, entropy, next) ?: slot_of(spray, entropy, spray->slots);
+	slot = spray_find_slot(spray, entropy, next)
+		       ?: spray_find_slot(spray, entropy, spray->slots);
 	if (!slot)
 		return;
 	value = *slot;
@@ -102,26 +104,26 @@ void spray_recycle(struct congestion *congestion, uint16_t entropy)
 	spray->recycled++;
 }
 
-void spray_avoid(struct congestion *congestion, uint16_t entropy, bool lost, instant_t now)
+void spray_avoid(struct congestion *cc, uint16_t entropy, bool lost, instant_t now)
 {
-	struct spray *spray = &congestion->spray;
-	uint32_t steady_for = now / MICROSECOND - spray->steady_since;
+	struct spray *spray = &cc->spray;
+	uint32_t path_age = now / MICROSECOND - spray->ordered_since;
 	uint8_t *slot = spray->slots;
 
 	/* A new path reorders what is in flight, so ordered traffic moves seldom. */
-	if (offset_in_pool(spray, entropy) == spray->steady &&
-	    (float)steady_for * MICROSECOND > STEADY_ROUNDS * window_rtt(congestion)) {
-		spray->steady = (spray->steady + 1) % pool_size(congestion);
-		spray->steady_since = now / MICROSECOND;
+	if (spray_offset(spray, entropy) == spray->ordered &&
+	    (float)path_age * MICROSECOND > REROUTE_ROUNDS * cwnd_rtt(cc)) {
+		spray->ordered = (spray->ordered + 1) % spray_pool_size(cc);
+		spray->ordered_since = now / MICROSECOND;
 	}
-	/* In whole steps, or constant bad news would put exploring off for ever. */
-	spray->wary += (WARY_PACKETS - spray->wary) / EXPLORE_EVERY * EXPLORE_EVERY;
-	for (; (slot = slot_of(spray, entropy, slot)); slot++) {
-		*slot = next_in_page(congestion);
+	/* In whole steps, or constant congestion would put exploring off for ever. */
+	spray->avoiding += (AVOID_PACKETS - spray->avoiding) / EXPLORE_EVERY * EXPLORE_EVERY;
+	for (; (slot = spray_find_slot(spray, entropy, slot)); slot++) {
+		*slot = spray_try_next(cc);
 		if (lost)
 			continue;
 		/* A marked packet has left the network all the same, and its place is free. */
-		spray_recycle(congestion, spray->pool + spray->page + *slot);
+		spray_recycle(cc, spray->pool + spray->page + *slot);
 		return;
 	}
 }

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* The congestion window: its bounds, its pacing, and the times that scale with the path. */
+#include "transport/congestion/internal.h"
+
+/* A round trip passes through two hosts, and a batch of frames waits in the sender as well. */
+#define JITTERS_PER_TRIP 3
+#define MIN_TARGET_DELAY (1 * MICROSECOND)
+#define INITIAL_BYTES (64 * 1024)
+#define INITIAL_PACKETS 8
+/* A window below one packet is kept by pacing, so that a wide incast fits a short queue. */
+#define MIN_CWND_DIVISOR 16
+
+float cwnd_host_delay(const struct congestion *cc)
+{
+	return (float)(JITTERS_PER_TRIP * cc->config->jitter);
+}
+
+float cwnd_target_delay(const struct congestion *cc)
+{
+	float seen = cc->nscc.base_rtt;
+	/* Senders share fairly only if they aim at one round trip, whatever minimum each saw. */
+	float agreed = (float)cc->config->base_rtt ?: seen;
+	float target = 1.75F * agreed - seen + cwnd_host_delay(cc);
+
+	return target > MIN_TARGET_DELAY ? target : MIN_TARGET_DELAY;
+}
+
+float cwnd_rtt(const struct congestion *cc)
+{
+	if (!cc->nscc.base_rtt)
+		return cwnd_target_delay(cc);
+	return cc->nscc.base_rtt + cc->nscc.delay;
+}
+
+static bool cwnd_knows_bdp(const struct congestion *cc)
+{
+	return cc->config->link_rate && cc->nscc.base_rtt;
+}
+
+uint32_t cwnd_max(const struct congestion *cc)
+{
+	const struct transport_config *config = cc->config;
+	float most = (float)config->max_window;
+
+	if (cwnd_knows_bdp(cc)) {
+		float trip = cc->nscc.base_rtt + cwnd_host_delay(cc);
+		float bdp = (float)config->link_rate / (8 * SECOND) * trip;
+
+		if (CWND_MAX_BDPS * bdp < most)
+			most = CWND_MAX_BDPS * bdp;
+	}
+	return max_u32((uint32_t)most, cc->mtu);
+}
+
+uint32_t cwnd_initial(const struct congestion *cc)
+{
+	if (cwnd_knows_bdp(cc))
+		return cwnd_max(cc);
+	return min_u32(max_u32(INITIAL_BYTES, INITIAL_PACKETS * cc->mtu), cwnd_max(cc));
+}
+
+void cwnd_set(struct congestion *cc, float bytes)
+{
+	uint32_t least = cc->mtu / MIN_CWND_DIVISOR;
+	uint32_t most = cwnd_max(cc);
+
+	if (cc->penalty_cwnd)
+		most = min_u32(most, cc->penalty_cwnd);
+	if (bytes >= (float)most)
+		cc->window = most;
+	else
+		cc->window = bytes > (float)least ? (uint32_t)bytes : least;
+}
+
+instant_t cwnd_next_send(const struct congestion *cc, instant_t now)
+{
+	uint32_t mtu = cc->mtu, window = cc->window;
+	uint32_t next = min_u64(cc->backlog, mtu);
+
+	if (cc->in_flight)
+		return cc->in_flight + mtu - mtu * cc->dither / 256 <= window ? now : NEVER;
+	if (window >= next || !cc->algorithm.adaptive)
+		return now;
+	return cc->last_sent + (duration_t)(cwnd_rtt(cc) * (float)next / (float)window);
+}
+
+/* A penalty of p takes p/128 of what each ACK covers, until that share of the window is gone. */
+void cwnd_penalise(struct congestion *cc, const struct congestion_feedback *feedback,
+		   uint32_t bytes)
+{
+	uint32_t penalty = min_u32(feedback->penalty, PENALTY_SCALE - 1);
+	uint32_t goal, step;
+
+	if (!penalty) {
+		if (!cc->penalty_cwnd)
+			return;
+		cc->penalty_cwnd = 0;
+		if (feedback->restore && !cc->drops.recovery_rounds)
+			cwnd_set(cc, (float)cc->saved_cwnd);
+		return;
+	}
+	if (!cc->penalty_cwnd)
+		cc->saved_cwnd = cc->window;
+	goal = max_u32(cc->config->max_window / PENALTY_SCALE * (PENALTY_SCALE - penalty), cc->mtu);
+	step = min_u32(bytes / PENALTY_SCALE * penalty, cc->window);
+	cc->penalty_cwnd = max_u32(goal, cc->window - step);
+	cwnd_set(cc, (float)cc->window);
+}
