@@ -7,7 +7,7 @@
 #include "support/endpoint.h"
 #include "support/net.h"
 #include "support/peer.h"
-#include "verbs/draft.h"
+#include "verbs/diagnostics/report_builder.h"
 
 #define BAD_KEY 0x1234
 

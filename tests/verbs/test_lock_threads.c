@@ -2,7 +2,7 @@
 /* The data path's lock, under contention. */
 #include <pthread.h>
 
-#include "verbs/lock.h"
+#include "engine/lock.h"
 #include "verbs/world.h"
 
 #define THREADS 4

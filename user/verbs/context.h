@@ -6,13 +6,13 @@
 #include <pthread.h>
 
 #include "base/pool.h"
+#include "engine/lock.h"
 #include "link/link.h"
 #include "transport/transport.h"
-#include "verbs/device.h"
+#include "verbs/device/caps.h"
+#include "verbs/device/device.h"
 #include "verbs/error.h"
-#include "verbs/event.h"
-#include "verbs/limits.h"
-#include "verbs/lock.h"
+#include "verbs/objects/event.h"
 
 #define MAX_ADDRESSES 32
 #define KEPT_SIZES 8

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 #include "verbs/engine.h"
 
-#include "verbs/chaos.h"
-#include "verbs/links.h"
-#include "verbs/qp.h"
+#include "engine/chaos.h"
+#include "verbs/device/links.h"
+#include "verbs/objects/qp.h"
 
 #define RECEIVE_BATCH 32
 /* A link that is backed up gives no sign when it clears. */

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/thread.h"
+#include "verbs/diagnostics/report.h"
 #include "verbs/engine.h"
-#include "verbs/report.h"
 
 #define DOZE MILLISECOND
 /* An application that polls this often within one doze needs no help. */

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Chained RDMA: checking its pieces, and sending them singly to a peer that takes no chains. */
+#include "verbs/objects/qp.h"
+
+#define MAX_FRAGMENTS 128
+
+static bool piece_is_within(const struct region *region, struct piece piece)
+{
+	return !piece.length ||
+	       region_holds(region, piece.local - (uintptr_t)region->memory, piece.length);
+}
+
+OUT_OF_LINE enum suet_wc_cause chain_prepare(struct context *context, struct work *work,
+					     const struct wqe *wqe)
+{
+	struct message *message = &work->transfer.message;
+	uint32_t access = wqe->operation == OPERATION_READ ? SUET_ACCESS_LOCAL_WRITE : 0;
+	struct region *region =
+		region_by_lkey(context, work->completion.qp->public.qp_base.pd, wqe->count, access);
+	uint64_t length = 0, remote_bits = 0;
+
+	memcpy(&work->chain, wqe->data, sizeof(work->chain));
+	if (!region && work->chain.count)
+		return SUET_CAUSE_BAD_LOCAL_KEY;
+	for (uint32_t i = 0; i < work->chain.count; i++) {
+		struct piece piece = chain_piece(&work->chain, i);
+
+		if (!piece_is_within(region, piece))
+			return SUET_CAUSE_BAD_LOCAL_KEY;
+		length += piece.length;
+		remote_bits |= piece.remote | (piece.remote + piece.length);
+	}
+	if (length > MESSAGE_MAX_LENGTH)
+		return SUET_CAUSE_BAD_LENGTH;
+	if (region) {
+		work->buffers.regions[work->buffers.count++] = region;
+		region->users++;
+	}
+	work->fits_wire = length && remote_bits <= UET_PIECE_MAX_OFFSET;
+	message->chain = &work->chain;
+	message->iov = NULL;
+	message->iov_count = 0;
+	message->length = length;
+	return SUET_CAUSE_NONE;
+}
+
+bool chain_is_taken_whole(struct context *context, const struct work *work)
+{
+	return work->fits_wire &&
+	       transport_can_chain(context->transport, &work->transfer.message, context->now);
+}
+
+void chain_fragment(struct work *work)
+{
+	work->fragmented = true;
+	work->next_piece = 0;
+	work->fragment_count = 0;
+	list_init(&work->fragments);
+}
+
+/* An empty @piece makes the write that carries the immediate. */
+static void post_fragment(struct context *context, struct work *work, struct piece piece)
+{
+	struct transfer *fragment = pool_get(&context->fragments);
+	struct message *message;
+
+	if (!fragment) {
+		completion_fail(&work->completion, SUET_CAUSE_NO_RESOURCES);
+		return;
+	}
+	fragment->work = work;
+	fragment->piece = (struct iovec){(void *)(uintptr_t)piece.local, piece.length};
+	list_append(&work->fragments, &fragment->sibling);
+	work->fragment_count++;
+
+	message = &fragment->message;
+	memcpy(message, &work->transfer.message, offsetof(struct message, outcome));
+	message->chain = NULL;
+	message->iov = &fragment->piece;
+	message->iov_count = piece.length ? 1 : 0;
+	message->length = piece.length;
+	message->offset = piece.remote;
+	message->has_immediate = !piece.length;
+	message->awaited = true;
+	if (!piece.length)
+		message->key = 0;
+	transport_post(context->transport, message, context->now);
+}
+
+OUT_OF_LINE bool chain_post_fragments(struct context *context, struct work *work)
+{
+	const enum suet_wc_status *failed = &work->completion.entry.wc.status;
+	struct message *whole = &work->transfer.message;
+
+	while (!*failed && work->next_piece < work->chain.count &&
+	       work->fragment_count < MAX_FRAGMENTS) {
+		struct piece piece = chain_piece(&work->chain, work->next_piece++);
+
+		if (piece.length)
+			post_fragment(context, work, piece);
+	}
+	if (!*failed && !work->fragment_count && whole->has_immediate) {
+		whole->has_immediate = false;
+		post_fragment(context, work, (struct piece){0});
+	}
+	return work->fragment_count;
+}
+
+void chain_release_fragment(struct context *context, struct transfer *fragment)
+{
+	fragment->work->fragment_count--;
+	list_remove(&fragment->sibling);
+	pool_put(&context->fragments, fragment);
+}

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Posted receives, and the messages that arrive for them. All need the context's lock. */
+#ifndef VERBS_DATAPATH_RECEIVE_QUEUE_H
+#define VERBS_DATAPATH_RECEIVE_QUEUE_H
+
+#include "verbs/datapath/wq_ring.h"
+#include "verbs/objects/cq.h"
+#include "verbs/objects/region.h"
+
+/* A plain receive, which lies in the ring until a message takes it. */
+struct receive_wqe {
+	uint64_t wr_id;
+	uint32_t count;
+	struct suet_sge sges[];
+};
+
+/* A QP's own, or shared. */
+struct receive_queue {
+	struct ring ring;
+	struct suet_pd *pd;
+	uint32_t held; /* places, from posting until the completion is polled */
+	uint32_t max_wr, max_sge;
+	struct list starved; /* untagged arrivals that wait, oldest first */
+	uint32_t limit;
+	struct event limit_reached;
+};
+
+struct srq {
+	struct suet_srq public;
+	struct receive_queue queue;
+	struct list member;
+	uint32_t users;
+	uint32_t unacknowledged;
+};
+
+static inline struct srq *to_srq(struct suet_srq *srq)
+{
+	return container_of(srq, struct srq, public);
+}
+
+/* A receive of suet_post_recv_ex(). They match out of order, so they wait on a list. */
+struct receive {
+	struct list link;
+	struct suet_match match; /* with source in its inside form */
+	uint64_t wr_id;
+	uint32_t count;
+	/* Of a multi-receive buffer. */
+	uint32_t min_free, used, landings;
+	struct suet_sge sges[MAX_SGE];
+};
+
+/* A send, or the immediate of a write, from its first packet until its completion is polled. */
+struct arrival {
+	struct completion completion; /* whose link is on the QP's arrivals until it completes */
+	struct receive_buffer buffer;
+	struct list waiting; /* until it has a receive */
+	struct receive *multi;
+	uint64_t claim;
+	bool bound;    /* to a receive */
+	bool deferred; /* its data is still at the sender */
+	bool landed;   /* the transport is done with it */
+	bool solicited;
+	bool discarded;	   /* it completes into nothing */
+	struct iovec kept; /* where its data goes if it came before its receive */
+	struct buffers buffers;
+};
+
+int receive_queue_init(struct receive_queue *queue, struct suet_pd *pd, uint32_t max_wr,
+		       uint32_t max_sge);
+/* Gives @arrival the oldest receive that suits it. Returns false if there is none. */
+bool receive_queue_match(struct context *context, struct arrival *arrival);
+/*
+ * Copies @data into the receive that it would match, takes that and names it in @entry, if the
+ * receive is an ordinary one whose one buffer holds it all. Otherwise does nothing.
+ */
+bool receive_queue_fill(struct context *context, struct qp *qp, struct suet_wc_ex *entry,
+			const void *data);
+/* Completes the QP's own receives as flushed. */
+void receive_queue_flush(struct context *context, struct qp *qp);
+
+void srq_destroy(struct context *context, struct srq *srq);
+
+/* The transport's callbacks for sends and immediates. */
+struct match arrival_begin(struct transport_host *host, const struct request *request);
+bool arrival_deliver(struct transport_host *host, const struct request *request, const void *data);
+void arrival_landed(struct transport_host *host, struct receive_buffer *buffer,
+		    const struct request *request);
+bool arrivals_overdrawn(struct transport_host *host, const struct request *request);
+void arrival_abandoned(struct transport_host *host, struct receive_buffer *buffer);
+
+void arrivals_init_pools(struct context *context);
+/* Makes a record that stands for no message, to complete a receive with. NULL if out of memory. */
+struct arrival *arrival_create(struct context *context, struct qp *qp);
+/* Points @arrival at a receive, whose SGEs belong to @pd. */
+void arrival_bind(struct context *context, struct arrival *arrival, uint64_t wr_id,
+		  const struct suet_pd *pd, const struct suet_sge *sges, uint32_t count);
+/* Lets an arrival that was waiting, and has now been bound, go on. */
+void arrival_proceed(struct context *context, struct arrival *arrival);
+void arrival_complete(struct context *context, struct arrival *arrival);
+/* Fails with @cause the QP's arrivals, or with a @region only those that land in it. */
+void arrivals_cancel(struct context *context, struct qp *qp, const struct region *region,
+		     enum suet_wc_cause cause);
+/* Frees a record that has completed, and what its kind holds. */
+void arrival_release(struct context *context, struct arrival *arrival);
+
+#endif

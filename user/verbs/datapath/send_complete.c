@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Ends requests: from the transport to the CQ. */
+#include <endian.h>
+
+#include "verbs/device/links.h"
+#include "verbs/objects/qp.h"
+
+#define EARLY_RETRY_DELAY (5 * MILLISECOND)
+
+static struct work *first_active(struct send_queue *queue)
+{
+	return list_first(&queue->active, struct work, completion.link);
+}
+
+void work_release(struct context *context, struct work *work)
+{
+	atomic_uint *released = &work->completion.qp->send.released;
+
+	pool_put(&context->works, work);
+	atomic_store_explicit(released, atomic_load_explicit(released, memory_order_relaxed) + 1,
+			      memory_order_release);
+}
+
+static void retire(struct context *context, struct qp *qp, struct work *work)
+{
+	struct send_queue *queue = &qp->send;
+	struct completion *completion = &work->completion;
+
+	list_remove(&completion->link);
+	queue->active_count--;
+	if (unlikely(queue->barrier == work))
+		queue->barrier = NULL;
+	if (unlikely(completion->entry.wc.status)) {
+		qp->counters.requests_failed++;
+		if (qp->type == SUET_QPT_RC)
+			qp_break(context, qp, SUET_EVENT_QP_FATAL, 0);
+	} else if (!work->signaled) {
+		work_release(context, work);
+		return;
+	}
+	cq_add(context, to_cq(qp->public.qp_base.send_cq), completion, false);
+}
+
+/* After the first failure on RC, all that follows is flushed, however it really ended. */
+static void retire_in_order(struct context *context, struct qp *qp)
+{
+	struct work *work;
+
+	while ((work = first_active(&qp->send)) && work->ended) {
+		if (unlikely(qp->send.flushing)) {
+			work->completion.entry.wc.status = SUET_WC_SUCCESS;
+			completion_fail(&work->completion, SUET_CAUSE_FLUSHED);
+		}
+		qp->send.flushing = work->completion.entry.wc.status != SUET_WC_SUCCESS;
+		retire(context, qp, work);
+	}
+}
+
+void work_end(struct context *context, struct work *work)
+{
+	struct qp *qp = work->completion.qp;
+	struct send_queue *queue = &qp->send;
+
+	buffers_release(&work->buffers);
+	if (work->spill)
+		pool_put(&context->spills, work->spill);
+	work->ended = true;
+	queue->reads -= work->transfer.message.operation == OPERATION_READ;
+	if (qp->type != SUET_QPT_RC) {
+		retire(context, qp, work);
+	} else {
+		if (unlikely(work->completion.entry.wc.status) && !queue->barrier)
+			queue->barrier = work;
+		retire_in_order(context, qp);
+	}
+	if (unlikely(!ring_empty(&queue->ring)))
+		list_move_to_end(&context->stalled_qps, &queue->stalled);
+}
+
+static void store_fetched(struct work *work)
+{
+	const struct message *message = &work->transfer.message;
+	uint32_t width = uet_atomic_width(message->atomic.type);
+	size_t low_end = BYTE_ORDER == BIG_ENDIAN ? sizeof(message->fetched) - width : 0;
+
+	buffers_fill(&work->buffers, (const char *)&message->fetched + low_end, width);
+}
+
+/*
+ * A card drops what comes to an RC QP before RTR, and programs rely on the sender's retries. So a
+ * QP's first request goes alone, and is tried again until the peer has a QP for it.
+ */
+static OUT_OF_LINE bool is_early(struct context *context, struct work *work)
+{
+	struct qp *qp = work->completion.qp;
+	struct send_queue *queue = &qp->send;
+
+	if (!qp_is_unanswered(qp) || work->fragmented || work->completion.entry.wc.status ||
+	    cause_of_message(context, &work->transfer.message) != SUET_CAUSE_NO_SUCH_QP ||
+	    context->now >= instant_after(queue->first_tried, queue->timeout))
+		return false;
+	if (list_empty(&context->early_qps))
+		context->early_retry = context->now + EARLY_RETRY_DELAY;
+	list_append(&context->early_qps, &queue->early);
+	return true;
+}
+
+static void retry_early(struct context *context, struct send_queue *queue)
+{
+	list_remove(&queue->early);
+	transport_post(context->transport, &queue->barrier->transfer.message, context->now);
+}
+
+void send_queue_retry_early(struct context *context)
+{
+	list_for_each (queue, &context->early_qps, struct send_queue, early)
+		retry_early(context, queue);
+	context->early_retry = NEVER;
+}
+
+FLAT OUT_OF_LINE void send_queue_reap(struct context *context)
+{
+	struct message *message;
+
+	while ((message = transport_finished(context->transport))) {
+		struct transfer *transfer = container_of(message, struct transfer, message);
+		struct work *work = transfer->work;
+
+		if (likely(message->outcome == OUTCOME_SUCCESS)) {
+			work->completion.qp->answered = true;
+			if (message->operation == OPERATION_ATOMIC)
+				store_fetched(work);
+		} else if (is_early(context, work)) {
+			continue;
+		} else {
+			completion_fail(&work->completion, cause_of_message(context, message));
+			if (message->outcome == OUTCOME_PATH_FAILED &&
+			    message->route.via & ROUTE_LOCAL)
+				links_log_local_trouble(context, message->path_error);
+		}
+		if (unlikely(work->fragmented)) {
+			chain_release_fragment(context, transfer);
+			if (chain_post_fragments(context, work))
+				continue;
+		}
+		work_end(context, work);
+	}
+}
+
+void send_queue_cancel(struct context *context, struct qp *qp, const struct region *region,
+		       enum suet_wc_cause cause)
+{
+	send_queue_reap(context);
+	if (list_linked(&qp->send.early))
+		retry_early(context, &qp->send);
+	list_for_each (work, &qp->send.active, struct work, completion.link) {
+		if (work->ended || (region && !buffers_use(&work->buffers, region)))
+			continue;
+		completion_fail(&work->completion, cause);
+		if (work->fragmented) {
+			list_for_each (fragment, &work->fragments, struct transfer, sibling)
+				transport_cancel(&fragment->message);
+		} else {
+			transport_cancel(&work->transfer.message);
+		}
+	}
+	send_queue_reap(context);
+}

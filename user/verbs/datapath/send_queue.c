@@ -1,0 +1,327 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Starts requests: from the ring to the transport. */
+#include "verbs/datapath/send_queue.h"
+
+#include "verbs/device/links.h"
+#include "verbs/objects/qp.h"
+
+static enum delivery choose_delivery(const struct context *context, const struct qp *qp,
+				     const struct wqe *wqe)
+{
+	enum suet_delivery wanted = context->settings.delivery;
+
+	if (wqe->operation == OPERATION_SEND || wqe->operation == OPERATION_TAGGED_SEND) {
+		if (qp->type == SUET_QPT_UD)
+			return DELIVERY_UUD;
+		return qp->sends_ordered ? DELIVERY_ROD : DELIVERY_RUD;
+	}
+	if (qp->rdma_ordered)
+		return DELIVERY_ROD;
+	if (wqe->operation == OPERATION_ATOMIC || wqe->flags & (WQE_IMMEDIATE | WQE_CHAIN))
+		return DELIVERY_RUD;
+	if (wanted == SUET_DELIVERY_RUDI ||
+	    (wanted == SUET_DELIVERY_AUTO && wqe->key & UET_KEY_IDEMPOTENT_SAFE))
+		return DELIVERY_RUDI;
+	return DELIVERY_RUD;
+}
+
+static void address(struct work *work, const struct aim *aim)
+{
+	struct message *message = &work->transfer.message;
+	struct suet_wc_ex *entry = &work->completion.entry;
+
+	message->route = aim->route;
+	message->qpn = aim->to.qpn;
+	message->job = entry->job_id = aim->job;
+	entry->sgid_index = aim->to.gid_index;
+	memcpy(&entry->peer, &aim->to.address, sizeof(entry->peer));
+}
+
+static enum suet_wc_cause take_inline(struct context *context, struct work *work,
+				      const struct wqe *wqe)
+{
+	struct transfer *transfer = &work->transfer;
+	void *copy = work->data;
+
+	if (wqe->count <= sizeof(wqe->data[0])) {
+		memcpy(copy, wqe->data, sizeof(wqe->data[0]));
+	} else {
+		if (wqe->count > sizeof(work->data)) {
+			copy = work->spill = pool_get(&context->spills);
+			if (!copy)
+				return SUET_CAUSE_NO_RESOURCES;
+		}
+		memcpy(copy, wqe->data, wqe->count);
+	}
+	transfer->piece = (struct iovec){copy, wqe->count};
+	transfer->message.iov = &transfer->piece;
+	transfer->message.iov_count = 1;
+	transfer->message.length = wqe->count;
+	return SUET_CAUSE_NONE;
+}
+
+static enum suet_wc_cause take_sges(struct context *context, struct qp *qp, struct work *work,
+				    const struct wqe *wqe)
+{
+	struct message *message = &work->transfer.message;
+	bool atomic = wqe->operation == OPERATION_ATOMIC;
+	bool filled = atomic || wqe->operation == OPERATION_READ;
+	int64_t length = buffers_take(&work->buffers, context, qp->public.qp_base.pd,
+				      (const struct suet_sge *)wqe->data, wqe->count,
+				      filled ? SUET_ACCESS_LOCAL_WRITE : 0);
+
+	if (length < 0)
+		return SUET_CAUSE_BAD_LOCAL_KEY;
+	if (length > MESSAGE_MAX_LENGTH ||
+	    (atomic && length && length != uet_atomic_width(wqe->atomic_type)))
+		return SUET_CAUSE_BAD_LENGTH;
+	message->iov = work->buffers.iov;
+	message->iov_count = work->buffers.count;
+	message->length = length;
+	return SUET_CAUSE_NONE;
+}
+
+static enum suet_wc_cause take_data(struct context *context, struct qp *qp, struct work *work,
+				    const struct wqe *wqe)
+{
+	enum suet_wc_cause cause;
+
+	if (wqe->flags & WQE_CHAIN)
+		return chain_prepare(context, work, wqe);
+	if (wqe->flags & WQE_INLINE)
+		cause = take_inline(context, work, wqe);
+	else
+		cause = take_sges(context, qp, work, wqe);
+	if (!cause && qp->type == SUET_QPT_UD &&
+	    work->transfer.message.length > links_payload_mtu(context))
+		return SUET_CAUSE_BAD_LENGTH;
+	return cause;
+}
+
+static bool is_signaled(const struct qp *qp, const struct wqe *wqe)
+{
+	return qp->signal_all || wqe->flags & WQE_SIGNALED;
+}
+
+/* Whether something will wait for the ACK of @wqe, which has yet to become active. */
+static bool is_awaited(const struct qp *qp, const struct wqe *wqe)
+{
+	return is_signaled(qp, wqe) || qp->send.active_count + 1 >= qp->send.window / 2 ||
+	       qp_is_unanswered(qp);
+}
+
+static uint64_t key_of(const struct wqe *wqe)
+{
+	bool solicited = wqe->operation == OPERATION_SEND && wqe->flags & WQE_SOLICITED;
+
+	return solicited ? wqe->key | SEND_KEY_SOLICITED : wqe->key;
+}
+
+static void describe(struct context *context, struct qp *qp, struct work *work,
+		     const struct wqe *wqe)
+{
+	struct message *message = &work->transfer.message;
+	struct send_queue *queue = &qp->send;
+
+	work->completion.qp = qp;
+	work->completion.kind = COMPLETION_WORK;
+	work->completion.entry = (struct suet_wc_ex){
+		.wc.wr_id = wqe->wr_id,
+		.wc.opcode = wqe->wc_opcode,
+		.wc.qp_num = qp->public.qp_base.qp_num,
+		.wc.wc_flags = wqe->operation == OPERATION_TAGGED_SEND ? SUET_WC_TAGGED : 0,
+		.qp_context = qp->public.qp_base.qp_context,
+	};
+	work->signaled = is_signaled(qp, wqe);
+	work->ended = false;
+	work->fragmented = false;
+	work->spill = NULL;
+	work->buffers.count = 0;
+	work->transfer.work = work;
+
+	message->initiator = qp->initiator;
+	message->operation = wqe->operation;
+	message->delivery = choose_delivery(context, qp, wqe);
+	message->has_immediate = wqe->flags & WQE_IMMEDIATE;
+	message->awaited = is_awaited(qp, wqe);
+	message->sprayed = !qp->rdma_ordered;
+	message->chain = NULL;
+	message->key = key_of(wqe);
+	message->offset = wqe->remote;
+	message->immediate = message->has_immediate ? wqe->immediate : 0;
+	if (wqe->operation == OPERATION_ATOMIC)
+		message->atomic = (struct atomic_operation){wqe->atomic_op, wqe->atomic_type,
+							    wqe->immediate, wqe->compare};
+	message->timeout = queue->timeout;
+	message->hold_timeout = queue->hold_timeout;
+}
+
+/* Makes @work of the ring's first entry, as far as its address. */
+static void activate(struct context *context, struct qp *qp, struct work *work,
+		     const struct wqe *wqe)
+{
+	struct send_queue *queue = &qp->send;
+
+	describe(context, qp, work, wqe);
+	list_append(&queue->active, &work->completion.link);
+	queue->ring.head++;
+	queue->active_count++;
+	queue->reads += wqe->operation == OPERATION_READ;
+	qp->counters.requests++;
+}
+
+/* Returns why @work cannot be sent, if so. */
+static enum suet_wc_cause prepare(struct context *context, struct qp *qp, struct work *work,
+				  const struct wqe *wqe)
+{
+	enum suet_wc_cause cause = qp_state(qp) == SUET_QPS_RTS ? send_queue_aim(context, qp, wqe)
+								: SUET_CAUSE_FLUSHED;
+
+	if (likely(!cause) || cause == SUET_CAUSE_NO_ROUTE)
+		address(work, &qp->send.aim);
+	return cause ?: take_data(context, qp, work, wqe);
+}
+
+static void note_length(struct qp *qp, struct work *work)
+{
+	struct suet_wc_ex *entry = &work->completion.entry;
+
+	entry->wc.byte_len = entry->message_len = work->transfer.message.length;
+	qp->counters.request_bytes += entry->message_len;
+}
+
+/* Hands the work to the transport, or fails it. */
+static void launch(struct context *context, struct qp *qp, struct work *work, const struct wqe *wqe)
+{
+	enum suet_wc_cause cause = prepare(context, qp, work, wqe);
+	struct message *message = &work->transfer.message;
+
+	if (unlikely(cause)) {
+		completion_fail(&work->completion, cause);
+		work_end(context, work);
+		return;
+	}
+	note_length(qp, work);
+	if (qp_is_unanswered(qp)) {
+		qp->send.barrier = work;
+		qp->send.first_tried = context->now;
+	}
+	if (likely(!message->chain) || chain_is_taken_whole(context, work)) {
+		transport_post(context->transport, message, context->now);
+		return;
+	}
+	chain_fragment(work);
+	if (message->delivery == DELIVERY_ROD)
+		qp->send.barrier = work;
+	if (!chain_post_fragments(context, work))
+		work_end(context, work);
+}
+
+static bool must_wait(const struct qp *qp, const struct wqe *wqe)
+{
+	const struct send_queue *queue = &qp->send;
+
+	return queue->barrier || queue->active_count >= queue->window ||
+	       (wqe->flags & WQE_FENCE && queue->active_count) ||
+	       (queue->reads && qp->after_read & 1 << wqe->operation);
+}
+
+void send_queue_run(struct context *context, struct qp *qp)
+{
+	struct ring *ring = &qp->send.ring;
+
+	while (!ring_empty(ring)) {
+		const struct wqe *wqe = ring_entry(ring, ring->head);
+		struct work *work;
+
+		if (unlikely(must_wait(qp, wqe)))
+			return;
+		work = pool_get(&context->works);
+		context->unstarted--;
+		/* A deep queue's records have left the cache by the time that they are reused. */
+		if (context->unstarted)
+			pool_prefetch(&context->works, offsetof(struct work, buffers.iov));
+		activate(context, qp, work, wqe);
+		launch(context, qp, work, wqe);
+	}
+}
+
+OUT_OF_LINE bool send_queue_accept(struct context *context, struct qp *qp, uint32_t count)
+{
+	if (unlikely(!pool_reserve(&context->works, context->unstarted + count)))
+		return false;
+	context->unstarted += count;
+	qp->send.ring.tail += count;
+	context_tick(context);
+	send_queue_run(context, qp);
+	return true;
+}
+
+/* Finds the data of @wqe, if it is in one piece that take_data() cannot fail to take. */
+static bool find_data(struct context *context, const struct qp *qp, const struct wqe *wqe,
+		      struct iovec *data)
+{
+	const struct suet_sge *sge = (const struct suet_sge *)wqe->data;
+
+	*data = (struct iovec){(void *)wqe->data, wqe->count};
+	if (wqe->flags & WQE_INLINE)
+		return likely(wqe->count <= WORK_INLINE_SIZE) || pool_ready(&context->spills);
+	if (wqe->count != 1)
+		return !wqe->count;
+	*data = (struct iovec){sge_memory(context, qp->public.qp_base.pd, sge, 0), sge->length};
+	return data->iov_base;
+}
+
+static bool send_now(struct context *context, struct qp *qp, const struct wqe *wqe)
+{
+	const struct aim *aim = &qp->send.aim;
+	struct request send;
+	struct iovec data;
+
+	if (wqe->operation > OPERATION_TAGGED_SEND || qp->type == SUET_QPT_UD ||
+	    unlikely(qp_state(qp) != SUET_QPS_RTS || qp_is_unanswered(qp) || must_wait(qp, wqe)) ||
+	    send_queue_aim(context, qp, wqe) || !find_data(context, qp, wqe, &data))
+		return false;
+	send = (struct request){
+		.route = &aim->route,
+		.job = aim->job,
+		.qpn = aim->to.qpn,
+		.initiator = qp->initiator,
+		.length = data.iov_len,
+		.operation = wqe->operation,
+		.delivery = choose_delivery(context, qp, wqe),
+		.has_immediate = wqe->flags & WQE_IMMEDIATE,
+		.key = key_of(wqe),
+		.immediate = wqe->immediate,
+	};
+	/* The window of a network needs the time, which a peer on this host need not wait for. */
+	if (!aim->to.local)
+		context_tick(context);
+	if (!transport_send_now(context->transport, &send, data.iov_base, is_awaited(qp, wqe),
+				context->now))
+		return false;
+	if (aim->to.local)
+		context_tick(context);
+	else
+		links_main(context)->ops->flush(links_main(context));
+	return true;
+}
+
+bool send_queue_hurry(struct context *context, struct qp *qp)
+{
+	struct send_queue *queue = &qp->send;
+	const struct wqe *wqe = ring_entry(&queue->ring, queue->ring.head);
+	struct work *work;
+
+	if (!ring_empty(&queue->ring) || !pool_reserve(&context->works, context->unstarted + 1) ||
+	    !send_now(context, qp, wqe))
+		return false;
+	queue->ring.tail++;
+	work = pool_get(&context->works);
+	activate(context, qp, work, wqe);
+	address(work, &queue->aim);
+	take_data(context, qp, work, wqe);
+	note_length(qp, work);
+	transport_keep_sent(context->transport, &work->transfer.message, context->now);
+	return true;
+}

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Requests, from the ring to the transport and on to the CQ. */
+#ifndef VERBS_DATAPATH_SEND_QUEUE_H
+#define VERBS_DATAPATH_SEND_QUEUE_H
+
+#include "verbs/datapath/wq_ring.h"
+#include "verbs/objects/cq.h"
+#include "verbs/objects/region.h"
+
+/* What an untagged send carries in its key: a UD Q_Key in the low half, and this. */
+#define SEND_KEY_SOLICITED (1ULL << 32)
+
+enum wqe_flag {
+	WQE_FENCE = SUET_SEND_FENCE,
+	WQE_SIGNALED = SUET_SEND_SIGNALED,
+	WQE_SOLICITED = SUET_SEND_SOLICITED,
+	WQE_INLINE = SUET_SEND_INLINE,
+	WQE_IMMEDIATE = 1 << 8,
+	WQE_CHAIN = 1 << 9,
+	WQE_ADDRESSED = 1 << 10,
+	WQE_INDEXED = 1 << 11, /* destination.qpn is an index into the job's table */
+};
+
+/* A request as it lies in the ring. Its data follows: SGEs, inline bytes or a chain. */
+struct wqe {
+	uint64_t wr_id;
+	uint64_t key, remote;
+	uint64_t immediate; /* or an atomic's operand */
+	uint64_t compare;
+	struct destination destination;
+	uint32_t jkey;
+	uint32_t count; /* of SGEs or inline bytes; a chain's lkey */
+	uint16_t flags;
+	uint8_t operation; /* enum operation */
+	uint8_t wc_opcode;
+	uint8_t atomic_op, atomic_type;
+	uint64_t data[];
+};
+
+/* Where a request goes, and under which job. */
+struct aim {
+	struct destination to;
+	uint32_t job;
+	bool known; /* the route */
+	struct route route;
+};
+
+struct send_queue {
+	/* The poster's, under this lock, which is taken before the context's. */
+	struct lock lock;
+	uint32_t produced; /* the ring's index at which the batch starts */
+	uint32_t posted;   /* ever */
+	uint64_t allowed;  /* the operations that this batch may use */
+	uint32_t batch;	   /* entries written since the doorbell last rang */
+	int batch_error;
+	struct wqe *current;
+
+	struct ring ring;
+	struct aim aim;
+	atomic_uint released; /* ever */
+	struct list active;   /* work that has started, in posting order */
+	uint32_t active_count, reads;
+	struct work *barrier; /* nothing starts until this has retired */
+	struct list early; /* on the context's list, while the barrier waits to be posted again */
+	instant_t first_tried;
+	struct list stalled; /* on the context's list */
+	bool flushing;	     /* RC: a failure has retired */
+	uint32_t window;
+	duration_t timeout, hold_timeout;
+};
+
+struct work;
+
+/* One message of a work: all of it, or a fragment of a chain that the peer cannot take whole. */
+struct transfer {
+	struct work *work;
+	struct list sibling; /* a fragment's */
+	struct iovec piece;  /* a fragment's, or inline data */
+	struct message message;
+};
+
+#define WORK_INLINE_SIZE 88
+
+struct work {
+	struct completion completion; /* whose link is on the active list until it retires */
+	bool signaled;
+	bool ended;
+	bool fragmented;
+	void *spill; /* inline data that is too long for the record */
+	struct transfer transfer;
+	union {
+		uint8_t data[WORK_INLINE_SIZE];
+		struct {
+			struct chain chain;
+			struct list fragments;
+			uint32_t next_piece, fragment_count;
+			bool fits_wire; /* its offsets suit the format of chains */
+		};
+	};
+	struct buffers buffers;
+};
+
+/* These need the context's lock. */
+
+/*
+ * Takes on the next @count entries of the ring, and ticks the context. Out of memory, it takes none
+ * and returns false.
+ */
+bool send_queue_accept(struct context *context, struct qp *qp, uint32_t count);
+/* Does the same for one entry, if it is a small send that can go first, and the books after. */
+bool send_queue_hurry(struct context *context, struct qp *qp);
+/* Starts the entries of the ring that may start. */
+void send_queue_run(struct context *context, struct qp *qp);
+/* Points the queue's aim at where @wqe goes. */
+enum suet_wc_cause send_queue_aim(struct context *context, struct qp *qp, const struct wqe *wqe);
+/* Posts again the first requests of the context's early QPs. */
+void send_queue_retry_early(struct context *context);
+/* Takes back the messages that the transport has finished with. */
+void send_queue_reap(struct context *context);
+/* Fails with @cause the work that has started, or with a @region only that which uses it. */
+void send_queue_cancel(struct context *context, struct qp *qp, const struct region *region,
+		       enum suet_wc_cause cause);
+
+/* The work has its status, and completes once those before it allow. */
+void work_end(struct context *context, struct work *work);
+/* Frees a record, and its place in the queue. */
+void work_release(struct context *context, struct work *work);
+
+/* Why a message that ended did not succeed. */
+enum suet_wc_cause cause_of_message(const struct context *context, const struct message *message);
+
+/* Checks the chain of @wqe and gives it to @work. */
+enum suet_wc_cause chain_prepare(struct context *context, struct work *work, const struct wqe *wqe);
+bool chain_is_taken_whole(struct context *context, const struct work *work);
+/* Sets the work up to go as ordinary reads or writes. */
+void chain_fragment(struct work *work);
+/* Posts more fragments. Returns false once the work has none under way and none to come. */
+bool chain_post_fragments(struct context *context, struct work *work);
+void chain_release_fragment(struct context *context, struct transfer *fragment);
+
+#endif

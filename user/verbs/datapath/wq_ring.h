@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* A queue of work-queue entries, each a fixed number of 64-byte blocks. */
+#ifndef VERBS_DATAPATH_WQ_RING_H
+#define VERBS_DATAPATH_WQ_RING_H
+
+#include <stdlib.h>
+
+#include "base/base.h"
+
+#define RING_BLOCK_SIZE 64
+
+/* The indexes run freely. Entries from head up to tail have been posted and not yet consumed. */
+struct ring {
+	uint8_t *blocks;
+	uint32_t stride, mask;
+	uint32_t head, tail;
+};
+
+/* Returns false when out of memory. */
+static inline bool ring_init(struct ring *ring, uint32_t entries, size_t entry_size)
+{
+	uint32_t capacity = 1;
+
+	while (capacity < entries)
+		capacity *= 2;
+	*ring = (struct ring){
+		.stride = (entry_size + RING_BLOCK_SIZE - 1) / RING_BLOCK_SIZE * RING_BLOCK_SIZE,
+		.mask = capacity - 1,
+	};
+	ring->blocks = aligned_alloc(RING_BLOCK_SIZE, (size_t)capacity * ring->stride);
+	return ring->blocks;
+}
+
+static inline void ring_destroy(struct ring *ring)
+{
+	free(ring->blocks);
+}
+
+static inline void *ring_entry(const struct ring *ring, uint32_t index)
+{
+	return ring->blocks + (size_t)(index & ring->mask) * ring->stride;
+}
+
+static inline bool ring_empty(const struct ring *ring)
+{
+	return ring->head == ring->tail;
+}
+
+#endif

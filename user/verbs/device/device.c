@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "verbs/device/device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "link/xdp/xdp.h"
+#include "verbs/error.h"
+
+void device_init(struct device *device, const struct xdp_interface *interface)
+{
+	*device = (struct device){
+		.public.node_type = SUET_NODE_CA,
+		.public.transport_type = SUET_TRANSPORT_IB,
+		.public.name = SUET_LOCAL_DEVICE,
+	};
+	if (interface) {
+		const uint8_t *mac = interface->mac;
+		const uint8_t eui64[] = {mac[0] ^ 2, mac[1], mac[2], 0xff,
+					 0xfe,	     mac[3], mac[4], mac[5]};
+
+		snprintf(device->public.name, sizeof(device->public.name), "%s", interface->name);
+		device->public.ifindex = interface->index;
+		memcpy(&device->guid, eui64, sizeof(eui64));
+	}
+}
+
+static bool is_usable(const struct xdp_interface *interface)
+{
+	return interface->up && interface->address_count;
+}
+
+struct suet_device **suet_get_device_list(int *num_devices)
+{
+	struct xdp_interface *interfaces;
+	struct suet_device **list;
+	struct device *devices;
+	size_t count, filled = 0;
+	int error = xdp_list_interfaces(&interfaces, &count);
+
+	if (error)
+		return fail_null(-error, "cannot list the interfaces: %s", strerror(-error));
+	/* One block: the pointers, with the local device's and a NULL, and then the devices. */
+	list = calloc(1, (count + 2) * sizeof(*list) + (count + 1) * sizeof(*devices));
+	if (!list) {
+		free(interfaces);
+		return null_with_errno(fail_no_memory());
+	}
+	devices = (struct device *)(list + count + 2);
+	for (int usable = 1; usable >= 0; usable--)
+		for (size_t i = 0; i < count; i++)
+			if (is_usable(&interfaces[i]) == usable)
+				device_init(&devices[filled++], &interfaces[i]);
+	device_init(&devices[filled++], NULL);
+	for (size_t i = 0; i < filled; i++)
+		list[i] = &devices[i].public;
+	free(interfaces);
+	if (num_devices)
+		*num_devices = (int)filled;
+	return list;
+}
+
+void suet_free_device_list(struct suet_device **list)
+{
+	free(list);
+}
+
+const char *suet_get_device_name(struct suet_device *device)
+{
+	return device->name;
+}
+
+__be64 suet_get_device_guid(struct suet_device *device)
+{
+	return container_of(device, struct device, public)->guid;
+}
+
+int suet_get_device_index(struct suet_device *device)
+{
+	return (int)device->ifindex;
+}

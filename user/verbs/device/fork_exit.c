@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "verbs/device/fork_exit.h"
+
+#include "verbs/device/links.h"
+#include "verbs/engine.h"
+
+#define EXIT_LINGER (100 * MILLISECOND)
+
+static struct lock lock;
+static struct list contexts = {&contexts, &contexts};
+/* In a child, the parent's. Their memory is left as it is, since freeing it would copy it. */
+static struct list inherited = {&inherited, &inherited};
+static bool handles_fork;
+
+void lifetime_lock(void)
+{
+	lock_take(&lock);
+}
+
+void lifetime_unlock(void)
+{
+	lock_release(&lock);
+}
+
+static void before_fork(void)
+{
+	lifetime_lock();
+	list_for_each (context, &contexts, struct context, member)
+		lock_take(&context->lock);
+	log_lock();
+}
+
+static void after_fork_in_parent(void)
+{
+	log_unlock();
+	list_for_each (context, &contexts, struct context, member)
+		context_unlock(context);
+	lifetime_unlock();
+}
+
+static void after_fork_in_child(void)
+{
+	log_unlock();
+	list_for_each (context, &contexts, struct context, member) {
+		links_abandon(context);
+		context_close_descriptors(context);
+		context->inherited = true;
+		list_move_to_end(&inherited, &context->member);
+		context_unlock(context);
+	}
+	lifetime_unlock();
+}
+
+int lifetime_add(struct context *context)
+{
+	if (!handles_fork && pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child))
+		return fail_no_memory();
+	handles_fork = true;
+	list_append(&contexts, &context->member);
+	return 0;
+}
+
+/* A program that exits on its last message would otherwise leave the sender without its ACK. */
+__attribute__((destructor)) static void acknowledge_at_exit(void)
+{
+	/* exit() may come from a signal handler that has interrupted the holder of a lock. */
+	instant_t limit = clock_now() + SECOND;
+
+	if (!lock_take_by(&lock, limit))
+		return;
+	list_for_each (context, &contexts, struct context, member) {
+		if (context->transport && lock_take_by(&context->lock, limit)) {
+			engine_linger(context, EXIT_LINGER);
+			context_unlock(context);
+		}
+	}
+	lifetime_unlock();
+}
+
+int suet_fork_init(void)
+{
+	return 0;
+}
+
+enum suet_fork_status suet_is_fork_initialized(void)
+{
+	return SUET_FORK_UNNEEDED;
+}

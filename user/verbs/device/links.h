@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* A context's links, taken together. */
+#ifndef VERBS_DEVICE_LINKS_H
+#define VERBS_DEVICE_LINKS_H
+
+#include "verbs/context.h"
+
+/* Fills in the device and its port, attaching nothing. */
+int links_describe(struct context *context, const char *name);
+int links_open(struct context *context);
+void links_close(struct context *context);
+void links_abandon(struct context *context);
+
+/* The link that the port's properties come from. */
+static inline struct link *links_main(const struct context *context)
+{
+	return context->links[context->link_count - 1];
+}
+
+static inline struct link *links_for(const struct context *context, bool local)
+{
+	return context->links[local ? LINK_LOCAL : LINK_NETWORK];
+}
+
+/*
+ * Taking a ring's line from the peer that polls it is half of a same-host hop, and can overlap the
+ * making of a request. The peer soon takes it back, the sooner the nearer its core, so this is done
+ * twice: when a message comes that may be answered, and at the doorbell.
+ */
+static inline void links_expect_request(const struct context *context)
+{
+	prefetch_to_write(context->links[LINK_LOCAL]->next_room);
+}
+
+uint32_t links_payload_mtu(const struct context *context);
+static inline enum suet_mtu mtu_code(uint32_t payload_mtu)
+{
+	return payload_mtu ? __builtin_ctz(payload_mtu / 128) : 0;
+}
+
+/* A function's tables in the kernel are smaller than the offer. */
+uint32_t links_max_regions(const struct context *context);
+bool links_are_privileged(const struct context *context);
+/* Fails with EPERM, naming what is missing, unless the context may make and change jobs. */
+int links_require_privilege(const struct context *context);
+/* Whether the context is yet to get a way onto its interface. */
+bool links_are_waiting(const struct context *context);
+
+/* Logs what the same-host link knows of why a path failed with @error, if that is news. */
+void links_log_local_trouble(struct context *context, int error);
+
+int links_claim(struct context *context, uint32_t job, uint32_t process);
+void links_release(struct context *context, uint32_t job, uint32_t process);
+/* A NULL entry removes, which cannot fail. */
+int links_set_qp(struct context *context, const struct guard_qp_name *name,
+		 const struct guard_qp *qp);
+int links_set_region(struct context *context, const struct guard_region_name *name,
+		     const struct guard_region *region);
+
+#endif

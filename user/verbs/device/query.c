@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Capabilities, limits, the port and its GIDs. */
+#include <unistd.h>
+
+#include "link/xdp/xdp.h"
+#include "verbs/device/links.h"
+#include "verbs/objects/address.h"
+
+#define RU_CAPS                                                                           \
+	(SUET_DEVICE_RU | SUET_DEVICE_IMM64 | SUET_DEVICE_KEY64 | SUET_DEVICE_USER_RKEY | \
+	 SUET_DEVICE_MR_UNRESTRICTED | SUET_DEVICE_MR_JOB_RESTRICTED |                    \
+	 SUET_DEVICE_MR_QP_RESTRICTED | SUET_DEVICE_MR_QP_JOB_RESTRICTED)
+#define ODP_DATAGRAM_CAPS \
+	(SUET_ODP_SUPPORT_SEND | SUET_ODP_SUPPORT_RECV | SUET_ODP_SUPPORT_SRQ_RECV)
+#define ODP_RDMA_CAPS (SUET_ODP_SUPPORT_WRITE | SUET_ODP_SUPPORT_READ | SUET_ODP_SUPPORT_ATOMIC)
+
+/* InfiniBand's codes for a physical port's state. */
+#define PHYSICAL_DISABLED 3
+#define PHYSICAL_LINK_UP 5
+
+int suet_query_device(struct suet_context *public_context, struct suet_device_attr *attr)
+{
+	struct context *context = context_lock(public_context);
+	const struct offer *offer = context->offer;
+
+	*attr = (struct suet_device_attr){
+		.fw_ver = SUET_VERSION,
+		.node_guid = context->device.guid,
+		.sys_image_guid = context->device.guid,
+		.max_mr_size = SIZE_MAX,
+		.page_size_cap = sysconf(_SC_PAGESIZE),
+		.device_cap_flags = SUET_DEVICE_PORT_ACTIVE_EVENT,
+		.max_qp = offer->max_qp,
+		.max_qp_wr = offer->max_wr,
+		.max_sge = offer->max_sge,
+		.max_sge_rd = offer->max_sge,
+		.max_cq = offer->max_cq,
+		.max_cqe = offer->max_cqe,
+		.max_mr = links_max_regions(context),
+		.max_pd = offer->max_pd,
+		.max_ah = offer->max_ah,
+		.max_pkeys = 1,
+		.phys_port_cnt = 1,
+	};
+	context_unlock(context);
+	if (offer->beyond_ru) {
+		attr->device_cap_flags |=
+			SUET_DEVICE_CURR_QP_STATE_MOD | SUET_DEVICE_RC_RNR_NAK_GEN;
+		attr->atomic_cap = SUET_ATOMIC_GLOB;
+		attr->max_qp_rd_atom = attr->max_qp_init_rd_atom = MAX_RD_ATOMIC;
+		attr->max_res_rd_atom = MAX_RD_ATOMIC * attr->max_qp;
+		attr->max_srq = offer->max_srq;
+		attr->max_srq_wr = offer->max_wr;
+		attr->max_srq_sge = offer->max_sge;
+	}
+	return 0;
+}
+
+int suet_query_device_sized(struct suet_context *public_context,
+			    const struct suet_query_device_ex_input *input,
+			    struct suet_device_attr_ex *attr, size_t attr_size)
+{
+	const struct offer *offer = to_context(public_context)->offer;
+	struct suet_device_attr_ex all = {
+		.completion_timestamp_mask = UINT64_MAX,
+		.hca_core_clock = MILLISECOND,
+		.phys_port_cnt_ex = 1,
+		.max_job_ids = MAX_JOBS,
+		.max_job_keys = MAX_JOB_KEYS,
+		.max_addr_entries = offer->max_addr_entries,
+		.max_inline_data = offer->max_inline_data,
+	};
+
+	if (input && input->comp_mask)
+		return fail(EINVAL, "the input's comp_mask must be 0");
+	suet_query_device(public_context, &all.orig_attr);
+	all.device_cap_flags_ex = all.orig_attr.device_cap_flags | RU_CAPS;
+	if (offer->beyond_ru) {
+		all.device_cap_flags_ex |=
+			SUET_DEVICE_TAGGED | SUET_DEVICE_CHAIN |
+			(public_context->device->ifindex ? SUET_DEVICE_OFFLOAD : 0);
+		all.max_pieces = SUET_MAX_PIECES;
+		all.odp_caps.general_caps = SUET_ODP_SUPPORT | SUET_ODP_SUPPORT_IMPLICIT;
+		all.odp_caps.per_transport_caps.rc_odp_caps = ODP_DATAGRAM_CAPS | ODP_RDMA_CAPS;
+		all.odp_caps.per_transport_caps.ud_odp_caps = ODP_DATAGRAM_CAPS;
+	}
+	copy_out(attr, attr_size, &all, sizeof(all));
+	return 0;
+}
+
+static int check_port(uint32_t port_num)
+{
+	return port_num == 1 ? 0 : fail(EINVAL, "there is no port %u; the only one is 1", port_num);
+}
+
+int suet_query_port(struct suet_context *public_context, uint8_t port_num,
+		    struct suet_port_attr *attr)
+{
+	struct context *context;
+	bool up;
+
+	if (check_port(port_num))
+		return EINVAL;
+	context = context_lock(public_context);
+	up = context->port.state == LINK_UP;
+	*attr = (struct suet_port_attr){
+		.state = up ? SUET_PORT_ACTIVE : SUET_PORT_DOWN,
+		.max_mtu = mtu_code(context->port.max_payload_mtu),
+		.active_mtu = mtu_code(links_payload_mtu(context)),
+		.gid_tbl_len = 2 * (int)context->port.address_count,
+		.port_cap_flags = SUET_PORT_IP_BASED_GIDS,
+		.max_msg_sz = MESSAGE_MAX_LENGTH,
+		.qkey_viol_cntr = context->qkey_violations,
+		.pkey_tbl_len = 1,
+		.max_vl_num = 1,
+		.phys_state = up ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
+		.link_layer = SUET_LINK_LAYER_ETHERNET,
+		.flags = SUET_QPF_GRH_REQUIRED,
+	};
+	context_unlock(context);
+	return 0;
+}
+
+int suet_query_pkey(struct suet_context *context, uint8_t port_num, int index, __be16 *pkey)
+{
+	(void)context;
+	if (port_num != 1 || index) {
+		record_failure(EINVAL, "the only P_Key is at port 1, index 0");
+		return -1;
+	}
+	*pkey = 0xffff;
+	return 0;
+}
+
+static int check_gid_query(uint32_t port_num, uint32_t flags)
+{
+	return flags ? fail(EINVAL, "the flags of a GID query must be 0") : check_port(port_num);
+}
+
+int suet_query_gid_ex(struct suet_context *context, uint32_t port_num, uint32_t gid_index,
+		      struct suet_gid_entry *entry, uint32_t flags)
+{
+	const struct port *port = &to_context(context)->port;
+	int error = check_gid_query(port_num, flags) ?: port_check(port, port_num, gid_index);
+
+	if (error)
+		return error;
+	*entry = (struct suet_gid_entry){
+		.gid_index = gid_index,
+		.port_num = port_num,
+		.gid_type =
+			XDP_GID_IS_NATIVE(gid_index) ? SUET_GID_TYPE_UET_IP : SUET_GID_TYPE_UET_UDP,
+		.ndev_ifindex = context->device->ifindex,
+	};
+	memcpy(&entry->gid, &port->addresses[XDP_GID_ADDRESS(gid_index)], sizeof(entry->gid));
+	return 0;
+}
+
+int suet_query_gid(struct suet_context *context, uint8_t port_num, int index, union suet_gid *gid)
+{
+	struct suet_gid_entry entry;
+
+	if (suet_query_gid_ex(context, port_num, index, &entry, 0))
+		return -1;
+	*gid = entry.gid;
+	return 0;
+}
+
+ssize_t suet_query_gid_table(struct suet_context *context, struct suet_gid_entry *entries,
+			     size_t max_entries, uint32_t flags)
+{
+	uint32_t count = 2 * to_context(context)->port.address_count;
+
+	if (check_gid_query(1, flags))
+		return -EINVAL;
+	if (count > max_entries)
+		return -fail(EINVAL, "the GID table needs room for %u entries", count);
+	for (uint32_t i = 0; i < count; i++)
+		suet_query_gid_ex(context, 1, i, &entries[i], 0);
+	return count;
+}
+
+/* The peer itself if it is this host, else the source that the routes name, else any that fits. */
+static int source_for(const struct context *context, const struct in6_addr *peer)
+{
+	const struct port *port = &context->port;
+	int index = port_find_address(port, peer);
+	struct in6_addr source;
+	unsigned int ifindex;
+
+	if (index < 0 && context->device.public.ifindex &&
+	    !xdp_route_to(peer, &ifindex, &source, NULL))
+		index = port_find_address(port, &source);
+	for (int exact = 1; exact >= 0; exact--) {
+		for (uint32_t i = 0; i < port->address_count && index < 0; i++) {
+			const struct in6_addr *own = &port->addresses[i];
+
+			if (IN6_IS_ADDR_V4MAPPED(own) == IN6_IS_ADDR_V4MAPPED(peer) &&
+			    (!exact || IN6_IS_ADDR_LINKLOCAL(own) == IN6_IS_ADDR_LINKLOCAL(peer)))
+				index = (int)i;
+		}
+	}
+	return index;
+}
+
+int suet_select_gid(struct suet_context *public_context, enum suet_gid_type type,
+		    const union suet_gid *peer, uint8_t *gid_index)
+{
+	const struct context *context = to_context(public_context);
+	int index = context->port.address_count ? 0 : -1;
+	const char *family = "IP";
+
+	if (type != SUET_GID_TYPE_UET_UDP && type != SUET_GID_TYPE_UET_IP)
+		return fail(EINVAL, "the GID type must be UET over UDP, or UET over IP");
+	if (peer) {
+		struct in6_addr address = address_from_gid(peer);
+
+		family = IN6_IS_ADDR_V4MAPPED(&address) ? "IPv4" : "IPv6";
+		index = source_for(context, &address);
+	}
+	if (index < 0)
+		return fail(EADDRNOTAVAIL, "%s has no %s address; add one with `ip address add`",
+			    public_context->device->name, family);
+	*gid_index = XDP_GID_INDEX(index, type == SUET_GID_TYPE_UET_IP);
+	return 0;
+}

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "verbs/device/settings.h"
+
+#include <stdlib.h>
+
+#include "link/xdp/xdp.h"
+#include "verbs/device/links.h"
+
+#define KNOWN_FLAGS ((SUET_OPEN_QUERY_ONLY << 1) - 1)
+#define DSCP_CLASSES (SUET_DSCP_TRIMMED_LAST_HOP + 1)
+#define MAX_DSCP 63
+/* More than is ever in flight, and little enough for the controllers' 32-bit sums. */
+#define LARGEST_WINDOW (1U << 30)
+#define DEFAULT_TIMEOUT_MS 10000
+#define DEFAULT_UNEXPECTED_BYTES (4U << 20)
+
+const struct offer full_offer = {
+	.max_pd = 1024,
+	.max_mr = XDP_MAX_DIRECT_REGION_KEYS / 2,
+	.max_qp = XDP_MAX_QPS,
+	.max_cq = 16384,
+	.max_srq = 4096,
+	.max_ah = 1U << 24,
+	.max_wr = 32768,
+	.max_cqe = 1U << 22,
+	.max_sge = MAX_SGE,
+	.max_inline_data = MAX_INLINE_DATA,
+	.max_addr_entries = MAX_ADDR_ENTRIES,
+	.beyond_ru = true,
+};
+
+const struct offer strict_offer = {
+	.max_pd = 1024,
+	.max_mr = 1024,
+	.max_qp = 256,
+	.max_cq = 256,
+	.max_ah = 1U << 24,
+	.max_wr = 1024,
+	.max_cqe = 4096,
+	.max_sge = 1,
+	.max_addr_entries = 4096,
+};
+
+static int check(struct suet_open_attr *settings)
+{
+	uint32_t mtu = settings->payload_mtu;
+
+	if (settings->flags & ~KNOWN_FLAGS)
+		return fail(EOPNOTSUPP, "the open flags 0x%x have an unknown bit", settings->flags);
+	if (settings->attach > SUET_ATTACH_NONE || settings->local > SUET_LOCAL_CMA ||
+	    settings->xdp_mode > SUET_XDP_GENERIC || settings->congestion > SUET_CC_NONE ||
+	    settings->delivery > SUET_DELIVERY_RUDI)
+		return fail(EINVAL,
+			    "attach, local, xdp_mode, congestion or delivery is out of range");
+	if (mtu && (mtu < UET_MIN_PAYLOAD_MTU || mtu > UET_MAX_PAYLOAD_MTU || mtu & (mtu - 1)))
+		return fail(EINVAL, "the payload MTU cannot be %u; use 1024, 2048, 4096 or 8192",
+			    mtu);
+	if (settings->dscp_mask >> DSCP_CLASSES)
+		return fail(EINVAL, "dscp_mask 0x%x has an unknown bit", settings->dscp_mask);
+	for (unsigned int i = 0; i < ARRAY_SIZE(settings->dscp); i++) {
+		if (!(settings->dscp_mask & 1 << i))
+			settings->dscp[i] = 0;
+		if (settings->dscp[i] > MAX_DSCP)
+			return fail(EINVAL, "a DSCP is at most %d, not %u", MAX_DSCP,
+				    settings->dscp[i]);
+	}
+	return 0;
+}
+
+/* Leaves *@value alone if the variable is unset or empty. */
+static int read_variable(const char *name, uint64_t *value, bool *set)
+{
+	const char *text = secure_getenv(name);
+	char *end;
+
+	*set = text && *text;
+	if (!*set)
+		return 0;
+	errno = 0;
+	*value = strtoull(text, &end, 0);
+	if (errno || *end || *text == '-')
+		return fail(EINVAL, "%s is \"%.40s\"; set it to a number, or unset it", name, text);
+	return 0;
+}
+
+static int read_environment(struct suet_open_attr *settings)
+{
+	uint64_t strict = 0, seed = 0;
+	bool set;
+	int error = read_variable("SUET_STRICT", &strict, &set)
+			    ?: read_variable("SUET_CHAOS", &seed, &set);
+
+	if (error)
+		return error;
+	if (strict)
+		settings->flags |= SUET_OPEN_STRICT;
+	if (set && !(settings->flags & SUET_OPEN_CHAOS)) {
+		settings->flags |= SUET_OPEN_CHAOS;
+		settings->chaos_seed = seed;
+	}
+	return 0;
+}
+
+int settings_adopt(struct context *context, const struct suet_open_attr *attr, size_t size)
+{
+	struct suet_open_attr *settings = &context->settings;
+	int error = copy_in(settings, sizeof(*settings), attr, size) ?: check(settings);
+
+	error = error ?: read_environment(settings);
+	settings->timeout_ms = settings->timeout_ms ?: DEFAULT_TIMEOUT_MS;
+	settings->unexpected_bytes = settings->unexpected_bytes ?: DEFAULT_UNEXPECTED_BYTES;
+	context->offer = settings->flags & SUET_OPEN_STRICT ? &strict_offer : &full_offer;
+	return error;
+}
+
+static void take_dscp(const struct suet_open_attr *settings, enum suet_dscp_class which,
+		      uint8_t *to)
+{
+	if (settings->dscp_mask & 1 << which)
+		*to = settings->dscp[which];
+}
+
+void settings_to_config(const struct context *context, struct transport_config *config)
+{
+	static const enum congestion_control controllers[] = {
+		[SUET_CC_NSCC] = CONGESTION_NSCC,
+		[SUET_CC_RCCC] = CONGESTION_RCCC,
+		[SUET_CC_NSCC_RCCC] = CONGESTION_NSCC_RCCC,
+		[SUET_CC_NONE] = CONGESTION_NONE,
+	};
+	const struct suet_open_attr *settings = &context->settings;
+
+	transport_default_config(config);
+	if (context->link_count) {
+		config->slot = links_main(context)->slot;
+		config->ring_bytes = links_main(context)->ring_bytes ?: config->ring_bytes;
+	}
+	config->congestion = controllers[settings->congestion];
+	config->link_rate = settings->link_rate ?: config->link_rate;
+	config->max_window = min_u32(settings->max_window ?: config->max_window, LARGEST_WINDOW);
+	config->entropies = settings->entropies ?: config->entropies;
+	take_dscp(settings, SUET_DSCP_DATA, &config->dscp_data);
+	if (settings->dscp_mask & 1 << SUET_DSCP_DATA)
+		config->dscp_retransmit = config->dscp_data;
+	take_dscp(settings, SUET_DSCP_RETRANSMIT, &config->dscp_retransmit);
+	take_dscp(settings, SUET_DSCP_CONTROL, &config->dscp_control);
+	config->extensions = !(settings->flags & SUET_OPEN_NO_EXTENSIONS);
+	config->pack = config->extensions && !(settings->flags & SUET_OPEN_NO_PACK);
+	config->timeout = from_milliseconds(settings->timeout_ms);
+}
+
+static void describe_network(const struct link *network, struct suet_context_attr *attr)
+{
+	const struct xdp_mode *mode = xdp_link_mode(network);
+	struct suet_open_attr *settings = &attr->settings;
+
+	if (mode->attach == XDP_ATTACH_DIRECT)
+		settings->attach = SUET_ATTACH_DIRECT;
+	else if (mode->attach == XDP_ATTACH_FUNCTION)
+		settings->attach = SUET_ATTACH_FUNCTION;
+	settings->xdp_mode = mode->native ? SUET_XDP_NATIVE : SUET_XDP_GENERIC;
+	settings->flags &= ~SUET_OPEN_NO_CRC;
+	settings->flags |=
+		(mode->zero_copy ? SUET_OPEN_ZERO_COPY : 0) | (mode->crc ? 0 : SUET_OPEN_NO_CRC);
+	settings->udp_port = mode->udp_port;
+	settings->ip_protocol = mode->ip_protocol;
+	attr->flags |= (mode->multi_buffer ? SUET_CONTEXT_MULTI_BUFFER : 0) |
+		       (mode->adopted ? SUET_CONTEXT_ADOPTED : 0);
+	attr->queues = mode->queues;
+}
+
+int suet_query_context(struct suet_context *public_context, struct suet_context_attr *attr,
+		       size_t attr_size)
+{
+	struct context *context = context_lock(public_context);
+	struct suet_context_attr got = {.settings = context->settings};
+	struct suet_open_attr *settings = &got.settings;
+	struct transport_config config;
+
+	settings_to_config(context, &config);
+	settings->attach = SUET_ATTACH_NONE;
+	settings->flags &= ~SUET_OPEN_ZERO_COPY;
+	settings->payload_mtu = links_payload_mtu(context);
+	settings->max_window = config.max_window;
+	settings->entropies = config.entropies;
+	settings->dscp[SUET_DSCP_DATA] = config.dscp_data;
+	settings->dscp[SUET_DSCP_RETRANSMIT] = config.dscp_retransmit;
+	settings->dscp[SUET_DSCP_CONTROL] = config.dscp_control;
+	settings->dscp_mask = (1 << DSCP_CLASSES) - 1;
+	got.flags = (links_are_privileged(context) ? SUET_CONTEXT_PRIVILEGED : 0) |
+		    (settings->local != SUET_LOCAL_SHM ? SUET_CONTEXT_SINGLE_COPY : 0);
+	if (context->link_count) {
+		got.first_pid_on_fep = links_main(context)->first_process;
+		got.pid_on_fep_count = links_main(context)->process_count;
+	}
+	if (context->links[LINK_NETWORK])
+		describe_network(context->links[LINK_NETWORK], &got);
+	context_unlock(context);
+	copy_out(attr, attr_size, &got, sizeof(got));
+	return 0;
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* A CQ is a list of the records that have finished, so it cannot overflow. */
+#ifndef VERBS_OBJECTS_CQ_H
+#define VERBS_OBJECTS_CQ_H
+
+#include "verbs/context.h"
+
+struct qp;
+
+/* What a completion holds until it is polled. */
+enum completion_kind {
+	COMPLETION_WORK,      /* a place in the send queue */
+	COMPLETION_RECEIVE,   /* a place in the receive queue */
+	COMPLETION_PART,      /* nothing: its multi-receive buffer has more to come */
+	COMPLETION_UNMATCHED, /* some of the CQ's room for immediates that use no receive */
+};
+
+/* The start of a work or an arrival record. */
+struct completion {
+	struct list link;
+	struct qp *qp;
+	enum completion_kind kind;
+	struct suet_wc_ex entry;
+};
+
+enum arming {
+	DISARMED,
+	ARMED_SOLICITED,
+	ARMED,
+};
+
+struct cq {
+	union {
+		struct suet_cq public;
+		struct suet_cq_ex extended;
+	};
+	struct list entries;
+	uint32_t count;
+	uint32_t unmatched;
+	enum arming arming;
+	atomic_uint wakes; /* the futex that suet_wait_cq() sleeps on */
+	bool slept_on;
+	bool interrupted;
+	bool reports_overrun;
+
+	struct lock poll_lock; /* from suet_start_poll() to suet_end_poll() */
+	struct list member;
+	uint32_t users;
+	struct event notification, overrun;
+	uint32_t unacknowledged;
+};
+
+static inline struct cq *to_cq(struct suet_cq *cq)
+{
+	return container_of(cq, struct cq, public);
+}
+
+/* Sets an entry's status and vendor_err, unless it has failed already. */
+void completion_fail(struct completion *completion, enum suet_wc_cause cause);
+
+/* These need the context's lock. */
+void cq_add(struct context *context, struct cq *cq, struct completion *completion, bool solicited);
+/* Discards the entries of @qp. */
+void cq_purge(struct context *context, struct cq *cq, const struct qp *qp);
+void cq_destroy(struct context *context, struct cq *cq);
+
+#endif

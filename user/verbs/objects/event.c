@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+#include "verbs/objects/event.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+#include "base/fd.h"
+#include "verbs/objects/qp.h"
+
+int event_queue_open(struct event_queue *queue)
+{
+	list_init(&queue->events);
+	queue->fd = eventfd(0, EFD_CLOEXEC);
+	return queue->fd < 0 ? fail_system("an eventfd") : 0;
+}
+
+void event_queue_close(struct event_queue *queue)
+{
+	close_fd(&queue->fd);
+}
+
+void event_init(struct event *event, struct suet_async_event what, uint32_t *unacknowledged)
+{
+	*event = (struct event){.what = what, .unacknowledged = unacknowledged};
+	list_init(&event->link);
+}
+
+OUT_OF_LINE void event_raise(struct context *context, struct event_queue *queue,
+			     struct event *event)
+{
+	if (list_empty(&queue->events))
+		eventfd_write(queue->fd, 1);
+	event->queue = queue;
+	list_move_to_end(&queue->events, &event->link);
+	context->handover.awaited = false;
+}
+
+void event_withdraw(struct event *event)
+{
+	eventfd_t count;
+
+	if (!list_linked(&event->link))
+		return;
+	list_remove(&event->link);
+	if (list_empty(&event->queue->events))
+		eventfd_read(event->queue->fd, &count);
+}
+
+void event_await_acknowledged(struct context *context, const uint32_t *unacknowledged)
+{
+	while (*unacknowledged && !context->closing) {
+		unsigned int so_far = atomic_fetch_or(&context->acknowledgements, 1) | 1;
+
+		context_unlock(context);
+		futex_sleep(&context->acknowledgements, so_far, NEVER);
+		lock_take(&context->lock);
+	}
+}
+
+static void acknowledge(struct suet_context *public_context, uint32_t *unacknowledged,
+			uint32_t count)
+{
+	struct context *context = context_lock(public_context);
+
+	*unacknowledged -= min_u32(count, *unacknowledged);
+	/* The lowest bit says that somebody sleeps. */
+	if (context->acknowledgements & 1) {
+		context->acknowledgements++;
+		futex_wake(&context->acknowledgements, INT_MAX);
+	}
+	context_unlock(context);
+}
+
+static bool take(struct suet_context *public_context, struct event_queue *queue,
+		 struct suet_async_event *what)
+{
+	struct context *context = context_lock(public_context);
+	struct event *event = list_first(&queue->events, struct event, link);
+
+	if (event) {
+		*what = event->what;
+		if (event->unacknowledged)
+			++*event->unacknowledged;
+		event_withdraw(event);
+	}
+	context_unlock(context);
+	return event;
+}
+
+static int wait_until(struct suet_context *context, struct event_queue *queue,
+		      struct suet_async_event *what, instant_t deadline)
+{
+	struct pollfd fd = {.fd = queue->fd, .events = POLLIN};
+	struct timespec span;
+
+	while (!take(context, queue, what)) {
+		int ready = ppoll(&fd, 1, time_until(deadline, &span), NULL);
+
+		if (ready < 0)
+			return fail(errno, "the wait for an event was interrupted");
+		if (!ready)
+			return fail(ETIMEDOUT, "no event came in time");
+	}
+	return 0;
+}
+
+/* As read() would: waits unless the descriptor is non-blocking, and returns 0 or -1. */
+static int get(struct suet_context *context, struct event_queue *queue,
+	       struct suet_async_event *what)
+{
+	if (take(context, queue, what))
+		return 0;
+	if (fcntl(queue->fd, F_GETFL) & O_NONBLOCK) {
+		record_failure(EAGAIN, "no event waits");
+		return -1;
+	}
+	return wait_until(context, queue, what, NEVER) ? -1 : 0;
+}
+
+int suet_get_async_event(struct suet_context *context, struct suet_async_event *event)
+{
+	return get(context, &to_context(context)->events, event);
+}
+
+int suet_wait_async_event(struct suet_context *context, struct suet_async_event *event,
+			  uint32_t timeout_ms)
+{
+	return wait_until(context, &to_context(context)->events, event,
+			  instant_after(clock_now(), from_milliseconds(timeout_ms)));
+}
+
+void suet_ack_async_event(struct suet_async_event *event)
+{
+	switch (event->event_type) {
+	case SUET_EVENT_CQ_ERR:
+	case SUET_EVENT_CQ_COMPLETION:
+		suet_ack_cq_events(event->element.cq, 1);
+		break;
+	case SUET_EVENT_QP_FATAL:
+	case SUET_EVENT_QP_REQ_ERR:
+	case SUET_EVENT_QP_ACCESS_ERR:
+	case SUET_EVENT_COMM_EST:
+	case SUET_EVENT_QP_LAST_WQE_REACHED:
+		acknowledge(event->element.qp->context, &to_qp(event->element.qp)->unacknowledged,
+			    1);
+		break;
+	case SUET_EVENT_SRQ_LIMIT_REACHED:
+		acknowledge(event->element.srq->context,
+			    &to_srq(event->element.srq)->unacknowledged, 1);
+		break;
+	default:
+		break;
+	}
+}
+
+int suet_get_cq_event(struct suet_comp_channel *channel, struct suet_cq **cq, void **cq_context)
+{
+	struct suet_async_event event;
+
+	if (get(channel->context, &to_channel(channel)->queue, &event))
+		return -1;
+	*cq = event.element.cq;
+	*cq_context = event.element.cq->cq_context;
+	return 0;
+}
+
+void suet_ack_cq_events(struct suet_cq *cq, unsigned int nevents)
+{
+	acknowledge(cq->context, &to_cq(cq)->unacknowledged, nevents);
+}
+
+struct suet_comp_channel *suet_create_comp_channel(struct suet_context *public_context)
+{
+	struct comp_channel *channel = calloc(1, sizeof(*channel));
+	struct context *context;
+	int error;
+
+	if (!channel)
+		return null_with_errno(fail_no_memory());
+	context = context_lock(public_context);
+	error = roster_admit(context, &context->channels, context->offer->max_cq,
+			     "completion channels")
+			?: event_queue_open(&channel->queue);
+	if (!error) {
+		channel->public = (struct suet_comp_channel){public_context, channel->queue.fd, 0};
+		roster_add(&context->channels, &channel->member);
+	}
+	context_unlock(context);
+	if (!error)
+		return &channel->public;
+	free(channel);
+	return null_with_errno(error);
+}
+
+void comp_channel_destroy(struct context *context, struct comp_channel *channel)
+{
+	roster_remove(&context->channels, &channel->member);
+	event_queue_close(&channel->queue);
+	free(channel);
+}
+
+int suet_destroy_comp_channel(struct suet_comp_channel *channel)
+{
+	struct context *context = context_lock(channel->context);
+	int error = 0;
+
+	if (channel->refcnt)
+		error = fail(EBUSY, "a CQ still uses the channel; destroy that first");
+	else
+		comp_channel_destroy(context, to_channel(channel));
+	context_unlock(context);
+	return error;
+}

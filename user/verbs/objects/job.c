@@ -1,0 +1,424 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Makes, shares and finds jobs: through XDP on an interface, and by sockets on the local device. */
+#include "verbs/objects/job.h"
+
+#include <limits.h>
+#include <net/if.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "link/shm/local.h"
+#include "link/xdp/xdp.h"
+#include "verbs/device/links.h"
+
+#define REQUIRED_MASK (SUET_JOB_ATTR_ID | SUET_JOB_ATTR_MAX_ADDR_ENTRIES)
+#define QUERY_MASK (REQUIRED_MASK | SUET_JOB_ATTR_PORT_NUM | SUET_JOB_ATTR_SGID_INDEX)
+#define KNOWN_MASK (QUERY_MASK | SUET_JOB_ATTR_MAX_FUNCTIONS)
+/* Between failing to allocate a job and failing to join it, its last holder may have left. */
+#define JOIN_TRIES 50
+#define JOIN_PAUSE_US 2000
+
+/* Records the failure, if any, of a link's call. */
+static int from_link(int result, const char *why)
+{
+	return result < 0 ? fail(-result, "%s", why) : 0;
+}
+
+OUT_OF_LINE bool job_is_held(const struct context *context, uint32_t id)
+{
+	list_for_each (job, &context->jobs.members, struct job, member)
+		if (job->id == id)
+			return true;
+	return false;
+}
+
+void job_destroy(struct context *context, struct job *job)
+{
+	if (job->network)
+		xdp_job_close(job->network);
+	if (job->local)
+		local_job_close(job->local);
+	roster_remove(&context->jobs, &job->member);
+	free(job);
+}
+
+static int begin(struct context *context, struct job **job)
+{
+	int error = roster_admit(context, &context->jobs, MAX_JOBS, "jobs");
+
+	if (error)
+		return error;
+	*job = calloc(1, sizeof(**job));
+	if (!*job)
+		return fail_no_memory();
+	(*job)->public.context = &context->public;
+	(*job)->public.handle = roster_add(&context->jobs, &(*job)->member);
+	return 0;
+}
+
+/* Completes @job from the link's handle or, after an @error, destroys it. */
+static int finish(struct context *context, struct job *job, int error)
+{
+	if (!error && job->network) {
+		job->id = job->network->id;
+		error = job_table_adopt(job, job->network->table, job->network->table_size);
+	} else if (!error) {
+		job->id = job->local->id;
+		error = job_table_adopt(job, job->local->table, job->local->table_size);
+	}
+	if (error)
+		job_destroy(context, job);
+	return error;
+}
+
+static uint8_t gid_index_of(const struct suet_job_attr *attr)
+{
+	return attr->comp_mask & SUET_JOB_ATTR_SGID_INDEX ? attr->sgid_index : 0;
+}
+
+static int check_attr(const struct context *context, const struct suet_job_attr *attr)
+{
+	uint32_t most = context->offer->max_addr_entries;
+
+	if (attr->comp_mask & ~KNOWN_MASK || ~attr->comp_mask & REQUIRED_MASK)
+		return fail(EINVAL,
+			    "a job's comp_mask needs ID and MAX_ADDR_ENTRIES, and no unknown bit");
+	if (attr->id > SUET_MAX_JOB_ID)
+		return fail(EINVAL, "a JobID has 24 bits, so it is at most %u", SUET_MAX_JOB_ID);
+	if (!attr->max_addr_entries || attr->max_addr_entries > most)
+		return fail(EINVAL, "a job's table has 1 to %u entries", most);
+	return port_check(&context->port,
+			  attr->comp_mask & SUET_JOB_ATTR_PORT_NUM ? attr->port_num : 0,
+			  gid_index_of(attr));
+}
+
+static int allocate(struct context *context, const struct suet_job_attr *attr, struct job **job)
+{
+	struct job_table_head head = job_table_head(attr->max_addr_entries, gid_index_of(attr));
+	struct xdp_job_options options = {job_table_size(head.entries), &head, sizeof(head), 0};
+	struct link *network = context->links[LINK_NETWORK];
+	char why[WHY_SIZE];
+	int error = begin(context, job);
+
+	if (error)
+		return error;
+	if (attr->comp_mask & SUET_JOB_ATTR_MAX_FUNCTIONS)
+		options.max_functions = attr->max_functions;
+	if (network)
+		error = xdp_job_allocate(network, attr->id, &options, &(*job)->network, why);
+	else
+		error = local_job_allocate(context->links[LINK_LOCAL], attr->id, options.table_size,
+					   &head, sizeof(head), &(*job)->local, why);
+	return finish(context, *job, from_link(error, why));
+}
+
+/* An unprivileged context gets its slot from its first import, and proof for same-host peers. */
+static int enter(struct context *context, const struct xdp_job *job)
+{
+	struct link *network = context->links[LINK_NETWORK];
+	int error;
+
+	if (xdp_link_mode(network)->privileged)
+		return 0;
+	error = job->badge < 0 ? 0 : local_link_add_badge(context->links[LINK_LOCAL], job->badge);
+	if (error)
+		return fail(-error, "cannot prove the job to same-host peers: %s",
+			    strerror(-error));
+	if (context->slot == network->slot)
+		return 0;
+	context->default_job = job->id;
+	return context_start_transport(context);
+}
+
+static int import(struct context *context, int fd, struct job **job)
+{
+	struct link *network = context->links[LINK_NETWORK];
+	char why[WHY_SIZE];
+	int error = begin(context, job);
+
+	if (error)
+		return error;
+	if (network)
+		error = from_link(xdp_job_import(network, fd, &(*job)->network, why), why)
+				?: enter(context, (*job)->network);
+	else
+		error = from_link(
+			local_job_import(context->links[LINK_LOCAL], fd, &(*job)->local, why), why);
+	return finish(context, *job, error);
+}
+
+static int join_live(struct context *context, uint32_t id, struct job **job)
+{
+	struct link *network = context->links[LINK_NETWORK];
+	char why[WHY_SIZE];
+	int error, fd;
+
+	if (network) {
+		error = begin(context, job);
+		return error
+			       ?: finish(context, *job,
+					 from_link(xdp_job_join(network, id, &(*job)->network, why),
+						   why));
+	}
+	/* The holder that answers may be this context's own thread. */
+	context_unlock(context);
+	fd = local_job_find(context->links[LINK_LOCAL], id, why);
+	lock_take(&context->lock);
+	if (fd < 0)
+		return from_link(fd, why);
+	error = import(context, fd, job);
+	close(fd);
+	return error == EIO ? ENOENT : error;
+}
+
+static int allocate_or_join(struct context *context, const struct suet_job_attr *attr,
+			    struct job **job)
+{
+	for (unsigned int tries = 0;; tries++) {
+		int error = allocate(context, attr, job);
+
+		if (error != EEXIST)
+			return error;
+		error = join_live(context, attr->id, job);
+		if (error != ENOENT || tries == JOIN_TRIES)
+			return error;
+		usleep(JOIN_PAUSE_US);
+	}
+}
+
+/* The value of SUET_JOB_FD, or NULL if that is unset or empty. */
+static const char *inherited_number(void)
+{
+	const char *number = secure_getenv(SUET_JOB_FD_VARIABLE);
+
+	return number && *number ? number : NULL;
+}
+
+/* The descriptor that SUET_JOB_FD names, duplicated, with the device and job that it is for. */
+static int open_inherited(const char *number, int *fd, unsigned int *ifindex, uint32_t *id)
+{
+	char why[WHY_SIZE], *end;
+	long given = strtol(number, &end, 10);
+	int error;
+
+	if (*end || given < 0 || given > INT_MAX)
+		return fail(EBADF, "%s is \"%.40s\", which is no descriptor's number; unset it",
+			    SUET_JOB_FD_VARIABLE, number);
+	*ifindex = 0;
+	error = xdp_job_identify((int)given, ifindex, id, why);
+	if (error == -EINVAL)
+		error = local_job_identify((int)given, id, why);
+	if (error)
+		return fail(-error, "%s=%ld: %s", SUET_JOB_FD_VARIABLE, given, why);
+	*fd = copy_fd((int)given);
+	return *fd < 0 ? fail_system("a descriptor") : 0;
+}
+
+static int open_offered(const char *device, uint32_t wanted, int *fd, unsigned int *ifindex,
+			uint32_t *id)
+{
+	unsigned int index = device ? if_nametoindex(device) : 0;
+	char why[WHY_SIZE];
+	int error;
+
+	if (device && !index)
+		return fail(ENOENT, "no job is on offer on %.40s, which is not an interface",
+			    device);
+	*fd = xdp_job_find(index, wanted, why);
+	if (*fd < 0)
+		return from_link(*fd, why);
+	error = from_link(xdp_job_identify(*fd, ifindex, id, why), why);
+	if (error)
+		close(*fd);
+	return error;
+}
+
+/* Gives a descriptor, to close, of the job that was prepared for this process. */
+static int open_prepared(const char *device, uint32_t wanted, int *fd, struct suet_job_info *info)
+{
+	const char *number = inherited_number();
+	unsigned int ifindex = 0;
+	int error;
+
+	*info = (struct suet_job_info){.device = SUET_LOCAL_DEVICE};
+	error = number ? open_inherited(number, fd, &ifindex, &info->id)
+		       : open_offered(device, wanted, fd, &ifindex, &info->id);
+	if (error)
+		return error;
+	if (ifindex && !if_indextoname(ifindex, info->device))
+		error = fail(ENODEV, "the interface of job %u is not in this network namespace",
+			     info->id);
+	else if ((device && strcmp(device, info->device)) ||
+		 (wanted != SUET_ANY_JOB && wanted != info->id))
+		error = fail(ESRCH, "this process was given job %u on %s; use that, or unset %s",
+			     info->id, info->device, SUET_JOB_FD_VARIABLE);
+	if (error)
+		close(*fd);
+	return error;
+}
+
+int suet_find_job(const char *device, uint32_t id, struct suet_job_info *info, size_t info_size)
+{
+	struct suet_job_info found;
+	int fd, error = open_prepared(device, id, &fd, &found);
+
+	if (error)
+		return errno = error == ESRCH ? ENOENT : error;
+	close(fd);
+	copy_out(info, info_size, &found, sizeof(found));
+	return 0;
+}
+
+static int import_prepared(struct context *context, uint32_t id, struct job **job)
+{
+	struct suet_job_info info;
+	int fd, error = open_prepared(context->device.public.name, id, &fd, &info);
+
+	if (error == ENOENT)
+		return nonzero(links_require_privilege(context));
+	if (error)
+		return error == ESRCH ? EPERM : error;
+	error = import(context, fd, job);
+	close(fd);
+	return error;
+}
+
+int job_import_prepared(struct context *context)
+{
+	struct job *job;
+
+	/* An import that failed late has given the link a slot that the transport does not know. */
+	if (!links_are_waiting(context) && context->slot == links_main(context)->slot)
+		return 0;
+	if (context->settings.attach == SUET_ATTACH_NONE)
+		return fail(EOPNOTSUPP,
+			    "the context moves no data; open one without SUET_ATTACH_NONE");
+	return import_prepared(context, SUET_ANY_JOB, &job);
+}
+
+static struct suet_job *hand_out(struct job *job, void *user_context)
+{
+	job->public.user_context = user_context;
+	return &job->public;
+}
+
+struct suet_job *suet_alloc_job(struct suet_context *public_context, struct suet_job_attr *attr,
+				void *user_context)
+{
+	struct context *context = context_lock(public_context);
+	struct job *job = NULL;
+	int error = links_require_privilege(context) ?: check_attr(context, attr);
+
+	error = error ?: allocate(context, attr, &job);
+	context_unlock(context);
+	return error ? null_with_errno(error) : hand_out(job, user_context);
+}
+
+struct suet_job *suet_join_job(struct suet_context *public_context, struct suet_job_attr *attr,
+			       void *user_context)
+{
+	struct context *context = context_lock(public_context);
+	struct job *job = NULL;
+	int error = context_require_attached(context) ?: check_attr(context, attr);
+
+	if (!error && links_are_privileged(context))
+		error = allocate_or_join(context, attr, &job);
+	else if (!error)
+		error = import_prepared(context, attr->id, &job);
+	context_unlock(context);
+	return error ? null_with_errno(error) : hand_out(job, user_context);
+}
+
+int suet_import_job(struct suet_context *public_context, int fd, struct suet_job **imported_job)
+{
+	struct context *context = context_lock(public_context);
+	struct job *job;
+	int error = import(context, fd, &job);
+
+	context_unlock(context);
+	if (error)
+		return errno = error;
+	*imported_job = &job->public;
+	return 0;
+}
+
+int suet_dealloc_job(struct suet_job *job)
+{
+	struct context *context = context_lock(job->context);
+	int error = 0;
+
+	if (to_job(job)->keys)
+		error = fail(EBUSY, "a job key was made through this handle; destroy that first");
+	else
+		job_destroy(context, to_job(job));
+	context_unlock(context);
+	return error;
+}
+
+int suet_query_job(struct suet_job *job, struct suet_job_attr *attr)
+{
+	*attr = (struct suet_job_attr){
+		.comp_mask = QUERY_MASK,
+		.id = to_job(job)->id,
+		.max_addr_entries = to_job(job)->entries,
+		.port_num = 1,
+		.sgid_index = to_job(job)->gid_index,
+	};
+	return 0;
+}
+
+int suet_export_job(struct suet_job *public_job, int *fd)
+{
+	struct context *context = context_lock(public_job->context);
+	struct job *job = to_job(public_job);
+	char why[WHY_SIZE];
+	int made = job->network ? xdp_job_export(job->network, why)
+				: local_job_export(job->local, why);
+
+	context_unlock(context);
+	if (made >= 0)
+		*fd = made;
+	return from_link(made, why);
+}
+
+int suet_offer_job(struct suet_job *job, uid_t uid)
+{
+	struct context *context;
+	char why[WHY_SIZE];
+	int error;
+
+	if (!to_job(job)->network)
+		return fail(EOPNOTSUPP,
+			    "jobs of the local device are their own user's; use an interface");
+	context = context_lock(job->context);
+	error = links_require_privilege(context)
+			?: from_link(xdp_job_offer(to_job(job)->network, uid, why), why);
+	context_unlock(context);
+	return error;
+}
+
+int suet_allow_peers(struct suet_job *job, const struct suet_prefix *prefixes, size_t count)
+{
+	struct context *context;
+	char why[WHY_SIZE];
+	int error;
+
+	if (!to_job(job)->network)
+		return fail(EOPNOTSUPP,
+			    "the local device has no peers on a network; use an interface");
+	for (size_t i = 0; i < count; i++)
+		if (prefixes[i].length > 8 * sizeof(union suet_gid))
+			return fail(EINVAL, "a prefix has at most 128 bits, not %u",
+				    prefixes[i].length);
+	context = context_lock(job->context);
+	error = links_require_privilege(context);
+	for (size_t i = 0; i < count && !error; i++) {
+		struct xdp_prefix prefix = {address_from_gid(&prefixes[i].address),
+					    prefixes[i].length};
+
+		error = from_link(xdp_job_allow(to_job(job)->network, &prefix, why), why);
+	}
+	context_unlock(context);
+	return error;
+}

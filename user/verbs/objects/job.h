@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Jobs, their address tables and their keys. */
+#ifndef VERBS_OBJECTS_JOB_H
+#define VERBS_OBJECTS_JOB_H
+
+#include "verbs/diagnostics/counters.h"
+#include "verbs/objects/address.h"
+
+struct job_table;
+
+struct job {
+	struct suet_job public;
+	struct list member;
+	uint32_t id;
+	uint32_t keys;
+	/* The table is shared with other processes, so its size is read once and kept here. */
+	struct job_table *table;
+	uint32_t entries;
+	uint8_t gid_index;
+	/* Whichever the device has. */
+	struct xdp_job *network;
+	struct local_job *local;
+	struct qp_counters retired; /* of its QPs that are gone */
+};
+
+struct job_key {
+	struct suet_job_key public;
+	struct table_node by_value;
+	struct list member;
+	struct job *job;
+	uint32_t users;
+};
+
+static inline struct job *to_job(struct suet_job *job)
+{
+	return container_of(job, struct job, public);
+}
+
+static inline struct job_key *to_job_key(struct suet_job_key *key)
+{
+	return container_of(key, struct job_key, public);
+}
+
+/* How a table begins. */
+struct job_table_head {
+	uint32_t version;
+	uint32_t entries;
+	uint32_t gid_index;
+	uint32_t reserved;
+};
+
+struct job_table_head job_table_head(uint32_t entries, uint8_t gid_index);
+size_t job_table_size(uint32_t entries);
+/* Gives @job the table at @memory, which another process may have laid out. */
+int job_table_adopt(struct job *job, void *memory, size_t size);
+/* Returns false if the entry is empty, past the table or of no use to this context. */
+bool job_destination(const struct context *context, const struct job *job, uint32_t index,
+		     struct destination *destination);
+
+/* These need the context's lock. */
+bool job_is_held(const struct context *context, uint32_t id);
+/* Gets a context that awaits a job onto its interface, with the one prepared for the process. */
+int job_import_prepared(struct context *context);
+void job_destroy(struct context *context, struct job *job);
+struct job_key *job_key_find(const struct context *context, const struct suet_pd *pd,
+			     uint32_t value);
+void job_key_destroy(struct context *context, struct job_key *key);
+
+#endif

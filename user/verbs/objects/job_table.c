@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* A job's address table, in memory that all of its processes share. */
+#include <sched.h>
+
+#include "link/xdp/xdp.h"
+#include "verbs/device/links.h"
+#include "verbs/objects/job.h"
+
+#define TABLE_VERSION 1
+/* A writer that takes longer than this many yields has been killed halfway. */
+#define MAX_TRIES 1000
+
+union entry_value {
+	struct {
+		struct suet_ah_attr_ex attr;
+		uint8_t used;
+	};
+	uint64_t words[6];
+};
+
+_Static_assert(sizeof(union entry_value) == sizeof(uint64_t[6]), "the words cover the value");
+
+/* Readers take no lock: the sequence is odd while the value changes. */
+struct table_entry {
+	_Atomic uint64_t sequence;
+	_Atomic uint64_t words[6];
+};
+
+struct job_table {
+	struct job_table_head head;
+	struct table_entry entries[];
+};
+
+struct job_table_head job_table_head(uint32_t entries, uint8_t gid_index)
+{
+	return (struct job_table_head){TABLE_VERSION, entries, gid_index, 0};
+}
+
+size_t job_table_size(uint32_t entries)
+{
+	return sizeof(struct job_table) + (size_t)entries * sizeof(struct table_entry);
+}
+
+int job_table_adopt(struct job *job, void *memory, size_t size)
+{
+	struct job_table_head head = {0};
+
+	memcpy(&head, memory, min_u64(size, sizeof(head)));
+	if (head.version != TABLE_VERSION || job_table_size(head.entries) > size)
+		return fail(EPROTO, "job %u was made by another release of SoftUET; use just one",
+			    job->id);
+	job->table = memory;
+	job->entries = head.entries;
+	job->gid_index = head.gid_index;
+	return 0;
+}
+
+static bool load(const struct job *job, uint32_t index, struct suet_ah_attr_ex *attr)
+{
+	struct table_entry *entry = &job->table->entries[index];
+	union entry_value value;
+
+	for (unsigned int tries = 0; tries < MAX_TRIES; tries++) {
+		uint64_t sequence = atomic_load_explicit(&entry->sequence, memory_order_acquire);
+
+		for (size_t i = 0; i < ARRAY_SIZE(value.words); i++)
+			value.words[i] =
+				atomic_load_explicit(&entry->words[i], memory_order_acquire);
+		if (likely(sequence % 2 == 0 &&
+			   sequence ==
+				   atomic_load_explicit(&entry->sequence, memory_order_relaxed))) {
+			*attr = value.attr;
+			return value.used;
+		}
+		sched_yield();
+	}
+	return false;
+}
+
+/* The odd sequence is the writers' lock too. */
+static void store_locally(struct table_entry *entry, const union entry_value *value)
+{
+	for (unsigned int tries = 0; atomic_fetch_or(&entry->sequence, 1) % 2 && tries < MAX_TRIES;
+	     tries++)
+		sched_yield();
+	for (size_t i = 0; i < ARRAY_SIZE(value->words); i++)
+		atomic_store_explicit(&entry->words[i], value->words[i], memory_order_release);
+	atomic_store(&entry->sequence, (atomic_load(&entry->sequence) | 1) + 1);
+}
+
+/* On an interface even the owner's mapping is read-only, and the link writes in the same way. */
+static int store(struct job *job, uint32_t index, const union entry_value *value)
+{
+	struct context *context;
+	char why[WHY_SIZE];
+	int error;
+
+	if (!job->network) {
+		store_locally(&job->table->entries[index], value);
+		return 0;
+	}
+	context = context_lock(job->public.context);
+	error = xdp_job_write(job->network, job_table_size(index), value->words,
+			      ARRAY_SIZE(value->words), why);
+	context_unlock(context);
+	return error ? fail(-error, "%s", why) : 0;
+}
+
+bool job_destination(const struct context *context, const struct job *job, uint32_t index,
+		     struct destination *destination)
+{
+	struct suet_ah_attr_ex attr;
+
+	return index < job->entries && load(job, index, &attr) &&
+	       !destination_from_attr(context, &attr.ah_attr, attr.remote_qpn, destination);
+}
+
+static int check_index(const struct job *job, unsigned int index)
+{
+	if (index >= job->entries)
+		return fail(EINVAL, "index %u is past the job's table of %u entries", index,
+			    job->entries);
+	return 0;
+}
+
+static int check_write(const struct job *job, unsigned int index)
+{
+	return links_require_privilege(to_context(job->public.context)) ?: check_index(job, index);
+}
+
+int suet_query_addr(struct suet_job *job, unsigned int index, struct suet_ah_attr_ex *attr)
+{
+	struct suet_ah_attr_ex found;
+	int error = check_index(to_job(job), index);
+
+	if (error)
+		return error;
+	if (!load(to_job(job), index, &found))
+		return fail(ENOENT, "entry %u of the job's table is empty", index);
+	*attr = found;
+	return 0;
+}
+
+int suet_insert_addr(struct suet_job *job, struct suet_ah_attr_ex *attr, unsigned int index)
+{
+	const struct context *context = to_context(job->context);
+	union entry_value value = {.words = {0}};
+	struct destination destination;
+	int error = check_write(to_job(job), index)
+			    ?: destination_from_attr(context, &attr->ah_attr, attr->remote_qpn,
+						     &destination);
+
+	if (error)
+		return error;
+	if (!context->offer->beyond_ru && load(to_job(job), index, &value.attr))
+		return fail(EBUSY, "in strict mode an entry is not replaced; remove it first");
+	value.attr = *attr;
+	value.used = true;
+	return store(to_job(job), index, &value);
+}
+
+int suet_remove_addr(struct suet_job *job, unsigned int index)
+{
+	union entry_value empty = {.words = {0}};
+	struct suet_ah_attr_ex old;
+	int error = check_write(to_job(job), index) ?: suet_query_addr(job, index, &old);
+
+	return error ?: store(to_job(job), index, &empty);
+}

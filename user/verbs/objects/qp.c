@@ -1,0 +1,326 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Makes and destroys QPs. */
+#include "verbs/objects/qp.h"
+
+#include "verbs/device/links.h"
+#include "verbs/engine.h"
+
+#define RU_ONLY_MASK                                                                             \
+	(SUET_QP_INIT_ATTR_QP_ATTR | SUET_QP_INIT_ATTR_QP_SEMANTICS | SUET_QP_INIT_ATTR_SRC_ID | \
+	 SUET_QP_INIT_ATTR_JKEY)
+#define ANY_TYPE_MASK \
+	(SUET_QP_INIT_ATTR_PD | SUET_QP_INIT_ATTR_CREATE_FLAGS | SUET_QP_INIT_ATTR_SEND_OPS_FLAGS)
+
+#define SENDS \
+	(SUET_QP_EX_WITH_SEND | SUET_QP_EX_WITH_SEND_WITH_IMM | SUET_QP_EX_WITH_SEND_WITH_IMM64)
+#define RDMA_KEY64                                                \
+	(SUET_QP_EX_WITH_RDMA_WRITE | SUET_QP_EX_WITH_RDMA_READ | \
+	 SUET_QP_EX_WITH_RDMA_WRITE64_WITH_IMM | SUET_QP_EX_WITH_RDMA_WRITE64_WITH_IMM64)
+#define RDMA \
+	(RDMA_KEY64 | SUET_QP_EX_WITH_RDMA_WRITE_WITH_IMM | SUET_QP_EX_WITH_RDMA_WRITE_WITH_IMM64)
+#define ATOMICS                                                                      \
+	(SUET_QP_EX_WITH_ATOMIC_CMP_AND_SWP | SUET_QP_EX_WITH_ATOMIC_FETCH_AND_ADD | \
+	 SUET_QP_EX_WITH_ATOMIC)
+
+/* The most that is certain to fit in an entry of the send queue, whatever was asked for. */
+#define MIN_WQE_DATA (3 * RING_BLOCK_SIZE - sizeof(struct wqe))
+_Static_assert(MIN_WQE_DATA >= sizeof(struct chain), "every entry can hold a chain");
+
+static uint64_t operations_of(const struct context *context, enum suet_qp_type type)
+{
+	uint64_t connected = SENDS | RDMA | WITH_KEY32 | ATOMICS | SUET_QP_EX_WITH_CHAIN;
+
+	if (!context->offer->beyond_ru)
+		return SENDS | RDMA;
+	if (type == SUET_QPT_UD)
+		return SENDS;
+	return type == SUET_QPT_RC ? connected : connected | SUET_QP_EX_WITH_TAGGED;
+}
+
+/* Zeroes the members that comp_mask leaves out, so that the rest need not look at it. */
+static struct suet_qp_init_attr_ex selected(const struct suet_qp_init_attr_ex *attr)
+{
+	uint32_t mask = attr->comp_mask;
+	struct suet_qp_init_attr_ex init = {0};
+
+	memcpy(&init, attr, offsetof(struct suet_qp_init_attr_ex, pd));
+	if (mask & SUET_QP_INIT_ATTR_PD)
+		init.pd = attr->pd;
+	if (mask & SUET_QP_INIT_ATTR_CREATE_FLAGS) {
+		init.create_flags = attr->create_flags;
+		init.source_qpn = attr->source_qpn;
+	}
+	if (mask & SUET_QP_INIT_ATTR_SEND_OPS_FLAGS)
+		init.send_ops_flags = attr->send_ops_flags;
+	if (mask & SUET_QP_INIT_ATTR_QP_ATTR) {
+		init.qp_attr = attr->qp_attr;
+		init.qp_attr_mask = attr->qp_attr_mask;
+	}
+	if (mask & SUET_QP_INIT_ATTR_QP_SEMANTICS)
+		init.qp_semantics = attr->qp_semantics;
+	if (mask & SUET_QP_INIT_ATTR_SRC_ID)
+		init.src_id = attr->src_id;
+	if (mask & SUET_QP_INIT_ATTR_JKEY)
+		init.job_key = attr->job_key;
+	return init;
+}
+
+static int check_features(const struct context *context, const struct suet_qp_init_attr_ex *init)
+{
+	bool ru = init->qp_type == SUET_QPT_RU;
+	uint32_t flags = ru ? SUET_QP_CREATE_SOURCE_QPN : 0;
+
+	if (ru && context->offer->beyond_ru)
+		flags |= SUET_QP_CREATE_KEEP_UNEXPECTED;
+	if (init->comp_mask & ~(ru ? ANY_TYPE_MASK | RU_ONLY_MASK : ANY_TYPE_MASK))
+		return fail(EOPNOTSUPP,
+			    "comp_mask 0x%x has a bit that this type of QP does not take",
+			    init->comp_mask);
+	if (init->create_flags & ~flags)
+		return fail(EOPNOTSUPP, "create_flags 0x%x are not on offer for this type of QP",
+			    init->create_flags & ~flags);
+	if (init->send_ops_flags & ~(operations_of(context, init->qp_type) & ~WITH_KEY32))
+		return fail(EOPNOTSUPP, "send_ops_flags names an operation that this QP lacks%s",
+			    context->offer->beyond_ru ? "" : " in strict mode");
+	return 0;
+}
+
+static int check_objects(const struct context *context, const struct suet_qp_init_attr_ex *init)
+{
+	const struct suet_context *own = &context->public;
+
+	if (!init->pd || !init->send_cq || !init->recv_cq)
+		return fail(EINVAL, "a QP needs a PD, a send CQ and a receive CQ");
+	if (init->pd->context != own || init->send_cq->context != own ||
+	    init->recv_cq->context != own || (init->srq && init->srq->context != own))
+		return fail(EINVAL, "the QP's PD, CQs and SRQ must be of its own context");
+	if (init->comp_mask & SUET_QP_INIT_ATTR_JKEY &&
+	    (!init->job_key || init->job_key->pd != init->pd))
+		return fail(EINVAL, "the job key must be of the QP's PD");
+	if ((init->comp_mask & SUET_QP_INIT_ATTR_QP_ATTR && !init->qp_attr) ||
+	    (init->comp_mask & SUET_QP_INIT_ATTR_QP_SEMANTICS && !init->qp_semantics))
+		return fail(EINVAL, "comp_mask selects qp_attr or qp_semantics, which is NULL");
+	if (init->qp_attr_mask & SUET_QP_STATE && init->qp_attr->qp_state != SUET_QPS_RTS)
+		return fail(EINVAL, "an RU QP starts in RTS, and in no other state");
+	return 0;
+}
+
+/* Checks the sizes that were asked for, and turns them into those that the QP gets. */
+static int settle_sizes(const struct offer *offer, struct suet_qp_init_attr_ex *init)
+{
+	struct suet_qp_cap *cap = &init->cap;
+
+	if (init->srq)
+		cap->max_recv_wr = cap->max_recv_sge = 0;
+	if (cap->max_send_wr > offer->max_wr || cap->max_recv_wr > offer->max_wr ||
+	    cap->max_send_sge > offer->max_sge || cap->max_recv_sge > offer->max_sge ||
+	    cap->max_inline_data > offer->max_inline_data)
+		return fail(EINVAL,
+			    "a QP's queues take up to %u requests, %u SGEs and %u inline bytes",
+			    offer->max_wr, offer->max_sge, offer->max_inline_data);
+	cap->max_send_sge = max_u32(cap->max_send_sge, 1);
+	cap->max_recv_sge = max_u32(cap->max_recv_sge, !init->srq);
+	cap->max_inline_data =
+		max_u32(cap->max_inline_data, min_u32(MIN_WQE_DATA, offer->max_inline_data));
+	return 0;
+}
+
+static void init_lists(struct qp *qp)
+{
+	struct list *lists[] = {
+		&qp->send.active,     &qp->send.stalled,      &qp->send.early,	   &qp->arrivals,
+		&qp->tagged_receives, &qp->untagged_receives, &qp->tagged_waiting, &qp->claimed,
+		&qp->failing,	      &qp->regions,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		list_init(lists[i]);
+}
+
+static void init_event(struct qp *qp, struct event *event, enum suet_event_type type)
+{
+	event_init(event, (struct suet_async_event){{.qp = &qp->public.qp_base}, type},
+		   &qp->unacknowledged);
+}
+
+static void free_qp(struct qp *qp)
+{
+	ring_destroy(&qp->send.ring);
+	ring_destroy(&qp->own_receive.ring);
+	free(qp);
+}
+
+static struct qp *allocate(struct context *context, const struct suet_qp_init_attr_ex *init)
+{
+	const struct suet_qp_cap *cap = &init->cap;
+	size_t data = max_u64(max_u64(MIN_WQE_DATA, cap->max_inline_data),
+			      cap->max_send_sge * sizeof(struct suet_sge));
+	struct qp *qp = calloc(1, sizeof(*qp));
+
+	if (!qp)
+		return NULL;
+	qp->public.qp_base = (struct suet_qp){
+		.context = &context->public,
+		.qp_context = init->qp_context,
+		.pd = init->pd,
+		.send_cq = init->send_cq,
+		.recv_cq = init->recv_cq,
+		.srq = init->srq,
+		.qp_type = init->qp_type,
+	};
+	qp->type = init->qp_type;
+	qp->cap = *cap;
+	qp->signal_all = init->sq_sig_all;
+	qp->keeps_unexpected = init->create_flags & SUET_QP_CREATE_KEEP_UNEXPECTED;
+	qp->job_key = init->job_key ? to_job_key(init->job_key) : NULL;
+	qp->operations = operations_of(context, qp->type);
+	qp->builders = context->offer->beyond_ru ? qp->operations : init->send_ops_flags;
+	qp->receive = init->srq ? &to_srq(init->srq)->queue : &qp->own_receive;
+	qp->send.window = max_u32(cap->max_send_wr, 1);
+	qp->send.timeout = qp->send.hold_timeout = from_milliseconds(context->settings.timeout_ms);
+	init_lists(qp);
+	init_event(qp, &qp->failure, SUET_EVENT_QP_FATAL);
+	init_event(qp, &qp->first_request, SUET_EVENT_COMM_EST);
+	init_event(qp, &qp->last_wqe, SUET_EVENT_QP_LAST_WQE_REACHED);
+	if (!ring_init(&qp->send.ring, cap->max_send_wr, sizeof(struct wqe) + data) ||
+	    receive_queue_init(&qp->own_receive, init->pd, cap->max_recv_wr, cap->max_recv_sge)) {
+		free_qp(qp);
+		return NULL;
+	}
+	return qp;
+}
+
+/* Counts @qp as a user of the objects that it was made with or, with -1, no longer. */
+static void count_use(struct qp *qp, int change)
+{
+	struct suet_qp *public = &qp->public.qp_base;
+
+	to_pd(public->pd)->users += change;
+	to_cq(public->send_cq)->users += change;
+	to_cq(public->recv_cq)->users += change;
+	if (public->srq)
+		to_srq(public->srq)->users += change;
+	if (qp->job_key)
+		qp->job_key->users += change;
+}
+
+static int start_ru(struct context *context, struct qp *qp, const struct suet_qp_init_attr_ex *init)
+{
+	struct suet_qp_attr attr = {0};
+
+	if (init->qp_attr)
+		attr = *init->qp_attr;
+	attr.qp_state = SUET_QPS_RTS;
+	if (init->comp_mask & SUET_QP_INIT_ATTR_SRC_ID)
+		qp->initiator = init->src_id;
+	return qp_modify(context, qp, &attr, init->qp_attr_mask | SUET_QP_STATE);
+}
+
+static int create(struct context *context, struct suet_qp_init_attr_ex *init, struct qp **made)
+{
+	bool chosen = init->create_flags & SUET_QP_CREATE_SOURCE_QPN;
+	struct qp *qp;
+	int error;
+
+	error = qp_check_type(context, init->qp_type) ?: check_features(context, init);
+	error = error ?: check_objects(context, init) ?: settle_sizes(context->offer, init);
+	error = error ?: roster_admit(context, &context->qps, context->offer->max_qp, "QPs");
+	error = error ?: job_import_prepared(context);
+	if (error)
+		return error;
+	qp = allocate(context, init);
+	if (!qp)
+		return fail_no_memory();
+	error = qp_apply_semantics(context, qp, init->qp_semantics)
+			?: qpn_assign(context, qp, chosen ? &init->source_qpn : NULL);
+	if (error)
+		goto free_qp;
+
+	qp->public.qp_base.handle = roster_add(&context->qps, &qp->member);
+	qp->initiator = qp->public.qp_base.qp_num;
+	qp_forget_attributes(context, qp);
+	if (qp->type == SUET_QPT_RU)
+		error = start_ru(context, qp, init);
+	if (error)
+		goto release_qpn;
+	count_use(qp, 1);
+	*made = qp;
+	return 0;
+
+release_qpn:
+	roster_remove(&context->qps, &qp->member);
+	qpn_release(context, qp, false);
+free_qp:
+	free_qp(qp);
+	return error;
+}
+
+struct suet_qp *suet_create_qp_ex(struct suet_context *public_context,
+				  struct suet_qp_init_attr_ex *attr)
+{
+	struct suet_qp_init_attr_ex init = selected(attr);
+	struct context *context = context_lock(public_context);
+	struct qp *qp = NULL;
+	int error = create(context, &init, &qp);
+
+	context_unlock(context);
+	if (error)
+		return null_with_errno(error);
+	attr->cap = init.cap;
+	return &qp->public.qp_base;
+}
+
+struct suet_qp *suet_create_qp(struct suet_pd *pd, struct suet_qp_init_attr *attr)
+{
+	struct suet_qp_init_attr_ex init = {
+		.qp_context = attr->qp_context,
+		.send_cq = attr->send_cq,
+		.recv_cq = attr->recv_cq,
+		.srq = attr->srq,
+		.cap = attr->cap,
+		.qp_type = attr->qp_type,
+		.sq_sig_all = attr->sq_sig_all,
+		.comp_mask = SUET_QP_INIT_ATTR_PD,
+		.pd = pd,
+	};
+	struct suet_qp *qp = suet_create_qp_ex(pd->context, &init);
+
+	attr->cap = init.cap;
+	return qp;
+}
+
+struct suet_qp_ex *suet_qp_to_qp_ex(struct suet_qp *qp)
+{
+	if (!to_qp(qp)->builders)
+		return fail_null(EOPNOTSUPP,
+				 "in strict mode, builders need the QP's send_ops_flags");
+	return &to_qp(qp)->public;
+}
+
+void qp_destroy(struct context *context, struct qp *qp)
+{
+	qp_reset(context, qp);
+	list_for_each (region, &qp->regions, struct region, attachment)
+		region_detach(context, region);
+	event_withdraw(&qp->failure);
+	event_withdraw(&qp->first_request);
+	event_withdraw(&qp->last_wqe);
+	event_await_acknowledged(context, &qp->unacknowledged);
+	if (qp->job_key)
+		qp_counters_add(&qp->job_key->job->retired, &qp->counters);
+	qpn_release(context, qp, true);
+	count_use(qp, -1);
+	roster_remove(&context->qps, &qp->member);
+	free_qp(qp);
+}
+
+int suet_destroy_qp(struct suet_qp *qp)
+{
+	struct context *context = context_lock(qp->context);
+
+	context_tick(context);
+	qp_destroy(context, to_qp(qp));
+	engine_send(context);
+	context_unlock(context);
+	return 0;
+}

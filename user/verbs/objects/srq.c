@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Shared receive queues. */
+#include "verbs/datapath/receive_queue.h"
+
+static int create(struct context *context, struct suet_pd *pd, struct suet_srq_init_attr *init,
+		  struct srq **made)
+{
+	const struct offer *offer = context->offer;
+	struct suet_srq_attr *attr = &init->attr;
+	int error = context_require_full(context, "SRQs")
+			    ?: roster_admit(context, &context->srqs, offer->max_srq, "SRQs");
+	struct srq *srq;
+
+	if (error)
+		return error;
+	if (!attr->max_wr || attr->max_wr > offer->max_wr || attr->max_sge > offer->max_sge)
+		return fail(EINVAL, "an SRQ takes 1 to %u receives of up to %u SGEs", offer->max_wr,
+			    offer->max_sge);
+	srq = calloc(1, sizeof(*srq));
+	if (!srq)
+		return fail_no_memory();
+	error = receive_queue_init(&srq->queue, pd, attr->max_wr, max_u32(attr->max_sge, 1));
+	if (error) {
+		free(srq);
+		return error;
+	}
+	srq->public = (struct suet_srq){
+		.context = pd->context,
+		.srq_context = init->srq_context,
+		.pd = pd,
+		.handle = roster_add(&context->srqs, &srq->member),
+	};
+	event_init(&srq->queue.limit_reached,
+		   (struct suet_async_event){{.srq = &srq->public}, SUET_EVENT_SRQ_LIMIT_REACHED},
+		   &srq->unacknowledged);
+	to_pd(pd)->users++;
+	attr->max_sge = srq->queue.max_sge;
+	*made = srq;
+	return 0;
+}
+
+struct suet_srq *suet_create_srq(struct suet_pd *pd, struct suet_srq_init_attr *attr)
+{
+	struct context *context = context_lock(pd->context);
+	struct srq *srq = NULL;
+	int error = create(context, pd, attr, &srq);
+
+	context_unlock(context);
+	return error ? null_with_errno(error) : &srq->public;
+}
+
+int suet_modify_srq(struct suet_srq *srq, struct suet_srq_attr *attr, int attr_mask)
+{
+	struct receive_queue *queue = &to_srq(srq)->queue;
+	struct context *context;
+
+	if (attr_mask & ~SUET_SRQ_LIMIT)
+		return fail(EOPNOTSUPP, "only the limit of an SRQ can be changed");
+	if (!attr_mask)
+		return 0;
+	if (attr->srq_limit > queue->max_wr)
+		return fail(EINVAL, "the limit exceeds the SRQ's %u receives", queue->max_wr);
+	context = context_lock(srq->context);
+	queue->limit = attr->srq_limit;
+	context_unlock(context);
+	return 0;
+}
+
+int suet_query_srq(struct suet_srq *srq, struct suet_srq_attr *attr)
+{
+	const struct receive_queue *queue = &to_srq(srq)->queue;
+	struct context *context = context_lock(srq->context);
+
+	*attr = (struct suet_srq_attr){queue->max_wr, queue->max_sge, queue->limit};
+	context_unlock(context);
+	return 0;
+}
+
+void srq_destroy(struct context *context, struct srq *srq)
+{
+	event_withdraw(&srq->queue.limit_reached);
+	event_await_acknowledged(context, &srq->unacknowledged);
+	to_pd(srq->public.pd)->users--;
+	roster_remove(&context->srqs, &srq->member);
+	ring_destroy(&srq->queue.ring);
+	free(srq);
+}
+
+int suet_destroy_srq(struct suet_srq *srq)
+{
+	struct context *context = context_lock(srq->context);
+	int error = 0;
+
+	if (to_srq(srq)->users)
+		error = fail(EBUSY, "a QP still uses the SRQ; destroy that first");
+	else
+		srq_destroy(context, to_srq(srq));
+	context_unlock(context);
+	return error;
+}
