@@ -178,14 +178,14 @@ static void another_user_is_told_nothing(void **state)
 
 static bool is_accepted(enum suet_report_kind kind, const char *name, size_t missing)
 {
-	struct draft draft = {0};
+	struct report_builder builder = {0};
 	bool accepted;
 
-	draft_add_entry(&draft, (struct suet_report_entry){.kind = kind}, "ru");
-	draft_add_counter(&draft, name, 1);
-	draft.length -= missing;
-	accepted = draft_vet(&draft, 0, 1);
-	take(draft_publish(&draft, 0));
+	report_add_entry(&builder, (struct suet_report_entry){.kind = kind}, "ru");
+	report_add_counter(&builder, name, 1);
+	builder.length -= missing;
+	accepted = report_validate(&builder, 0, 1);
+	take(report_publish(&builder, 0));
 	assert_int_equal(report->count, accepted);
 	return accepted;
 }

@@ -80,12 +80,12 @@ static void each_access_class_admits_exactly_its_own(void)
 
 static void an_absolute_qp_admits_any_job_and_a_job_key_lasts_one_request(void)
 {
-	uint32_t stranger = make_job_key(&near, job_id + 1)->jkey;
+	uint32_t other_job = make_job_key(&near, job_id + 1)->jkey;
 
 	join_sides((struct qp_options){.absolute = true});
 	for (int i = 0; i < 4; i++) {
 		post_receive(0, 0, 0);
-		perform(SEND, .jkey = i % 2 ? 0 : stranger);
+		perform(SEND, .jkey = i % 2 ? 0 : other_job);
 		assert_int_equal(expect_received().job_id, i % 2 ? job_id : job_id + 1);
 	}
 }
@@ -93,13 +93,13 @@ static void an_absolute_qp_admits_any_job_and_a_job_key_lasts_one_request(void)
 static void detaching_revokes_and_attaching_again_restores(void)
 {
 	struct suet_mr *region = make_classed_region(ATTACHED, far.qp);
-	struct suet_qp *brief = make_qp(&far, (struct qp_options){0});
+	struct suet_qp *temporary = make_qp(&far, (struct qp_options){0});
 
 	probe(region, NULL, 0, true);
 	assert_ok(suet_detach_mr(far.qp, region));
 	probe(region, NULL, 0, false);
-	assert_ok(suet_attach_mr(brief, region));
-	assert_ok(destroy(brief));
+	assert_ok(suet_attach_mr(temporary, region));
+	assert_ok(destroy(temporary));
 	probe(region, NULL, 0, false);
 	assert_ok(suet_attach_mr(far.qp, region));
 	probe(region, NULL, 0, true);

@@ -88,16 +88,16 @@ static void a_destroyed_or_foreign_job_key_sends_nothing(void)
 
 static void a_relative_qp_refuses_other_jobs_and_keeps_its_receive(void)
 {
-	uint32_t stranger = make_job_key(&near, job_id + 1)->jkey;
+	uint32_t other_job = make_job_key(&near, job_id + 1)->jkey;
 	/* Where the other job is live, the same number may be a QP of its own, which is missing. */
 	enum suet_wc_cause cause = medium->layout == PAIR || medium->layout == PATH
 					   ? SUET_CAUSE_WRONG_JOB
 					   : SUET_CAUSE_NO_SUCH_QP;
 
 	post_receive(5, 0, 8);
-	post(SEND, .length = 8, .jkey = stranger);
+	post(SEND, .length = 8, .jkey = other_job);
 	expect_failed(cause);
-	post(WRITE, .length = 8, .jkey = stranger);
+	post(WRITE, .length = 8, .jkey = other_job);
 	expect_failed(cause);
 	perform(SEND);
 	assert_int_equal(expect_received().wc.wr_id, 5);
@@ -218,10 +218,10 @@ static void an_error_flushes_an_rc_qp_in_order(void)
 
 static void entering_the_error_state_flushes_and_reset_recovers(void)
 {
-	uint64_t held = counter(&near, "sends_held");
+	uint64_t deferred = counter(&near, "sends_held");
 
 	post(SEND, .id = 1, .unsignalled = true);
-	eventually((run_engines(), counter(&near, "sends_held") > held));
+	eventually((run_engines(), counter(&near, "sends_held") > deferred));
 	assert_ok(move_qp(near.qp, SUET_QPS_ERR));
 	assert_int_equal(expect_failed(SUET_CAUSE_FLUSHED).wc.wr_id, 1);
 	assert_ok(move_qp(far.qp, SUET_QPS_ERR));
@@ -235,8 +235,8 @@ static void entering_the_error_state_flushes_and_reset_recovers(void)
 		assert_ok(move_qp(near.qp, SUET_QPS_RTS));
 		assert_ok(move_qp(far.qp, SUET_QPS_RTS));
 	}
-	aim_at(&near, &far, far.qp->qp_num);
-	aim_at(&far, &near, near.qp->qp_num);
+	connect_to(&near, &far, far.qp->qp_num);
+	connect_to(&far, &near, near.qp->qp_num);
 	expect_usable();
 }
 
@@ -244,13 +244,13 @@ static void an_rc_send_waits_for_its_peer_to_be_ready(void)
 {
 	near.qp = make_qp(&near, (struct qp_options){0});
 	far.qp = make_qp(&far, (struct qp_options){0});
-	aim_at(&near, &far, far.qp->qp_num);
+	connect_to(&near, &far, far.qp->qp_num);
 	advance_qp(&far, far.qp, SUET_QPS_INIT, &near, 0);
 	post_receive(0, 0, 8);
 	post(SEND, .length = 8);
 	settle();
 	expect_empty(far.recv_cq);
-	aim_at(&far, &near, near.qp->qp_num);
+	connect_to(&far, &near, near.qp->qp_num);
 	expect_done();
 	expect_received();
 	expect_bytes(&far, 0, near.buffer, 8);
@@ -262,7 +262,7 @@ static void an_rc_qp_admits_only_its_peer_and_its_rights(void)
 	struct suet_qp *connected = near.qp;
 
 	near.qp = make_qp(&near, (struct qp_options){0});
-	aim_at(&near, &far, far.qp->qp_num);
+	connect_to(&near, &far, far.qp->qp_num);
 	limit_qp(near.qp, 100, 100);
 	post(WRITE, .length = 8);
 	assert_int_equal(next_completion(near.send_cq).wc.status, SUET_WC_RETRY_EXC_ERR);

@@ -134,7 +134,7 @@ static void one_buffer_takes_messages_until_it_is_nearly_full(void)
 	}
 }
 
-static void untagged_messages_are_kept_for_a_qp_that_asks(void)
+static void untagged_messages_are_buffered_for_a_qp_that_asks(void)
 {
 	join_sides((struct qp_options){.create_flags = SUET_QP_CREATE_KEEP_UNEXPECTED});
 	perform(SEND, .length = 100);
@@ -149,6 +149,6 @@ const struct verbs_case matching_cases[] = {
 	CASE(a_directed_receive_takes_only_its_source, RU),
 	CASE(a_claimed_message_goes_to_its_claimant_alone, RU),
 	CASE(one_buffer_takes_messages_until_it_is_nearly_full, RU),
-	CASE(untagged_messages_are_kept_for_a_qp_that_asks, RU),
+	CASE(untagged_messages_are_buffered_for_a_qp_that_asks, RU),
 	{0},
 };

@@ -231,7 +231,7 @@ void advance_qp(struct side *side, struct suet_qp *qp, enum suet_qp_state state,
 		assert_ok(suet_modify_qp(qp, &attr, SUET_QP_STATE | masks[attr.qp_state]));
 }
 
-void aim_at(struct side *side, const struct side *peer, uint32_t peer_qp_num)
+void connect_to(struct side *side, const struct side *peer, uint32_t peer_qp_num)
 {
 	struct suet_ah_attr_ex address = address_of(side, peer, peer_qp_num);
 
@@ -248,8 +248,8 @@ void join_sides(struct qp_options options)
 {
 	near.qp = make_qp(&near, options);
 	far.qp = medium->layout == ONE_QP ? near.qp : make_qp(&far, options);
-	aim_at(&near, &far, far.qp->qp_num);
-	aim_at(&far, &near, near.qp->qp_num);
+	connect_to(&near, &far, far.qp->qp_num);
+	connect_to(&far, &near, near.qp->qp_num);
 }
 
 void join_with_retries(uint8_t timeout, uint8_t retry_cnt, uint8_t rnr_retry)
@@ -261,7 +261,7 @@ void join_with_retries(uint8_t timeout, uint8_t retry_cnt, uint8_t rnr_retry)
 
 	near.qp = make_qp(&near, (struct qp_options){0});
 	far.qp = make_qp(&far, (struct qp_options){0});
-	aim_at(&far, &near, near.qp->qp_num);
+	connect_to(&far, &near, near.qp->qp_num);
 	advance_qp(&near, near.qp, SUET_QPS_RTR, &far, far.qp->qp_num);
 	assert_ok(suet_modify_qp(near.qp, &attr, SUET_QP_STATE | RC_READY_MASK));
 }

@@ -115,7 +115,7 @@ static void sends_are_held_until_receives_are_posted(void)
 
 static void a_held_send_does_not_hold_back_other_work(void)
 {
-	struct side waiting = near, starved = far;
+	struct side waiting = near, not_ready = far;
 
 	post(SEND, .id = 1);
 	if (qp_type == SUET_QPT_RU)
@@ -123,7 +123,7 @@ static void a_held_send_does_not_hold_back_other_work(void)
 	join_sides((struct qp_options){0});
 	expect_usable();
 	near = waiting;
-	far = starved;
+	far = not_ready;
 	post_receive(0, 0, 0);
 	assert_int_equal(expect_done().wc.wr_id, 1);
 }

@@ -9,7 +9,7 @@ struct card {
 
 static struct card target_card;
 
-/* Tells the other process about @side, and aims its QP at the other's. */
+/* Tells the other process about @side, and connects its QP to the other's. */
 static struct card exchange(struct peer *peer, struct side *side)
 {
 	struct card card;
@@ -20,7 +20,7 @@ static struct card exchange(struct peer *peer, struct side *side)
 	card.region = *side->mr;
 	peer_tell(peer, &card, sizeof(card));
 	peer_hear(peer, &card, sizeof(card));
-	aim_at(side, &(struct side){.gid = card.gid}, card.qp_num);
+	connect_to(side, &(struct side){.gid = card.gid}, card.qp_num);
 	peer_meet(peer);
 	return card;
 }

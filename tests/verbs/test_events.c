@@ -59,7 +59,7 @@ static void the_first_request_to_a_qp_in_rtr_raises_an_event(void)
 {
 	near.qp = make_qp(&near, (struct qp_options){0});
 	far.qp = make_qp(&far, (struct qp_options){0});
-	aim_at(&near, &far, far.qp->qp_num);
+	connect_to(&near, &far, far.qp->qp_num);
 	advance_qp(&far, far.qp, SUET_QPS_RTR, &near, near.qp->qp_num);
 	expect_usable();
 	assert_ptr_equal(expect_event(&far, SUET_EVENT_COMM_EST).element.qp, far.qp);

@@ -15,18 +15,20 @@ static void strict_mode_offers_no_order_and_no_extensions(void)
 {
 	const uint64_t own_features = SUET_DEVICE_TAGGED | SUET_DEVICE_CHAIN | SUET_DEVICE_OFFLOAD;
 	struct suet_qp_init_attr_ex attr;
-	struct suet_qp_semantics offer;
+	struct suet_qp_semantics supported;
 
 	open_with("SUET_STRICT", "1");
 	assert_int_equal(device_attr(&near).device_cap_flags_ex & own_features, 0);
 	assert_int_equal(device_attr(&near).orig_attr.max_sge, 1);
-	assert_ok(suet_query_qp_semantics(near.context, SUET_QPT_RU, 1, 0, &offer, sizeof(offer)));
-	assert_int_equal(offer.msg_order | offer.max_rdma_raw_size | offer.max_rdma_waw_size, 0);
+	assert_ok(suet_query_qp_semantics(near.context, SUET_QPT_RU, 1, 0, &supported,
+					  sizeof(supported)));
+	assert_int_equal(
+		supported.msg_order | supported.max_rdma_raw_size | supported.max_rdma_waw_size, 0);
 
 	attr = qp_attr(&near, SUET_QPT_RU);
 	attr.comp_mask |= SUET_QP_INIT_ATTR_QP_SEMANTICS;
-	attr.qp_semantics = &offer;
-	offer.msg_order = SUET_ORDER_SAS;
+	attr.qp_semantics = &supported;
+	supported.msg_order = SUET_ORDER_SAS;
 	assert_refused(suet_create_qp_ex(near.context, &attr), EINVAL);
 	assert_error(try_post(REQUEST(TAGGED)), EOPNOTSUPP);
 	assert_error(try_post(REQUEST(ATOMIC)), EOPNOTSUPP);

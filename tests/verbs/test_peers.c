@@ -144,7 +144,7 @@ static void requests_end_as_soon_as_a_local_peer_is_seen_to_have_gone(void)
 	assert_int_equal(wc.vendor_err, SUET_CAUSE_PEER_UNREACHABLE);
 }
 
-static void linger(struct peer *parent, void *argument)
+static void stay_alive(struct peer *parent, void *argument)
 {
 	(void)argument;
 	peer_meet(parent);
@@ -157,7 +157,7 @@ static void fork_and_system_leave_a_transfer_alone(void)
 
 	start_target(&target, NULL);
 	start_stream();
-	peer_start(&child, linger, NULL);
+	peer_start(&child, stay_alive, NULL);
 	peer_meet(&child);
 	assert_int_equal(system("true"), 0);
 	finish_stream();

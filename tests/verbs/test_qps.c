@@ -213,27 +213,27 @@ static void limits_can_be_set_and_read_back(void)
 	assert_int_equal(limits.hold_timeout_ms, SUET_FOREVER);
 }
 
-static int query_semantics(enum suet_qp_type type, struct suet_qp_semantics *offer, size_t size)
+static int query_semantics(enum suet_qp_type type, struct suet_qp_semantics *supported, size_t size)
 {
-	return suet_query_qp_semantics(near.context, type, 1, near.gid_index, offer, size);
+	return suet_query_qp_semantics(near.context, type, 1, near.gid_index, supported, size);
 }
 
 static void semantics_are_offered_for_types_that_exist(void)
 {
-	struct suet_qp_semantics offer;
+	struct suet_qp_semantics supported;
 
-	assert_error(query_semantics(SUET_QPT_UC, &offer, sizeof(offer)), EOPNOTSUPP);
-	assert_error(query_semantics(SUET_QPT_DRIVER, &offer, sizeof(offer)), EINVAL);
-	assert_error(query_semantics(SUET_QPT_RU, NULL, sizeof(offer)), EINVAL);
-	assert_error(query_semantics(SUET_QPT_RU, &offer, sizeof(offer.comp_mask)), EINVAL);
-	assert_ok(query_semantics(qp_type, &offer, sizeof(offer)));
-	assert_int_equal(offer.max_pdu, payload_mtu());
-	assert_true(offer.max_rdma_raw_size ||
-		    !(offer.msg_order & (SUET_ORDER_RDMA_RAW | SUET_ORDER_RAW)));
-	assert_true(offer.max_rdma_war_size ||
-		    !(offer.msg_order & (SUET_ORDER_RDMA_WAR | SUET_ORDER_WAR)));
-	assert_true(offer.max_rdma_waw_size ||
-		    !(offer.msg_order & (SUET_ORDER_RDMA_WAW | SUET_ORDER_WAW)));
+	assert_error(query_semantics(SUET_QPT_UC, &supported, sizeof(supported)), EOPNOTSUPP);
+	assert_error(query_semantics(SUET_QPT_DRIVER, &supported, sizeof(supported)), EINVAL);
+	assert_error(query_semantics(SUET_QPT_RU, NULL, sizeof(supported)), EINVAL);
+	assert_error(query_semantics(SUET_QPT_RU, &supported, sizeof(supported.comp_mask)), EINVAL);
+	assert_ok(query_semantics(qp_type, &supported, sizeof(supported)));
+	assert_int_equal(supported.max_pdu, payload_mtu());
+	assert_true(supported.max_rdma_raw_size ||
+		    !(supported.msg_order & (SUET_ORDER_RDMA_RAW | SUET_ORDER_RAW)));
+	assert_true(supported.max_rdma_war_size ||
+		    !(supported.msg_order & (SUET_ORDER_RDMA_WAR | SUET_ORDER_WAR)));
+	assert_true(supported.max_rdma_waw_size ||
+		    !(supported.msg_order & (SUET_ORDER_RDMA_WAW | SUET_ORDER_WAW)));
 }
 
 static int try_semantics(struct suet_qp_semantics *wanted)
@@ -245,14 +245,14 @@ static int try_semantics(struct suet_qp_semantics *wanted)
 	return try_create(attr);
 }
 
-static void semantics_beyond_the_offer_are_refused_unless_masked_out(void)
+static void semantics_beyond_those_supported_are_refused_unless_masked_out(void)
 {
-	struct suet_qp_semantics offer, wanted[8];
+	struct suet_qp_semantics supported, wanted[8];
 
-	assert_ok(query_semantics(SUET_QPT_RU, &offer, sizeof(offer)));
-	assert_ok(try_semantics(&offer));
+	assert_ok(query_semantics(SUET_QPT_RU, &supported, sizeof(supported)));
+	assert_ok(try_semantics(&supported));
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
-		wanted[i] = offer;
+		wanted[i] = supported;
 	wanted[0].comp_mask |= 1 << 20;
 	wanted[1].msg_order |= 1 << 20;
 	wanted[2].max_pdu *= 2;
@@ -284,7 +284,7 @@ static const struct verbs_case cases[] = {
 	CASE(rc_and_ud_walk_through_every_state, RC | UD),
 	CASE(limits_can_be_set_and_read_back, RU),
 	CASE(semantics_are_offered_for_types_that_exist, RU | RC | UD),
-	CASE(semantics_beyond_the_offer_are_refused_unless_masked_out, RU),
+	CASE(semantics_beyond_those_supported_are_refused_unless_masked_out, RU),
 	{0},
 };
 

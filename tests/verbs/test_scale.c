@@ -22,8 +22,8 @@ static void thousands_of_qps_each_carry_a_message(void)
 	for (size_t i = 0; i < MANY_QPS; i++) {
 		make_small_qp(&near);
 		make_small_qp(&far);
-		aim_at(&near, &far, far.qp->qp_num);
-		aim_at(&far, &near, near.qp->qp_num);
+		connect_to(&near, &far, far.qp->qp_num);
+		connect_to(&far, &near, near.qp->qp_num);
 		post_receive(i, i, 1);
 		perform(SEND, .at = i, .length = 1);
 		assert_int_equal(expect_received().wc.qp_num, far.qp->qp_num);
@@ -58,19 +58,19 @@ static void tens_of_thousands_of_regions_are_each_reachable(void)
 static void unexpected_messages_beyond_the_budget_wait_at_their_sender(void)
 {
 	enum {
-		KEPT = 16,
+		BUFFERED = 16,
 		COUNT = 200
 	};
 	struct suet_recv_wr_ex receive = {.num_sge = 1, .match.flags = SUET_RECV_TAGGED};
 
 	open_side(&near, &medium->near);
-	open_side(&far, &(struct suet_open_attr){.unexpected_bytes = KEPT * KIB});
+	open_side(&far, &(struct suet_open_attr){.unexpected_bytes = BUFFERED * KIB});
 	join_sides((struct qp_options){0});
 	for (size_t i = 0; i < COUNT; i++)
 		post(TAGGED, .tag = i, .at = i * KIB, .length = KIB);
-	for (size_t i = 0; i < KEPT; i++)
+	for (size_t i = 0; i < BUFFERED; i++)
 		expect_done();
-	eventually((run_engines(), counter(&near, "sends_held") == COUNT - KEPT));
+	eventually((run_engines(), counter(&near, "sends_held") == COUNT - BUFFERED));
 	expect_empty(near.send_cq);
 	for (size_t i = COUNT; i--;) {
 		struct suet_sge sge = sge_of(&far, i * KIB, KIB);

@@ -271,7 +271,7 @@ static void remote_addresses_count_from_the_iova_on_rc(void)
 	expect_bytes(&far, 210, near.buffer, 90);
 }
 
-static void aim_listed(struct suet_send_wr *request, size_t remote_at)
+static void address_listed(struct suet_send_wr *request, size_t remote_at)
 {
 	if (qp_type == SUET_QPT_RC) {
 		request->wr.rdma.remote_addr = remote_address(far.mr, remote_at);
@@ -300,7 +300,7 @@ static void a_posted_list_does_every_operation(void)
 						.opcode = opcodes[i],
 						.send_flags = SUET_SEND_SIGNALED | SUET_SEND_SGE64,
 						.imm_data = htobe32(42)};
-		aim_listed(&list[i], 100 * i);
+		address_listed(&list[i], 100 * i);
 	}
 	list[4].next = NULL;
 	list[4].sg_list = &sink;

@@ -79,7 +79,7 @@ enum {
 	RC = 1 << SUET_QPT_RC,
 	UD = 1 << SUET_QPT_UD,
 	TWO_QPS = 1 << 16, /* leaves the case out where one QP plays both sides */
-	FRESH = 1 << 17,   /* the case spoils the contexts or the network */
+	FRESH = 1 << 17,   /* the case breaks the contexts or the network */
 	BARE = 1 << 18,	   /* the case opens contexts itself; it implies FRESH */
 };
 
@@ -161,7 +161,7 @@ void advance_qp(struct side *side, struct suet_qp *qp, enum suet_qp_state state,
 /* Replaces the RC QPs with a pair whose near end has these attributes. */
 void join_with_retries(uint8_t timeout, uint8_t retry_cnt, uint8_t rnr_retry);
 /* Readies the QP of @side for traffic with another. */
-void aim_at(struct side *side, const struct side *peer, uint32_t peer_qp_num);
+void connect_to(struct side *side, const struct side *peer, uint32_t peer_qp_num);
 /* Gives both sides a new QP, and joins them. */
 void join_sides(struct qp_options options);
 int move_qp(struct suet_qp *qp, enum suet_qp_state state);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Copies short payloads. */
 #ifndef BASE_COPY_H
 #define BASE_COPY_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Grows and frees pools. */
 #include "base/pool.h"
 
 #include <stdlib.h>

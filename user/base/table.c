@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Grows hash tables, and inserts and removes their nodes. */
 #include "base/table.h"
 
 #include <errno.h>
@@ -6,7 +7,7 @@
 
 #define INITIAL_BITS 6
 
-static struct table_node **alloc_buckets(uint8_t bits)
+static struct table_node **table_alloc_buckets(uint8_t bits)
 {
 	return calloc((size_t)1 << bits, sizeof(struct table_node *));
 }
@@ -15,7 +16,7 @@ int table_init(struct table *table, uint64_t seed)
 {
 	/* Near the golden ratio, which spreads consecutive keys best. */
 	*table = (struct table){
-		.buckets = alloc_buckets(INITIAL_BITS),
+		.buckets = table_alloc_buckets(INITIAL_BITS),
 		.multiplier = (0x9e3779b97f4a7c15ULL ^ mix_u64(seed) >> 32) | 1,
 		.bits = INITIAL_BITS,
 	};
@@ -28,7 +29,7 @@ void table_destroy(struct table *table)
 	table->buckets = NULL;
 }
 
-static void link_node(struct table *table, struct table_node *node)
+static void table_link(struct table *table, struct table_node *node)
 {
 	struct table_node **bucket = table_bucket(table, node->key);
 
@@ -36,10 +37,10 @@ static void link_node(struct table *table, struct table_node *node)
 	*bucket = node;
 }
 
-static OUT_OF_LINE void grow(struct table *table)
+static OUT_OF_LINE void table_grow(struct table *table)
 {
 	struct table_node **old = table->buckets;
-	struct table_node **buckets = alloc_buckets(table->bits + 1);
+	struct table_node **buckets = table_alloc_buckets(table->bits + 1);
 	size_t old_size = (size_t)1 << table->bits;
 
 	if (!buckets)
@@ -49,7 +50,7 @@ static OUT_OF_LINE void grow(struct table *table)
 	for (size_t i = 0; i < old_size; i++) {
 		for (struct table_node *node = old[i], *next; node; node = next) {
 			next = node->next;
-			link_node(table, node);
+			table_link(table, node);
 		}
 	}
 	free(old);
@@ -58,9 +59,9 @@ static OUT_OF_LINE void grow(struct table *table)
 void table_insert(struct table *table, struct table_node *node, uint64_t key)
 {
 	if (unlikely(++table->count >> table->bits))
-		grow(table);
+		table_grow(table);
 	node->key = key;
-	link_node(table, node);
+	table_link(table, node);
 }
 
 void table_remove(struct table *table, struct table_node *node)

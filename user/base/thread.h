@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Starts the library's threads. */
 #ifndef BASE_THREAD_H
 #define BASE_THREAD_H
 

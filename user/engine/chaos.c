@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Wraps a path so that it drops and delays packets, by a seeded choice. */
 #include "engine/chaos.h"
 
 #include <stdlib.h>
@@ -21,7 +22,7 @@ struct chaos_path {
 	struct list member;
 };
 
-struct delayed {
+struct delayed_packet {
 	struct list link; /* by due time */
 	struct chaos_path *path;
 	instant_t due;
@@ -44,23 +45,23 @@ static struct chaos_path *to_chaos_path(struct path *path)
 }
 
 /* The link may change its path at any time. */
-static void mirror(struct chaos_path *self)
+static void chaos_mirror(struct chaos_path *self)
 {
 	self->path.payload_mtu = min_u32(self->inner->payload_mtu, MAX_PAYLOAD_MTU);
 	self->path.frame_size = min_u32(path_room(self->inner), DATAGRAM_MAX_SIZE);
 	self->path.error = self->inner->error;
 }
 
-static void forget(struct chaos *chaos, struct delayed *packet)
+static void chaos_free_packet(struct chaos *chaos, struct delayed_packet *packet)
 {
 	list_remove(&packet->link);
 	pool_put(&chaos->packets, packet);
 }
 
-static bool delay(struct chaos_path *self, struct marks marks, size_t length)
+static bool chaos_delay(struct chaos_path *self, struct marks marks, size_t length)
 {
 	struct chaos *chaos = self->chaos;
-	struct delayed *packet = pool_get(&chaos->packets);
+	struct delayed_packet *packet = pool_get(&chaos->packets);
 	struct list *place = &chaos->delayed;
 
 	if (!packet)
@@ -71,7 +72,7 @@ static bool delay(struct chaos_path *self, struct marks marks, size_t length)
 	packet->length = length;
 	memcpy(packet->bytes, chaos->room, length);
 	while (place->prev != &chaos->delayed &&
-	       container_of(place->prev, struct delayed, link)->due > packet->due)
+	       container_of(place->prev, struct delayed_packet, link)->due > packet->due)
 		place = place->prev;
 	list_append(place, &packet->link);
 	return true;
@@ -82,7 +83,7 @@ static void *chaos_reserve(struct path *path, size_t length)
 	struct chaos_path *self = to_chaos_path(path);
 
 	self->chaos->room = self->inner->ops->reserve(self->inner, length);
-	mirror(self);
+	chaos_mirror(self);
 	return self->chaos->room;
 }
 
@@ -93,7 +94,7 @@ static void chaos_submit(struct path *path, struct marks marks, size_t length)
 
 	if (fate < DROP_PERCENT)
 		return;
-	if (fate < DROP_PERCENT + DELAY_PERCENT && delay(self, marks, length))
+	if (fate < DROP_PERCENT + DELAY_PERCENT && chaos_delay(self, marks, length))
 		return;
 	self->inner->ops->submit(self->inner, marks, length);
 }
@@ -102,9 +103,9 @@ static void chaos_close(struct path *path)
 {
 	struct chaos_path *self = to_chaos_path(path);
 
-	list_for_each (packet, &self->chaos->delayed, struct delayed, link)
+	list_for_each (packet, &self->chaos->delayed, struct delayed_packet, link)
 		if (packet->path == self)
-			forget(self->chaos, packet);
+			chaos_free_packet(self->chaos, packet);
 	list_remove(&self->member);
 	self->inner->ops->close(self->inner);
 	free(self);
@@ -125,7 +126,7 @@ struct path *chaos_wrap(struct chaos *chaos, struct path *inner)
 		return NULL;
 	}
 	*self = (struct chaos_path){.path.ops = &chaos_ops, .inner = inner, .chaos = chaos};
-	mirror(self);
+	chaos_mirror(self);
 	list_append(&chaos->paths, &self->member);
 	return &self->path;
 }
@@ -134,8 +135,8 @@ OUT_OF_LINE instant_t chaos_release(struct chaos *chaos, instant_t now)
 {
 	chaos->now = now;
 	list_for_each (path, &chaos->paths, struct chaos_path, member)
-		mirror(path);
-	list_for_each (packet, &chaos->delayed, struct delayed, link) {
+		chaos_mirror(path);
+	list_for_each (packet, &chaos->delayed, struct delayed_packet, link) {
 		struct path *inner = packet->path->inner;
 		void *room;
 
@@ -146,7 +147,7 @@ OUT_OF_LINE instant_t chaos_release(struct chaos *chaos, instant_t now)
 			memcpy(room, packet->bytes, packet->length);
 			inner->ops->submit(inner, packet->marks, packet->length);
 		}
-		forget(chaos, packet);
+		chaos_free_packet(chaos, packet);
 	}
 	return NEVER;
 }
@@ -160,7 +161,7 @@ struct chaos *chaos_create(uint64_t seed)
 	chaos->random = seed;
 	list_init(&chaos->paths);
 	list_init(&chaos->delayed);
-	pool_init(&chaos->packets, sizeof(struct delayed), MAX_DELAYED);
+	pool_init(&chaos->packets, sizeof(struct delayed_packet), MAX_DELAYED);
 	return chaos;
 }
 

@@ -15,7 +15,7 @@
 #include "verbs/objects/event.h"
 
 #define MAX_ADDRESSES 32
-#define KEPT_SIZES 8
+#define UNEXPECTED_SIZES 8
 #define TICK_CYCLES 4096
 
 struct chaos;
@@ -47,7 +47,7 @@ struct handover {
 };
 
 /* One kind of object. */
-struct roster {
+struct object_list {
 	struct list members;
 	uint32_t count;
 	uint32_t last_handle;
@@ -77,28 +77,29 @@ struct context {
 	struct handover handover;
 
 	struct table qps_by_name, regions_by_lkey, regions_by_rkey, job_keys;
-	struct pool works, fragments, spills, arrivals, receives, kept[KEPT_SIZES];
-	uint64_t kept_bytes;
-	uint32_t waiting; /* messages without a receive */
+	struct pool works, fragments, long_inlines, rx_entries, receives,
+		unexpected[UNEXPECTED_SIZES];
+	uint64_t unexpected_bytes;
+	uint32_t unexpected_count; /* messages without a receive */
 	uint32_t default_job;
 	uint32_t qkey_violations;
 
-	const struct offer *offer;
+	const struct device_caps *caps;
 	struct suet_open_attr settings;
 
 	struct port port;
 	uint64_t random;
 	uint32_t last_key;
 	uint64_t last_claim;
-	struct roster pds, regions, qps, srqs, cqs, channels, ahs, jobs, keys;
-	struct list processes;
-	uint32_t next_process;
+	struct object_list pds, regions, qps, srqs, cqs, channels, ahs, jobs, keys;
+	struct list pid_claims;
+	uint32_t next_pid;
 
 	struct event_queue events;
 	struct event port_events[LINK_GONE + 1]; /* by the state that each announces */
 	atomic_uint acknowledgements;		 /* of events: a futex */
 
-	int logged_trouble;
+	int logged_local_error;
 	int report_fd;
 	struct list member; /* of the process's open contexts */
 	bool closing;
@@ -150,12 +151,12 @@ static inline duration_t from_milliseconds(uint32_t milliseconds)
 
 /* Functions of this layer return 0 or, like the API, a positive errno that has been recorded. */
 
-/* Checks that @roster, of @kind, may gain a member. */
-int roster_admit(struct context *context, const struct roster *roster, uint32_t limit,
-		 const char *kind);
+/* Checks that @list, of @kind, may gain a member. */
+int object_list_admit(struct context *context, const struct object_list *list, uint32_t limit,
+		      const char *kind);
 /* Returns a handle for the member. */
-uint32_t roster_add(struct roster *roster, struct list *member);
-void roster_remove(struct roster *roster, struct list *member);
+uint32_t object_list_add(struct object_list *list, struct list *member);
+void object_list_remove(struct object_list *list, struct list *member);
 
 /* Those of the context and its channels, but not its links'. */
 void context_close_descriptors(struct context *context);

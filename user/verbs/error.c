@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* The last error, the log, and structures whose size the caller gives. */
 #include "verbs/error.h"
 
 #include <pthread.h>

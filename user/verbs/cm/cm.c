@@ -10,23 +10,23 @@
 #include "verbs/cm/handshake.h"
 #include "verbs/error.h"
 
-static struct manager *lock(struct suet_cm *cm)
+static struct cm_manager *cm_lock(struct suet_cm *cm)
 {
-	struct manager *manager = container_of(cm, struct manager, public);
+	struct cm_manager *manager = container_of(cm, struct cm_manager, public);
 
 	pthread_mutex_lock(&manager->lock);
 	return manager;
 }
 
 /* Brings the descriptor up to date, and returns @result the way public calls do. */
-static int unlock(struct manager *manager, int result)
+static int cm_unlock(struct cm_manager *manager, int result)
 {
 	const struct cm_connection *first =
 		list_first(&manager->timed, struct cm_connection, timed);
 	instant_t due = first ? first->deadline : 0;
 	struct itimerspec timer = {0};
 
-	if (!list_empty(&manager->eventful))
+	if (!list_empty(&manager->with_events))
 		due = 1;
 	timer.it_value = (struct timespec){due / SECOND, due % SECOND};
 	timerfd_settime(manager->timer, TFD_TIMER_ABSTIME, &timer, NULL);
@@ -41,22 +41,22 @@ static struct cm_connection *to_connection(struct suet_cm_id *id)
 	return container_of(id, struct cm_connection, public);
 }
 
-static void give_out(struct manager *manager, struct cm_connection *connection)
+static void cm_give_id(struct cm_manager *manager, struct cm_connection *connection)
 {
 	manager->given_out += !connection->given_out;
 	connection->given_out = true;
 }
 
-static int check_port(uint32_t port)
+static int cm_check_port(uint32_t port)
 {
 	return port & ~CM_PORT_MASK ? fail(EINVAL, "port %u does not fit in 24 bits", port) : 0;
 }
 
-static int settle_attr(struct manager *manager, const struct suet_cm_attr *given, size_t size)
+static int cm_set_attr(struct cm_manager *manager, const struct suet_cm_attr *given, size_t size)
 {
 	struct suet_cm_attr *attr = &manager->attr;
 	struct suet_context_attr context;
-	int error = copy_in(attr, sizeof(*attr), given, size) ?: check_port(attr->port);
+	int error = copy_in(attr, sizeof(*attr), given, size) ?: cm_check_port(attr->port);
 
 	error = error ?: suet_query_context(manager->public.context, &context, sizeof(context));
 	if (error)
@@ -68,7 +68,7 @@ static int settle_attr(struct manager *manager, const struct suet_cm_attr *given
 	return 0;
 }
 
-static int open_descriptors(struct manager *manager)
+static int cm_open_descriptors(struct cm_manager *manager)
 {
 	struct epoll_event readable = {.events = EPOLLIN};
 
@@ -78,16 +78,16 @@ static int open_descriptors(struct manager *manager)
 	manager->public.fd = epoll_create1(EPOLL_CLOEXEC);
 	if (manager->public.fd < 0 ||
 	    epoll_ctl(manager->public.fd, EPOLL_CTL_ADD, manager->timer, &readable) ||
-	    epoll_ctl(manager->public.fd, EPOLL_CTL_ADD, manager->post.channel->fd, &readable))
+	    epoll_ctl(manager->public.fd, EPOLL_CTL_ADD, manager->endpoint.channel->fd, &readable))
 		return fail_system("an epoll descriptor");
 	return 0;
 }
 
-static void free_manager(struct manager *manager)
+static void cm_free(struct cm_manager *manager)
 {
 	close_fd(&manager->public.fd);
 	close_fd(&manager->timer);
-	cm_post_close(&manager->post);
+	cm_endpoint_close(&manager->endpoint);
 	table_destroy(&manager->by_token);
 	pthread_mutex_destroy(&manager->lock);
 	free(manager);
@@ -96,7 +96,7 @@ static void free_manager(struct manager *manager)
 struct suet_cm *suet_cm_open(struct suet_context *context, const struct suet_cm_attr *attr,
 			     size_t attr_size)
 {
-	struct manager *manager = calloc(1, sizeof(*manager));
+	struct cm_manager *manager = calloc(1, sizeof(*manager));
 	int error;
 
 	if (!manager)
@@ -104,41 +104,41 @@ struct suet_cm *suet_cm_open(struct suet_context *context, const struct suet_cm_
 	manager->public = (struct suet_cm){.context = context, .fd = -1};
 	manager->timer = -1;
 	pthread_mutex_init(&manager->lock, NULL);
-	list_init(&manager->eventful);
+	list_init(&manager->with_events);
 	list_init(&manager->timed);
 
 	error = table_init(&manager->by_token, clock_now()) ? fail_no_memory() : 0;
-	error = error ?: settle_attr(manager, attr, attr_size);
+	error = error ?: cm_set_attr(manager, attr, attr_size);
 	error = error
-			?: cm_post_open(&manager->post, context, manager->attr.port,
-					manager->attr.timeout_ms);
-	error = error ?: open_descriptors(manager);
+			?: cm_endpoint_open(&manager->endpoint, context, manager->attr.port,
+					    manager->attr.timeout_ms);
+	error = error ?: cm_open_descriptors(manager);
 	if (error) {
-		free_manager(manager);
+		cm_free(manager);
 		return null_with_errno(error);
 	}
-	manager->public.port = manager->post.qp->qp_num & CM_PORT_MASK;
+	manager->public.port = manager->endpoint.qp->qp_num & CM_PORT_MASK;
 	return &manager->public;
 }
 
 int suet_cm_close(struct suet_cm *cm)
 {
-	struct manager *manager = lock(cm);
+	struct cm_manager *manager = cm_lock(cm);
 
 	if (manager->given_out)
-		return unlock(manager,
-			      fail(EBUSY, "the manager still has %u ids; destroy them first",
-				   manager->given_out));
+		return cm_unlock(manager,
+				 fail(EBUSY, "the manager still has %u ids; destroy them first",
+				      manager->given_out));
 	/* Refuse what has come but was never read, lest its clients wait out their time. */
-	cm_advance(manager);
-	list_for_each (connection, &manager->eventful, struct cm_connection, eventful)
-		cm_drop(connection);
-	unlock(manager, 0);
-	free_manager(manager);
+	cm_progress(manager);
+	list_for_each (connection, &manager->with_events, struct cm_connection, with_events)
+		cm_destroy_connection(connection);
+	cm_unlock(manager, 0);
+	cm_free(manager);
 	return 0;
 }
 
-static int check_private_data(const void *private_data, size_t length)
+static int cm_check_private_data(const void *private_data, size_t length)
 {
 	if (length > SUET_CM_MAX_PRIVATE_DATA || (length && !private_data))
 		return fail(EINVAL, "private data must be given, and be at most %d bytes",
@@ -146,7 +146,7 @@ static int check_private_data(const void *private_data, size_t length)
 	return 0;
 }
 
-static int check_qp(const struct suet_cm *cm, const struct suet_qp *qp)
+static int cm_check_qp(const struct suet_cm *cm, const struct suet_qp *qp)
 {
 	if (!qp || qp->context != cm->context || qp->qp_type != SUET_QPT_RC ||
 	    qp->state > SUET_QPS_INIT)
@@ -155,9 +155,9 @@ static int check_qp(const struct suet_cm *cm, const struct suet_qp *qp)
 	return 0;
 }
 
-static int check_unanswered(const struct cm_connection *connection)
+static int cm_check_unanswered(const struct cm_connection *connection)
 {
-	if (connection->state == CM_CALLED)
+	if (connection->state == CM_REQUEST_RECEIVED)
 		return 0;
 	if (connection->public.qp)
 		return fail(EINVAL, "the id is not a request that awaits an answer");
@@ -170,16 +170,16 @@ struct suet_cm_id *suet_cm_connect(struct suet_cm *cm, struct suet_qp *qp,
 {
 	struct cm_address address = {.gid = *peer, .port = port};
 	struct cm_connection *connection = NULL;
-	struct manager *manager = lock(cm);
-	int error = check_qp(cm, qp) ?: check_port(port) ?: check_private_data(private_data, length);
+	struct cm_manager *manager = cm_lock(cm);
+	int error = cm_check_qp(cm, qp) ?: cm_check_port(port) ?: cm_check_private_data(private_data, length);
 
 	error = error
 			?: suet_select_gid(cm->context, manager->attr.gid_type, peer,
 					   &address.sgid_index);
-	error = error ?: cm_call(manager, qp, &address, private_data, length, &connection);
+	error = error ?: cm_connect(manager, qp, &address, private_data, length, &connection);
 	if (connection)
-		give_out(manager, connection);
-	unlock(manager, error);
+		cm_give_id(manager, connection);
+	cm_unlock(manager, error);
 	return connection ? &connection->public : NULL;
 }
 
@@ -187,61 +187,61 @@ int suet_cm_accept(struct suet_cm_id *id, struct suet_qp *qp, const void *privat
 		   size_t length)
 {
 	struct cm_connection *connection = to_connection(id);
-	struct manager *manager = lock(id->cm);
-	int error = check_unanswered(connection) ?: check_qp(id->cm, qp);
+	struct cm_manager *manager = cm_lock(id->cm);
+	int error = cm_check_unanswered(connection) ?: cm_check_qp(id->cm, qp);
 
-	error = error ?: check_private_data(private_data, length);
-	return unlock(manager, error ?: cm_answer(connection, qp, private_data, length));
+	error = error ?: cm_check_private_data(private_data, length);
+	return cm_unlock(manager, error ?: cm_accept(connection, qp, private_data, length));
 }
 
 int suet_cm_reject(struct suet_cm_id *id, const void *private_data, size_t length)
 {
 	struct cm_connection *connection = to_connection(id);
-	struct manager *manager = lock(id->cm);
-	int error = check_unanswered(connection) ?: check_private_data(private_data, length);
+	struct cm_manager *manager = cm_lock(id->cm);
+	int error = cm_check_unanswered(connection) ?: cm_check_private_data(private_data, length);
 
-	return unlock(manager, error ?: cm_refuse(connection, private_data, length));
+	return cm_unlock(manager, error ?: cm_reject(connection, private_data, length));
 }
 
 int suet_cm_disconnect(struct suet_cm_id *id)
 {
 	struct cm_connection *connection = to_connection(id);
-	struct manager *manager = lock(id->cm);
+	struct cm_manager *manager = cm_lock(id->cm);
 
 	if (connection->state < CM_CONNECTED)
-		return unlock(manager,
-			      fail(ENOTCONN, "not established yet; destroy the id to give up"));
+		return cm_unlock(manager,
+				 fail(ENOTCONN, "not established yet; destroy the id to give up"));
 	if (connection->state == CM_CONNECTED)
-		cm_leave(connection);
-	return unlock(manager, 0);
+		cm_disconnect(connection);
+	return cm_unlock(manager, 0);
 }
 
 int suet_cm_destroy_id(struct suet_cm_id *id)
 {
-	struct manager *manager = lock(id->cm);
+	struct cm_manager *manager = cm_lock(id->cm);
 
-	cm_drop(to_connection(id));
-	return unlock(manager, 0);
+	cm_destroy_connection(to_connection(id));
+	return cm_unlock(manager, 0);
 }
 
-static bool take_event(struct manager *manager, struct suet_cm_event *event)
+static bool cm_take_event(struct cm_manager *manager, struct suet_cm_event *event)
 {
 	struct cm_connection *connection =
-		list_first(&manager->eventful, struct cm_connection, eventful);
+		list_first(&manager->with_events, struct cm_connection, with_events);
 
 	if (!connection)
 		return false;
 	*event = (struct suet_cm_event){.id = &connection->public,
 					.type = __builtin_ctz(connection->events)};
-	if (event->type == connection->heard_in) {
-		event->private_data_len = connection->heard.length;
-		memcpy(event->private_data, connection->heard.private_data,
+	if (event->type == connection->received_in) {
+		event->private_data_len = connection->received.length;
+		memcpy(event->private_data, connection->received.private_data,
 		       event->private_data_len);
 	}
 	connection->events &= connection->events - 1;
 	if (!connection->events)
-		list_remove(&connection->eventful);
-	give_out(manager, connection);
+		list_remove(&connection->with_events);
+	cm_give_id(manager, connection);
 	return true;
 }
 
@@ -254,13 +254,13 @@ int suet_cm_get_event(struct suet_cm *cm, struct suet_cm_event *event, size_t ev
 	struct suet_cm_event found;
 
 	for (;;) {
-		struct manager *manager = lock(cm);
+		struct cm_manager *manager = cm_lock(cm);
 		duration_t left;
 		bool taken;
 
-		cm_advance(manager);
-		taken = take_event(manager, &found);
-		unlock(manager, 0);
+		cm_progress(manager);
+		taken = cm_take_event(manager, &found);
+		cm_unlock(manager, 0);
 		if (taken)
 			break;
 		left = deadline - min_u64(deadline, clock_now());

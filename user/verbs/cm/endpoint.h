@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* How connection managers write to each other: an absolute RU QP, used through the public API. */
+/* A connection manager's endpoint: an absolute RU QP, used through the public API. */
 #ifndef VERBS_CM_ENDPOINT_H
 #define VERBS_CM_ENDPOINT_H
 
@@ -35,27 +35,28 @@ struct cm_address {
 	uint8_t sgid_index;
 };
 
-struct cm_post {
-	struct suet_comp_channel *channel; /* readable after any arrival or outcome */
+struct cm_endpoint {
+	struct suet_comp_channel *channel; /* readable after any completion */
 	struct suet_pd *pd;
-	struct suet_cq *outcomes, *arrivals;
+	struct suet_cq *send_cq, *recv_cq;
 	struct suet_qp *qp;
 	struct suet_mr *mr;
-	struct cm_message inbox[CM_RECEIVES];
+	struct cm_message buffers[CM_RECEIVES];
 };
 
-/* Those that can fail return 0 or an errno. @post starts zeroed, and needs closing either way. */
-int cm_post_open(struct cm_post *post, struct suet_context *context, uint32_t port,
-		 uint32_t timeout_ms);
-void cm_post_close(struct cm_post *post);
+/* Failures return an errno. @endpoint starts zeroed, and needs closing either way. */
+int cm_endpoint_open(struct cm_endpoint *endpoint, struct suet_context *context, uint32_t port,
+		     uint32_t timeout_ms);
+void cm_endpoint_close(struct cm_endpoint *endpoint);
 
-/* Adds the magic number and the port to @message. Its outcome will carry @ticket. */
-int cm_post_send(struct cm_post *post, const struct cm_address *to, struct cm_message *message,
-		 uint64_t ticket);
-/* Empties the channel and arms it. Then take all arrivals and outcomes. */
-void cm_post_rearm(struct cm_post *post);
+/* Adds the magic number and the port to @message. Its completion will carry @wr_id. */
+int cm_endpoint_send(struct cm_endpoint *endpoint, const struct cm_address *to,
+		     struct cm_message *message, uint64_t wr_id);
+/* Empties the channel and arms it. Then poll both CQs. */
+void cm_endpoint_rearm(struct cm_endpoint *endpoint);
 /* Takes the next well-formed message, if there is one. */
-bool cm_post_receive(struct cm_post *post, struct cm_message *message, struct cm_address *from);
+bool cm_endpoint_receive(struct cm_endpoint *endpoint, struct cm_message *message,
+			 struct cm_address *from);
 
 static inline struct suet_ah_attr cm_ah_attr(const struct cm_address *address)
 {

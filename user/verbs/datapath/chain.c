@@ -59,7 +59,7 @@ void chain_fragment(struct work *work)
 }
 
 /* An empty @piece makes the write that carries the immediate. */
-static void post_fragment(struct context *context, struct work *work, struct piece piece)
+static void chain_post_fragment(struct context *context, struct work *work, struct piece piece)
 {
 	struct transfer *fragment = pool_get(&context->fragments);
 	struct message *message;
@@ -97,11 +97,11 @@ OUT_OF_LINE bool chain_post_fragments(struct context *context, struct work *work
 		struct piece piece = chain_piece(&work->chain, work->next_piece++);
 
 		if (piece.length)
-			post_fragment(context, work, piece);
+			chain_post_fragment(context, work, piece);
 	}
 	if (!*failed && !work->fragment_count && whole->has_immediate) {
 		whole->has_immediate = false;
-		post_fragment(context, work, (struct piece){0});
+		chain_post_fragment(context, work, (struct piece){0});
 	}
 	return work->fragment_count;
 }

@@ -10,46 +10,46 @@ int receive_queue_init(struct receive_queue *queue, struct suet_pd *pd, uint32_t
 		       uint32_t max_sge)
 {
 	*queue = (struct receive_queue){.pd = pd, .max_wr = max_wr, .max_sge = max_sge};
-	list_init(&queue->starved);
-	if (!ring_init(&queue->ring, max_wr,
-		       sizeof(struct receive_wqe) + max_sge * sizeof(struct suet_sge)))
+	list_init(&queue->unexpected);
+	if (!wq_ring_init(&queue->ring, max_wr,
+			  sizeof(struct receive_wqe) + max_sge * sizeof(struct suet_sge)))
 		return fail_no_memory();
 	return 0;
 }
 
 /* Completes a receive that has no message. */
-static void complete_empty(struct context *context, struct qp *qp, uint64_t wr_id, uint32_t flags,
-			   enum suet_wc_cause cause)
+static void recv_complete_empty(struct context *context, struct qp *qp, uint64_t wr_id,
+				uint32_t flags, enum suet_wc_cause cause)
 {
-	struct arrival *arrival = arrival_create(context, qp);
+	struct rx_entry *rx = rx_entry_create(context, qp);
 
-	if (!arrival) {
-		qp->receive->held--;
+	if (!rx) {
+		qp->receive->outstanding--;
 		event_raise(context, &context->events, &to_cq(qp->public.qp_base.recv_cq)->overrun);
 		return;
 	}
-	arrival->completion.kind = COMPLETION_RECEIVE;
-	arrival->completion.entry.wc.wr_id = wr_id;
-	arrival->completion.entry.wc.wc_flags = flags;
-	completion_fail(&arrival->completion, cause);
-	arrival_complete(context, arrival);
+	rx->completion.kind = COMPLETION_RECEIVE;
+	rx->completion.entry.wc.wr_id = wr_id;
+	rx->completion.entry.wc.wc_flags = flags;
+	completion_fail(&rx->completion, cause);
+	rx_entry_complete(context, rx);
 }
 
-/* Ends a listed receive. If messages are still landing in it, the last of those does. */
-static void retire(struct context *context, struct qp *qp, struct receive *receive,
-		   enum suet_wc_cause cause)
+/* Ends a listed receive. If messages are still arriving in it, the last of those does. */
+static void recv_retire(struct context *context, struct qp *qp, struct listed_receive *receive,
+			enum suet_wc_cause cause)
 {
 	uint32_t flags = receive->match.flags & SUET_RECV_TAGGED ? SUET_WC_TAGGED : 0;
 
 	list_remove(&receive->link);
-	if (receive->landings)
+	if (receive->rx_entries)
 		return;
-	complete_empty(context, qp, receive->wr_id, cause ? flags : flags | SUET_WC_NO_RECEIVE,
-		       cause);
+	recv_complete_empty(context, qp, receive->wr_id, cause ? flags : flags | SUET_WC_NO_RECEIVE,
+			    cause);
 	pool_put(&context->receives, receive);
 }
 
-static bool matches(const struct suet_match *match, const struct suet_wc_ex *entry)
+static bool match_accepts(const struct suet_match *match, const struct suet_wc_ex *entry)
 {
 	if (match->flags & SUET_RECV_TAGGED && (match->tag ^ entry->tag) & ~match->ignore)
 		return false;
@@ -59,10 +59,11 @@ static bool matches(const struct suet_match *match, const struct suet_wc_ex *ent
 }
 
 /* Returns false, having retired the buffer, if the message does not fit in what is left. */
-static bool bind_multi(struct context *context, struct arrival *arrival, struct receive *receive)
+static bool recv_bind_multi(struct context *context, struct rx_entry *rx,
+			    struct listed_receive *receive)
 {
-	struct suet_wc_ex *entry = &arrival->completion.entry;
-	struct qp *qp = arrival->completion.qp;
+	struct suet_wc_ex *entry = &rx->completion.entry;
+	struct qp *qp = rx->completion.qp;
 	struct suet_sge rest = receive->sges[0];
 	uint32_t length = entry->wc.opcode == SUET_WC_RECV ? entry->message_len : 0;
 	uint32_t step = max_u32(length, 1); /* so that a buffer bounds its completions */
@@ -70,32 +71,33 @@ static bool bind_multi(struct context *context, struct arrival *arrival, struct 
 	rest.addr += receive->used;
 	rest.length -= receive->used;
 	if (receive->used && length > rest.length) {
-		retire(context, qp, receive, SUET_CAUSE_NONE);
+		recv_retire(context, qp, receive, SUET_CAUSE_NONE);
 		return false;
 	}
 	entry->offset = receive->used;
-	arrival->multi = receive;
-	receive->landings++;
+	rx->multi = receive;
+	receive->rx_entries++;
 	if (step >= rest.length || rest.length - step < receive->min_free)
 		list_remove(&receive->link);
 	else
 		receive->used += step;
-	arrival_bind(context, arrival, receive->wr_id, qp->receive->pd, &rest, 1);
+	rx_entry_bind(context, rx, receive->wr_id, qp->receive->pd, &rest, 1);
 	return true;
 }
 
-static bool bind_listed(struct context *context, struct arrival *arrival, struct receive *receive)
+static bool recv_bind_listed(struct context *context, struct rx_entry *rx,
+			     struct listed_receive *receive)
 {
 	if (receive->match.flags & SUET_RECV_MULTI)
-		return bind_multi(context, arrival, receive);
-	arrival_bind(context, arrival, receive->wr_id, arrival->completion.qp->receive->pd,
-		     receive->sges, receive->count);
+		return recv_bind_multi(context, rx, receive);
+	rx_entry_bind(context, rx, receive->wr_id, rx->completion.qp->receive->pd, receive->sges,
+		      receive->count);
 	list_remove(&receive->link);
 	pool_put(&context->receives, receive);
 	return true;
 }
 
-static void drop_plain(struct context *context, struct receive_queue *queue)
+static void recv_consume_plain(struct context *context, struct receive_queue *queue)
 {
 	if (unlikely(queue->ring.tail - ++queue->ring.head < queue->limit)) {
 		queue->limit = 0;
@@ -103,37 +105,37 @@ static void drop_plain(struct context *context, struct receive_queue *queue)
 	}
 }
 
-static void bind_plain(struct context *context, struct arrival *arrival,
-		       struct receive_queue *queue)
+static void recv_bind_plain(struct context *context, struct rx_entry *rx,
+			    struct receive_queue *queue)
 {
-	const struct receive_wqe *wqe = ring_entry(&queue->ring, queue->ring.head);
+	const struct receive_wqe *wqe = wq_ring_entry(&queue->ring, queue->ring.head);
 
-	arrival_bind(context, arrival, wqe->wr_id, queue->pd, wqe->sges, wqe->count);
-	drop_plain(context, queue);
+	rx_entry_bind(context, rx, wqe->wr_id, queue->pd, wqe->sges, wqe->count);
+	recv_consume_plain(context, queue);
 }
 
-static struct list *listed_for(struct qp *qp, const struct suet_wc_ex *entry)
+static struct list *recv_list_for(struct qp *qp, const struct suet_wc_ex *entry)
 {
 	return entry->wc.wc_flags & SUET_WC_TAGGED ? &qp->tagged_receives : &qp->untagged_receives;
 }
 
-static bool has_plain_for(const struct qp *qp, const struct suet_wc_ex *entry)
+static bool recv_has_plain_for(const struct qp *qp, const struct suet_wc_ex *entry)
 {
-	return !(entry->wc.wc_flags & SUET_WC_TAGGED) && !ring_empty(&qp->receive->ring);
+	return !(entry->wc.wc_flags & SUET_WC_TAGGED) && !wq_ring_empty(&qp->receive->ring);
 }
 
-bool receive_queue_match(struct context *context, struct arrival *arrival)
+bool receive_queue_match(struct context *context, struct rx_entry *rx)
 {
-	const struct suet_wc_ex *entry = &arrival->completion.entry;
-	struct qp *qp = arrival->completion.qp;
-	struct list *listed = listed_for(qp, entry);
+	const struct suet_wc_ex *entry = &rx->completion.entry;
+	struct qp *qp = rx->completion.qp;
+	struct list *listed = recv_list_for(qp, entry);
 
-	list_for_each (receive, listed, struct receive, link)
-		if (matches(&receive->match, entry) && bind_listed(context, arrival, receive))
+	list_for_each (receive, listed, struct listed_receive, link)
+		if (match_accepts(&receive->match, entry) && recv_bind_listed(context, rx, receive))
 			return true;
-	if (!has_plain_for(qp, entry))
+	if (!recv_has_plain_for(qp, entry))
 		return false;
-	bind_plain(context, arrival, qp->receive);
+	recv_bind_plain(context, rx, qp->receive);
 	return true;
 }
 
@@ -151,8 +153,8 @@ static bool sge_fill(const struct context *context, const struct suet_pd *pd,
 	return true;
 }
 
-static bool fill_listed(struct context *context, struct qp *qp, struct receive *receive,
-			struct suet_wc_ex *entry, const void *data)
+static bool recv_fill_listed(struct context *context, struct qp *qp, struct listed_receive *receive,
+			     struct suet_wc_ex *entry, const void *data)
 {
 	if (receive->match.flags & SUET_RECV_MULTI ||
 	    !sge_fill(context, qp->receive->pd, receive->sges, receive->count, data,
@@ -168,37 +170,37 @@ bool receive_queue_fill(struct context *context, struct qp *qp, struct suet_wc_e
 			const void *data)
 {
 	struct receive_queue *queue = qp->receive;
-	const struct receive_wqe *wqe = ring_entry(&queue->ring, queue->ring.head);
-	struct list *listed = listed_for(qp, entry);
+	const struct receive_wqe *wqe = wq_ring_entry(&queue->ring, queue->ring.head);
+	struct list *listed = recv_list_for(qp, entry);
 
-	list_for_each (receive, listed, struct receive, link)
-		if (matches(&receive->match, entry))
-			return fill_listed(context, qp, receive, entry, data);
-	if (!has_plain_for(qp, entry) ||
+	list_for_each (receive, listed, struct listed_receive, link)
+		if (match_accepts(&receive->match, entry))
+			return recv_fill_listed(context, qp, receive, entry, data);
+	if (!recv_has_plain_for(qp, entry) ||
 	    !sge_fill(context, queue->pd, wqe->sges, wqe->count, data, entry->message_len))
 		return false;
 	entry->wc.wr_id = wqe->wr_id;
-	drop_plain(context, queue);
+	recv_consume_plain(context, queue);
 	return true;
 }
 
 OUT_OF_LINE void receive_queue_flush(struct context *context, struct qp *qp)
 {
-	struct ring *ring = &qp->own_receive.ring;
+	struct wq_ring *ring = &qp->own_receive.ring;
 
-	while (!ring_empty(ring)) {
-		const struct receive_wqe *wqe = ring_entry(ring, ring->head++);
+	while (!wq_ring_empty(ring)) {
+		const struct receive_wqe *wqe = wq_ring_entry(ring, ring->head++);
 
-		complete_empty(context, qp, wqe->wr_id, 0, SUET_CAUSE_FLUSHED);
+		recv_complete_empty(context, qp, wqe->wr_id, 0, SUET_CAUSE_FLUSHED);
 	}
-	list_for_each (receive, &qp->untagged_receives, struct receive, link)
-		retire(context, qp, receive, SUET_CAUSE_FLUSHED);
-	list_for_each (receive, &qp->tagged_receives, struct receive, link)
-		retire(context, qp, receive, SUET_CAUSE_FLUSHED);
+	list_for_each (receive, &qp->untagged_receives, struct listed_receive, link)
+		recv_retire(context, qp, receive, SUET_CAUSE_FLUSHED);
+	list_for_each (receive, &qp->tagged_receives, struct listed_receive, link)
+		recv_retire(context, qp, receive, SUET_CAUSE_FLUSHED);
 }
 
-/* Ends a call that may have matched waiting messages, and releases the context's lock. */
-static int finish(struct context *context, int error)
+/* Ends a call that may have matched unexpected messages, and releases the engine's lock. */
+static int recv_finish_call(struct context *context, int error)
 {
 	if (unlikely(context->resumed || !list_empty(&context->failing_qps))) {
 		context->resumed = false;
@@ -211,17 +213,17 @@ static int finish(struct context *context, int error)
 	return error;
 }
 
-static int check_room(const struct receive_queue *queue, uint32_t count)
+static int recv_check_room(const struct receive_queue *queue, uint32_t count)
 {
 	if (unlikely(count > queue->max_sge))
 		return fail(EINVAL, "the receive has %d SGEs, and its queue takes %u", (int)count,
 			    queue->max_sge);
-	if (unlikely(queue->held >= queue->max_wr))
+	if (unlikely(queue->outstanding >= queue->max_wr))
 		return fail(ENOMEM, "the receive queue is full; poll its CQ and try again");
 	return 0;
 }
 
-static int check_qp(const struct qp *qp)
+static int recv_check_qp(const struct qp *qp)
 {
 	if (unlikely(qp->public.qp_base.srq))
 		return fail(EINVAL, "the QP has an SRQ; post receives there");
@@ -230,26 +232,28 @@ static int check_qp(const struct qp *qp)
 	return 0;
 }
 
-/* Returns the entry for a receive that check_room() has passed, for its SGEs to be filled in. */
-static struct receive_wqe *add_plain(struct receive_queue *queue, uint64_t wr_id, uint32_t count)
+/* Returns the entry for a receive that recv_check_room() has passed, for its SGEs to be filled in.
+ */
+static struct receive_wqe *recv_add_plain(struct receive_queue *queue, uint64_t wr_id,
+					  uint32_t count)
 {
-	struct receive_wqe *wqe = ring_entry(&queue->ring, queue->ring.tail++);
+	struct receive_wqe *wqe = wq_ring_entry(&queue->ring, queue->ring.tail++);
 
-	queue->held++;
+	queue->outstanding++;
 	wqe->wr_id = wr_id;
 	wqe->count = count;
 	return wqe;
 }
 
-static int add_list(struct receive_queue *queue, struct suet_recv_wr **wr)
+static int recv_add_list(struct receive_queue *queue, struct suet_recv_wr **wr)
 {
 	for (; *wr; *wr = (*wr)->next) {
-		int error = check_room(queue, (*wr)->num_sge);
+		int error = recv_check_room(queue, (*wr)->num_sge);
 		struct receive_wqe *wqe;
 
 		if (error)
 			return error;
-		wqe = add_plain(queue, (*wr)->wr_id, (*wr)->num_sge);
+		wqe = recv_add_plain(queue, (*wr)->wr_id, (*wr)->num_sge);
 		for (uint32_t i = 0; i < wqe->count; i++)
 			wqe->sges[i] = (*wr)->sg_list[i];
 	}
@@ -257,16 +261,16 @@ static int add_list(struct receive_queue *queue, struct suet_recv_wr **wr)
 }
 
 /* @qp is NULL for an SRQ. */
-static void ring_doorbell(struct context *context, struct receive_queue *queue, struct qp *qp)
+static void recv_ring_doorbell(struct context *context, struct receive_queue *queue, struct qp *qp)
 {
 	if (qp && unlikely(qp_state(qp) == SUET_QPS_ERR))
 		receive_queue_flush(context, qp);
-	while (unlikely(!list_empty(&queue->starved)) && !ring_empty(&queue->ring)) {
-		struct arrival *arrival =
-			container_of(queue->starved.next, struct arrival, waiting);
+	while (unlikely(!list_empty(&queue->unexpected)) && !wq_ring_empty(&queue->ring)) {
+		struct rx_entry *rx =
+			container_of(queue->unexpected.next, struct rx_entry, unexpected);
 
-		bind_plain(context, arrival, queue);
-		arrival_proceed(context, arrival);
+		recv_bind_plain(context, rx, queue);
+		rx_entry_proceed(context, rx);
 	}
 }
 
@@ -275,23 +279,23 @@ FLAT int suet_post_recv(struct suet_qp *public_qp, struct suet_recv_wr *wr,
 {
 	struct context *context = context_lock(public_qp->context);
 	struct qp *qp = to_qp(public_qp);
-	int error = check_qp(qp) ?: add_list(qp->receive, &wr);
+	int error = recv_check_qp(qp) ?: recv_add_list(qp->receive, &wr);
 
 	if (error && bad_wr)
 		*bad_wr = wr;
-	ring_doorbell(context, qp->receive, qp);
-	return finish(context, error);
+	recv_ring_doorbell(context, qp->receive, qp);
+	return recv_finish_call(context, error);
 }
 
 int suet_post_srq_recv(struct suet_srq *srq, struct suet_recv_wr *wr, struct suet_recv_wr **bad_wr)
 {
 	struct context *context = context_lock(srq->context);
-	int error = add_list(&to_srq(srq)->queue, &wr);
+	int error = recv_add_list(&to_srq(srq)->queue, &wr);
 
 	if (error && bad_wr)
 		*bad_wr = wr;
-	ring_doorbell(context, &to_srq(srq)->queue, NULL);
-	return finish(context, error);
+	recv_ring_doorbell(context, &to_srq(srq)->queue, NULL);
+	return recv_finish_call(context, error);
 }
 
 int suet_post_recv64(struct suet_qp *public_qp, struct suet_recv_wr64 *wr,
@@ -299,27 +303,27 @@ int suet_post_recv64(struct suet_qp *public_qp, struct suet_recv_wr64 *wr,
 {
 	struct context *context = context_lock(public_qp->context);
 	struct qp *qp = to_qp(public_qp);
-	int error = check_qp(qp);
+	int error = recv_check_qp(qp);
 
 	for (; wr && !error; wr = wr->next) {
 		struct receive_wqe *wqe;
 
-		error = check_room(qp->receive, wr->num_sge);
+		error = recv_check_room(qp->receive, wr->num_sge);
 		if (error)
 			break;
-		wqe = add_plain(qp->receive, wr->wr_id, wr->num_sge);
+		wqe = recv_add_plain(qp->receive, wr->wr_id, wr->num_sge);
 		for (uint32_t i = 0; i < wqe->count; i++)
 			wqe->sges[i] = sge_from_64(&wr->sg_list[i]);
 	}
 	if (error && bad_wr)
 		*bad_wr = wr;
-	ring_doorbell(context, qp->receive, qp);
-	return finish(context, error);
+	recv_ring_doorbell(context, qp->receive, qp);
+	return recv_finish_call(context, error);
 }
 
-/* Checks @given, and puts its source in the form that arrivals have. */
-static int adopt_match(const struct qp *qp, const struct suet_match *given,
-		       struct suet_match *match)
+/* Checks @given, and puts its source in the form that receive entries have. */
+static int match_copy_checked(const struct qp *qp, const struct suet_match *given,
+			      struct suet_match *match)
 {
 	if (unlikely(!(qp->operations & SUET_QP_EX_WITH_TAGGED)))
 		return fail(EOPNOTSUPP, "matching needs an RU QP, outside strict mode");
@@ -331,57 +335,59 @@ static int adopt_match(const struct qp *qp, const struct suet_match *given,
 
 		memcpy(&match->source, &source, sizeof(source));
 	}
-	return check_qp(qp);
+	return recv_check_qp(qp);
 }
 
-static struct list *waiting_list(struct qp *qp, const struct suet_match *match)
+static struct list *unexpected_list_for(struct qp *qp, const struct suet_match *match)
 {
-	return match->flags & SUET_RECV_TAGGED ? &qp->tagged_waiting : &qp->receive->starved;
+	return match->flags & SUET_RECV_TAGGED ? &qp->tagged_unexpected : &qp->receive->unexpected;
 }
 
-static int take_claimed(struct context *context, struct qp *qp, const struct suet_recv_wr_ex *wr)
+static int recv_take_claimed(struct context *context, struct qp *qp,
+			     const struct suet_recv_wr_ex *wr)
 {
-	list_for_each (arrival, &qp->claimed, struct arrival, waiting) {
-		if (arrival->claim != wr->claim)
+	list_for_each (rx, &qp->claimed, struct rx_entry, unexpected) {
+		if (rx->claim != wr->claim)
 			continue;
-		qp->receive->held++;
-		arrival_bind(context, arrival, wr->wr_id, qp->receive->pd, wr->sg_list,
-			     wr->num_sge);
-		arrival_proceed(context, arrival);
+		qp->receive->outstanding++;
+		rx_entry_bind(context, rx, wr->wr_id, qp->receive->pd, wr->sg_list, wr->num_sge);
+		rx_entry_proceed(context, rx);
 		return 0;
 	}
 	return fail(ENOENT, "no message has that claim: it was taken, or its sender gave up");
 }
 
-static void take_waiting(struct context *context, struct qp *qp, struct receive *receive)
+static void recv_match_unexpected(struct context *context, struct qp *qp,
+				  struct listed_receive *receive)
 {
-	struct list *waiting = waiting_list(qp, &receive->match);
+	struct list *waiting = unexpected_list_for(qp, &receive->match);
 	bool multi = receive->match.flags & SUET_RECV_MULTI;
 
-	list_for_each (arrival, waiting, struct arrival, waiting) {
+	list_for_each (rx, waiting, struct rx_entry, unexpected) {
 		bool more;
 
-		if (!matches(&receive->match, &arrival->completion.entry))
+		if (!match_accepts(&receive->match, &rx->completion.entry))
 			continue;
-		if (!bind_listed(context, arrival, receive))
+		if (!recv_bind_listed(context, rx, receive))
 			return;
 		more = multi && list_linked(&receive->link);
-		arrival_proceed(context, arrival);
+		rx_entry_proceed(context, rx);
 		if (!more)
 			return;
 	}
 }
 
-static int add_listed(struct context *context, struct qp *qp, const struct suet_recv_wr_ex *wr)
+static int recv_add_listed(struct context *context, struct qp *qp, const struct suet_recv_wr_ex *wr)
 {
 	struct suet_match match;
-	struct receive *receive;
-	int error = adopt_match(qp, &wr->match, &match) ?: check_room(qp->receive, wr->num_sge);
+	struct listed_receive *receive;
+	int error = match_copy_checked(qp, &wr->match, &match)
+			    ?: recv_check_room(qp->receive, wr->num_sge);
 
 	if (error)
 		return error;
 	if (match.flags & SUET_RECV_CLAIMED)
-		return take_claimed(context, qp, wr);
+		return recv_take_claimed(context, qp, wr);
 	if (match.flags & SUET_RECV_MULTI && wr->num_sge != 1)
 		return fail(EINVAL, "a multi-receive buffer has exactly one SGE");
 	receive = pool_get(&context->receives);
@@ -391,16 +397,16 @@ static int add_listed(struct context *context, struct qp *qp, const struct suet_
 	receive->wr_id = wr->wr_id;
 	receive->count = wr->num_sge;
 	receive->min_free = wr->min_free;
-	receive->used = receive->landings = 0;
+	receive->used = receive->rx_entries = 0;
 	for (uint32_t i = 0; i < wr->num_sge; i++)
 		receive->sges[i] = wr->sg_list[i];
 	list_append(match.flags & SUET_RECV_TAGGED ? &qp->tagged_receives : &qp->untagged_receives,
 		    &receive->link);
-	qp->receive->held++;
+	qp->receive->outstanding++;
 	if (unlikely(qp_state(qp) == SUET_QPS_ERR))
 		receive_queue_flush(context, qp);
 	else
-		take_waiting(context, qp, receive);
+		recv_match_unexpected(context, qp, receive);
 	return 0;
 }
 
@@ -408,16 +414,16 @@ int suet_post_recv_ex(struct suet_qp *qp, const struct suet_recv_wr_ex *wr)
 {
 	struct context *context = context_lock(qp->context);
 
-	return finish(context, add_listed(context, to_qp(qp), wr));
+	return recv_finish_call(context, recv_add_listed(context, to_qp(qp), wr));
 }
 
-static struct arrival *find_waiting(struct qp *qp, const struct suet_match *match)
+static struct rx_entry *unexpected_find(struct qp *qp, const struct suet_match *match)
 {
-	struct list *waiting = waiting_list(qp, match);
+	struct list *waiting = unexpected_list_for(qp, match);
 
-	list_for_each (arrival, waiting, struct arrival, waiting)
-		if (matches(match, &arrival->completion.entry))
-			return arrival;
+	list_for_each (rx, waiting, struct rx_entry, unexpected)
+		if (match_accepts(match, &rx->completion.entry))
+			return rx;
 	return NULL;
 }
 
@@ -427,55 +433,55 @@ int suet_peek(struct suet_qp *public_qp, const struct suet_match *match,
 	struct context *context = context_lock(public_qp->context);
 	struct qp *qp = to_qp(public_qp);
 	struct suet_match adopted;
-	struct arrival *arrival;
-	int error = adopt_match(qp, match, &adopted);
+	struct rx_entry *rx;
+	int error = match_copy_checked(qp, match, &adopted);
 
 	if (!error && action > SUET_PEEK_DISCARD)
 		error = fail(EINVAL, "there is no peek action %d", action);
 	if (error)
-		return finish(context, error);
+		return recv_finish_call(context, error);
 	engine_poll(context);
-	arrival = find_waiting(qp, &adopted);
-	if (!arrival)
-		return finish(context, fail(ENOMSG, "no such message waits"));
+	rx = unexpected_find(qp, &adopted);
+	if (!rx)
+		return recv_finish_call(context, fail(ENOMSG, "no such message waits"));
 
 	if (action == SUET_PEEK_CLAIM) {
-		arrival->completion.entry.wc.wr_id = arrival->claim = ++context->last_claim;
-		list_move_to_end(&qp->claimed, &arrival->waiting);
+		rx->completion.entry.wc.wr_id = rx->claim = ++context->last_claim;
+		list_move_to_end(&qp->claimed, &rx->unexpected);
 	}
-	copy_out(wc, wc_size, &arrival->completion.entry, sizeof(*wc));
+	copy_out(wc, wc_size, &rx->completion.entry, sizeof(*wc));
 	if (action == SUET_PEEK_DISCARD) {
-		arrival_bind(context, arrival, 0, NULL, NULL, 0);
-		arrival->completion.kind = COMPLETION_PART;
-		arrival->discarded = true;
-		arrival_proceed(context, arrival);
+		rx_entry_bind(context, rx, 0, NULL, NULL, 0);
+		rx->completion.kind = COMPLETION_PART;
+		rx->discarded = true;
+		rx_entry_proceed(context, rx);
 	}
-	return finish(context, 0);
+	return recv_finish_call(context, 0);
 }
 
-static bool cancel_listed(struct context *context, struct qp *qp, struct list *listed,
-			  uint64_t wr_id)
+static bool recv_cancel_listed(struct context *context, struct qp *qp, struct list *listed,
+			       uint64_t wr_id)
 {
-	list_for_each (receive, listed, struct receive, link) {
+	list_for_each (receive, listed, struct listed_receive, link) {
 		if (receive->wr_id == wr_id) {
-			retire(context, qp, receive, SUET_CAUSE_CANCELLED);
+			recv_retire(context, qp, receive, SUET_CAUSE_CANCELLED);
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool cancel_plain(struct context *context, struct qp *qp, uint64_t wr_id)
+static bool recv_cancel_plain(struct context *context, struct qp *qp, uint64_t wr_id)
 {
-	struct ring *ring = &qp->own_receive.ring;
+	struct wq_ring *ring = &qp->own_receive.ring;
 
 	for (uint32_t i = ring->head; i != ring->tail; i++) {
-		if (((struct receive_wqe *)ring_entry(ring, i))->wr_id != wr_id)
+		if (((struct receive_wqe *)wq_ring_entry(ring, i))->wr_id != wr_id)
 			continue;
 		for (; i != ring->head; i--)
-			memcpy(ring_entry(ring, i), ring_entry(ring, i - 1), ring->stride);
+			memcpy(wq_ring_entry(ring, i), wq_ring_entry(ring, i - 1), ring->stride);
 		ring->head++;
-		complete_empty(context, qp, wr_id, 0, SUET_CAUSE_CANCELLED);
+		recv_complete_empty(context, qp, wr_id, 0, SUET_CAUSE_CANCELLED);
 		return true;
 	}
 	return false;
@@ -485,9 +491,10 @@ int suet_cancel_recv(struct suet_qp *public_qp, uint64_t wr_id)
 {
 	struct context *context = context_lock(public_qp->context);
 	struct qp *qp = to_qp(public_qp);
-	bool found = cancel_listed(context, qp, &qp->tagged_receives, wr_id) ||
-		     cancel_listed(context, qp, &qp->untagged_receives, wr_id) ||
-		     cancel_plain(context, qp, wr_id);
+	bool found = recv_cancel_listed(context, qp, &qp->tagged_receives, wr_id) ||
+		     recv_cancel_listed(context, qp, &qp->untagged_receives, wr_id) ||
+		     recv_cancel_plain(context, qp, wr_id);
 
-	return finish(context, found ? 0 : fail(ENOENT, "no unmatched receive has that wr_id"));
+	return recv_finish_call(context,
+				found ? 0 : fail(ENOENT, "no unmatched receive has that wr_id"));
 }

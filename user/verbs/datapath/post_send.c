@@ -14,15 +14,15 @@
 _Static_assert((int)SUET_ATOMIC_MSWAP == UET_AMO_MSWAP && (int)SUET_TYPE_DOUBLE == UET_TYPE_DOUBLE,
 	       "atomics keep their wire numbers");
 
-/* Checks the request in hand, now that all its setters have been called. */
-static void seal(struct qp *qp)
+/* Checks the current WQE, now that all its setters have been called. */
+static void batch_seal_wqe(struct qp *qp)
 {
 	struct send_queue *queue = &qp->send;
 
 	if (!queue->current)
 		return;
 	if (unlikely(!(queue->current->flags & WQE_ADDRESSED)) && qp->type != SUET_QPT_RC) {
-		spoil(queue, EINVAL, "a request on an RU or UD QP needs an address");
+		batch_fail(queue, EINVAL, "a request on an RU or UD QP needs an address");
 		return;
 	}
 	queue->current = NULL;
@@ -30,33 +30,35 @@ static void seal(struct qp *qp)
 }
 
 /* Starts an entry for an operation that @needs some of the QP's. Returns NULL after a failure. */
-static inline struct wqe *begin(struct qp *qp, uint64_t needs, enum operation operation,
-				enum suet_wc_opcode wc_opcode, uint64_t wr_id, unsigned int flags)
+static inline struct wqe *batch_add_wqe(struct qp *qp, uint64_t needs, enum operation operation,
+					enum suet_wc_opcode wc_opcode, uint64_t wr_id,
+					unsigned int flags)
 {
 	struct send_queue *queue = &qp->send;
 	struct wqe *wqe;
 
-	seal(qp);
+	batch_seal_wqe(qp);
 	if (unlikely(queue->batch_error))
 		return NULL;
 	if (unlikely(needs & ~queue->allowed)) {
-		spoil(queue, EOPNOTSUPP, "this QP lacks the operation%s",
-		      qp_context(qp)->offer->beyond_ru
-			      ? "; use another type of QP"
-			      : " in strict mode; use 64-bit keys, and list it in send_ops_flags");
+		batch_fail(
+			queue, EOPNOTSUPP, "this QP lacks the operation%s",
+			qp_context(qp)->caps->beyond_ru
+				? "; use another type of QP"
+				: " in strict mode; use 64-bit keys, and list it in send_ops_flags");
 		return NULL;
 	}
 	if (unlikely(flags & ~KNOWN_FLAGS)) {
-		spoil(queue, EINVAL, "the request's flags 0x%x have an unknown bit", flags);
+		batch_fail(queue, EINVAL, "the request's flags 0x%x have an unknown bit", flags);
 		return NULL;
 	}
 	if (unlikely(queue->posted + queue->batch -
 			     atomic_load_explicit(&queue->released, memory_order_acquire) >=
 		     qp->cap.max_send_wr)) {
-		spoil(queue, ENOMEM, "the send queue is full; poll its CQ and try again");
+		batch_fail(queue, ENOMEM, "the send queue is full; poll its CQ and try again");
 		return NULL;
 	}
-	wqe = queue->current = ring_entry(&queue->ring, queue->produced + queue->batch);
+	wqe = queue->current = wq_ring_entry(&queue->ring, queue->produced + queue->batch);
 	*wqe = (struct wqe){
 		.wr_id = wr_id,
 		.flags = flags & (WQE_FENCE | WQE_SIGNALED | WQE_SOLICITED),
@@ -66,7 +68,7 @@ static inline struct wqe *begin(struct qp *qp, uint64_t needs, enum operation op
 	return wqe;
 }
 
-static void start_batch(struct qp *qp, uint64_t allowed)
+static void batch_start(struct qp *qp, uint64_t allowed)
 {
 	struct send_queue *queue = &qp->send;
 	enum suet_qp_state state;
@@ -78,22 +80,22 @@ static void start_batch(struct qp *qp, uint64_t allowed)
 	queue->current = NULL;
 	state = qp_state(qp);
 	if (unlikely(state != SUET_QPS_RTS && state != SUET_QPS_ERR))
-		spoil(queue, EINVAL, "the QP cannot send yet; move it to RTS first");
+		batch_fail(queue, EINVAL, "the QP cannot send yet; move it to RTS first");
 }
 
-static FLAT OUT_OF_LINE int ring_doorbell(struct qp *qp)
+static FLAT OUT_OF_LINE int batch_ring_doorbell(struct qp *qp)
 {
 	struct context *context = context_lock(qp->public.qp_base.context);
 	struct send_queue *queue = &qp->send;
 	bool accepted;
 
 	links_expect_request(context);
-	accepted = (queue->batch == 1 && send_queue_hurry(context, qp)) ||
+	accepted = (queue->batch == 1 && send_queue_fast_path(context, qp)) ||
 		   send_queue_accept(context, qp, queue->batch);
 	if (likely(accepted))
 		queue->posted += queue->batch;
 	/* Starting over keeps a deep ring's blocks out of the cache. */
-	if (likely(ring_empty(&queue->ring)))
+	if (likely(wq_ring_empty(&queue->ring)))
 		queue->ring.head = queue->ring.tail = 0;
 	queue->produced = queue->ring.tail;
 	engine_send(context);
@@ -103,32 +105,32 @@ static FLAT OUT_OF_LINE int ring_doorbell(struct qp *qp)
 
 FLAT void suet_wr_start(struct suet_qp_ex *qp)
 {
-	start_batch(from_builder(qp), from_builder(qp)->builders);
+	batch_start(from_qp_ex(qp), from_qp_ex(qp)->builders);
 }
 
 void suet_wr_abort(struct suet_qp_ex *qp)
 {
-	lock_release(&from_builder(qp)->send.lock);
+	lock_release(&from_qp_ex(qp)->send.lock);
 }
 
 FLAT int suet_wr_complete(struct suet_qp_ex *qp_ex)
 {
-	struct qp *qp = from_builder(qp_ex);
+	struct qp *qp = from_qp_ex(qp_ex);
 	int error;
 
-	seal(qp);
-	error = qp->send.batch_error ?: ring_doorbell(qp);
+	batch_seal_wqe(qp);
+	error = qp->send.batch_error ?: batch_ring_doorbell(qp);
 	lock_release(&qp->send.lock);
 	if (unlikely(error))
 		errno = error;
 	return error;
 }
 
-static inline struct wqe *build(struct suet_qp_ex *qp, uint64_t needs, enum operation operation,
-				enum suet_wc_opcode wc_opcode, uint64_t key, uint64_t remote)
+static inline struct wqe *wr_build(struct suet_qp_ex *qp, uint64_t needs, enum operation operation,
+				   enum suet_wc_opcode wc_opcode, uint64_t key, uint64_t remote)
 {
 	struct wqe *wqe =
-		begin(from_builder(qp), needs, operation, wc_opcode, qp->wr_id, qp->wr_flags);
+		batch_add_wqe(from_qp_ex(qp), needs, operation, wc_opcode, qp->wr_id, qp->wr_flags);
 
 	if (wqe) {
 		wqe->key = key;
@@ -137,27 +139,29 @@ static inline struct wqe *build(struct suet_qp_ex *qp, uint64_t needs, enum oper
 	return wqe;
 }
 
-static struct wqe *build_send(struct suet_qp_ex *qp, uint64_t needs)
+static struct wqe *wr_build_send(struct suet_qp_ex *qp, uint64_t needs)
 {
-	return build(qp, needs, OPERATION_SEND, SUET_WC_SEND, 0, 0);
+	return wr_build(qp, needs, OPERATION_SEND, SUET_WC_SEND, 0, 0);
 }
 
-static struct wqe *build_tagged(struct suet_qp_ex *qp, uint64_t tag)
+static struct wqe *wr_build_tagged(struct suet_qp_ex *qp, uint64_t tag)
 {
-	return build(qp, SUET_QP_EX_WITH_TAGGED, OPERATION_TAGGED_SEND, SUET_WC_SEND, tag, 0);
+	return wr_build(qp, SUET_QP_EX_WITH_TAGGED, OPERATION_TAGGED_SEND, SUET_WC_SEND, tag, 0);
 }
 
-static struct wqe *build_write(struct suet_qp_ex *qp, uint64_t needs, uint64_t key, uint64_t remote)
+static struct wqe *wr_build_write(struct suet_qp_ex *qp, uint64_t needs, uint64_t key,
+				  uint64_t remote)
 {
-	return build(qp, needs, OPERATION_WRITE, SUET_WC_RDMA_WRITE, key, remote);
+	return wr_build(qp, needs, OPERATION_WRITE, SUET_WC_RDMA_WRITE, key, remote);
 }
 
-static struct wqe *build_read(struct suet_qp_ex *qp, uint64_t needs, uint64_t key, uint64_t remote)
+static struct wqe *wr_build_read(struct suet_qp_ex *qp, uint64_t needs, uint64_t key,
+				 uint64_t remote)
 {
-	return build(qp, needs, OPERATION_READ, SUET_WC_RDMA_READ, key, remote);
+	return wr_build(qp, needs, OPERATION_READ, SUET_WC_RDMA_READ, key, remote);
 }
 
-static void with_immediate(struct wqe *wqe, uint64_t immediate)
+static void wqe_set_immediate(struct wqe *wqe, uint64_t immediate)
 {
 	if (wqe) {
 		wqe->flags |= WQE_IMMEDIATE;
@@ -165,7 +169,7 @@ static void with_immediate(struct wqe *wqe, uint64_t immediate)
 	}
 }
 
-static struct wqe *as_chain(struct wqe *wqe)
+static struct wqe *wqe_make_chain(struct wqe *wqe)
 {
 	if (wqe) {
 		wqe->flags |= WQE_CHAIN;
@@ -174,8 +178,8 @@ static struct wqe *as_chain(struct wqe *wqe)
 	return wqe;
 }
 
-static void with_atomic(struct wqe *wqe, enum suet_atomic_op op, enum suet_atomic_type type,
-			uint64_t operand, uint64_t compare)
+static void wqe_set_atomic(struct wqe *wqe, enum suet_atomic_op op, enum suet_atomic_type type,
+			   uint64_t operand, uint64_t compare)
 {
 	if (wqe) {
 		wqe->atomic_op = op;
@@ -187,37 +191,37 @@ static void with_atomic(struct wqe *wqe, enum suet_atomic_op op, enum suet_atomi
 
 FLAT void suet_wr_send(struct suet_qp_ex *qp)
 {
-	build_send(qp, SUET_QP_EX_WITH_SEND);
+	wr_build_send(qp, SUET_QP_EX_WITH_SEND);
 }
 
 FLAT void suet_wr_send_imm(struct suet_qp_ex *qp, __be32 imm_data)
 {
-	with_immediate(build_send(qp, SUET_QP_EX_WITH_SEND_WITH_IMM), be32toh(imm_data));
+	wqe_set_immediate(wr_build_send(qp, SUET_QP_EX_WITH_SEND_WITH_IMM), be32toh(imm_data));
 }
 
 FLAT void suet_wr_send_imm64(struct suet_qp_ex *qp, __be64 imm_data)
 {
-	with_immediate(build_send(qp, SUET_QP_EX_WITH_SEND_WITH_IMM64), be64toh(imm_data));
+	wqe_set_immediate(wr_build_send(qp, SUET_QP_EX_WITH_SEND_WITH_IMM64), be64toh(imm_data));
 }
 
 FLAT void suet_wr_send_tagged(struct suet_qp_ex *qp, uint64_t tag)
 {
-	build_tagged(qp, tag);
+	wr_build_tagged(qp, tag);
 }
 
 FLAT void suet_wr_send_tagged_imm64(struct suet_qp_ex *qp, uint64_t tag, __be64 imm_data)
 {
-	with_immediate(build_tagged(qp, tag), be64toh(imm_data));
+	wqe_set_immediate(wr_build_tagged(qp, tag), be64toh(imm_data));
 }
 
 void suet_wr_rdma_write(struct suet_qp_ex *qp, uint32_t rkey, uint64_t remote_addr)
 {
-	build_write(qp, SUET_QP_EX_WITH_RDMA_WRITE | WITH_KEY32, rkey, remote_addr);
+	wr_build_write(qp, SUET_QP_EX_WITH_RDMA_WRITE | WITH_KEY32, rkey, remote_addr);
 }
 
 void suet_wr_rdma_write64(struct suet_qp_ex *qp, uint64_t rkey, uint64_t remote_addr)
 {
-	build_write(qp, SUET_QP_EX_WITH_RDMA_WRITE, rkey, remote_addr);
+	wr_build_write(qp, SUET_QP_EX_WITH_RDMA_WRITE, rkey, remote_addr);
 }
 
 void suet_wr_rdma_write_imm(struct suet_qp_ex *qp, uint32_t rkey, uint64_t remote_addr,
@@ -225,7 +229,7 @@ void suet_wr_rdma_write_imm(struct suet_qp_ex *qp, uint32_t rkey, uint64_t remot
 {
 	uint64_t needs = SUET_QP_EX_WITH_RDMA_WRITE_WITH_IMM | WITH_KEY32;
 
-	with_immediate(build_write(qp, needs, rkey, remote_addr), be32toh(imm_data));
+	wqe_set_immediate(wr_build_write(qp, needs, rkey, remote_addr), be32toh(imm_data));
 }
 
 void suet_wr_rdma_write_imm64(struct suet_qp_ex *qp, uint32_t rkey, uint64_t remote_addr,
@@ -233,47 +237,49 @@ void suet_wr_rdma_write_imm64(struct suet_qp_ex *qp, uint32_t rkey, uint64_t rem
 {
 	uint64_t needs = SUET_QP_EX_WITH_RDMA_WRITE_WITH_IMM64 | WITH_KEY32;
 
-	with_immediate(build_write(qp, needs, rkey, remote_addr), be64toh(imm_data));
+	wqe_set_immediate(wr_build_write(qp, needs, rkey, remote_addr), be64toh(imm_data));
 }
 
 void suet_wr_rdma_write64_imm(struct suet_qp_ex *qp, uint64_t rkey, uint64_t remote_addr,
 			      __be32 imm_data)
 {
-	with_immediate(build_write(qp, SUET_QP_EX_WITH_RDMA_WRITE64_WITH_IMM, rkey, remote_addr),
-		       be32toh(imm_data));
+	wqe_set_immediate(
+		wr_build_write(qp, SUET_QP_EX_WITH_RDMA_WRITE64_WITH_IMM, rkey, remote_addr),
+		be32toh(imm_data));
 }
 
 void suet_wr_rdma_write64_imm64(struct suet_qp_ex *qp, uint64_t rkey, uint64_t remote_addr,
 				__be64 imm_data)
 {
-	with_immediate(build_write(qp, SUET_QP_EX_WITH_RDMA_WRITE64_WITH_IMM64, rkey, remote_addr),
-		       be64toh(imm_data));
+	wqe_set_immediate(
+		wr_build_write(qp, SUET_QP_EX_WITH_RDMA_WRITE64_WITH_IMM64, rkey, remote_addr),
+		be64toh(imm_data));
 }
 
 void suet_wr_rdma_read(struct suet_qp_ex *qp, uint32_t rkey, uint64_t remote_addr)
 {
-	build_read(qp, SUET_QP_EX_WITH_RDMA_READ | WITH_KEY32, rkey, remote_addr);
+	wr_build_read(qp, SUET_QP_EX_WITH_RDMA_READ | WITH_KEY32, rkey, remote_addr);
 }
 
 void suet_wr_rdma_read64(struct suet_qp_ex *qp, uint64_t rkey, uint64_t remote_addr)
 {
-	build_read(qp, SUET_QP_EX_WITH_RDMA_READ, rkey, remote_addr);
+	wr_build_read(qp, SUET_QP_EX_WITH_RDMA_READ, rkey, remote_addr);
 }
 
 void suet_wr_chain_write(struct suet_qp_ex *qp, uint64_t rkey)
 {
-	as_chain(build_write(qp, SUET_QP_EX_WITH_CHAIN, rkey, 0));
+	wqe_make_chain(wr_build_write(qp, SUET_QP_EX_WITH_CHAIN, rkey, 0));
 }
 
 void suet_wr_chain_write_imm64(struct suet_qp_ex *qp, uint64_t rkey, __be64 imm_data)
 {
-	with_immediate(as_chain(build_write(qp, SUET_QP_EX_WITH_CHAIN, rkey, 0)),
-		       be64toh(imm_data));
+	wqe_set_immediate(wqe_make_chain(wr_build_write(qp, SUET_QP_EX_WITH_CHAIN, rkey, 0)),
+			  be64toh(imm_data));
 }
 
 void suet_wr_chain_read(struct suet_qp_ex *qp, uint64_t rkey)
 {
-	as_chain(build_read(qp, SUET_QP_EX_WITH_CHAIN, rkey, 0));
+	wqe_make_chain(wr_build_read(qp, SUET_QP_EX_WITH_CHAIN, rkey, 0));
 }
 
 static bool atomic_exists(enum suet_atomic_op op, enum suet_atomic_type type)
@@ -288,43 +294,43 @@ void suet_wr_atomic(struct suet_qp_ex *qp, uint64_t rkey, uint64_t remote_addr,
 		    enum suet_atomic_op op, enum suet_atomic_type type, uint64_t operand,
 		    uint64_t compare)
 {
-	struct wqe *wqe = build(qp, SUET_QP_EX_WITH_ATOMIC, OPERATION_ATOMIC, SUET_WC_ATOMIC, rkey,
-				remote_addr);
+	struct wqe *wqe = wr_build(qp, SUET_QP_EX_WITH_ATOMIC, OPERATION_ATOMIC, SUET_WC_ATOMIC,
+				   rkey, remote_addr);
 
-	with_atomic(wqe, op, type, operand, compare);
+	wqe_set_atomic(wqe, op, type, operand, compare);
 	if (wqe && !atomic_exists(op, type))
-		spoil(&from_builder(qp)->send, EINVAL, "there is no atomic operation %d on type %d",
-		      op, type);
+		batch_fail(&from_qp_ex(qp)->send, EINVAL,
+			   "there is no atomic operation %d on type %d", op, type);
 }
 
-static void build_fetch_add(struct suet_qp_ex *qp, uint64_t key, uint64_t remote, uint64_t add)
+static void wr_build_fetch_add(struct suet_qp_ex *qp, uint64_t key, uint64_t remote, uint64_t add)
 {
-	with_atomic(build(qp, SUET_QP_EX_WITH_ATOMIC_FETCH_AND_ADD, OPERATION_ATOMIC,
-			  SUET_WC_FETCH_ADD, key, remote),
-		    SUET_ATOMIC_SUM, SUET_TYPE_UINT64, add, 0);
+	wqe_set_atomic(wr_build(qp, SUET_QP_EX_WITH_ATOMIC_FETCH_AND_ADD, OPERATION_ATOMIC,
+				SUET_WC_FETCH_ADD, key, remote),
+		       SUET_ATOMIC_SUM, SUET_TYPE_UINT64, add, 0);
 }
 
-static void build_compare_swap(struct suet_qp_ex *qp, uint64_t key, uint64_t remote,
-			       uint64_t compare, uint64_t swap)
+static void wr_build_compare_swap(struct suet_qp_ex *qp, uint64_t key, uint64_t remote,
+				  uint64_t compare, uint64_t swap)
 {
-	with_atomic(build(qp, SUET_QP_EX_WITH_ATOMIC_CMP_AND_SWP, OPERATION_ATOMIC,
-			  SUET_WC_COMP_SWAP, key, remote),
-		    SUET_ATOMIC_CSWAP, SUET_TYPE_UINT64, swap, compare);
+	wqe_set_atomic(wr_build(qp, SUET_QP_EX_WITH_ATOMIC_CMP_AND_SWP, OPERATION_ATOMIC,
+				SUET_WC_COMP_SWAP, key, remote),
+		       SUET_ATOMIC_CSWAP, SUET_TYPE_UINT64, swap, compare);
 }
 
 void suet_wr_atomic_fetch_add(struct suet_qp_ex *qp, uint32_t rkey, uint64_t remote_addr,
 			      uint64_t add)
 {
-	build_fetch_add(qp, rkey, remote_addr, add);
+	wr_build_fetch_add(qp, rkey, remote_addr, add);
 }
 
 void suet_wr_atomic_cmp_swp(struct suet_qp_ex *qp, uint32_t rkey, uint64_t remote_addr,
 			    uint64_t compare, uint64_t swap)
 {
-	build_compare_swap(qp, rkey, remote_addr, compare, swap);
+	wr_build_compare_swap(qp, rkey, remote_addr, compare, swap);
 }
 
-static void list_atomic(struct qp *qp, const struct suet_send_wr *wr)
+static void wr_list_atomic(struct qp *qp, const struct suet_send_wr *wr)
 {
 	bool ru = qp->type == SUET_QPT_RU;
 	uint64_t key = ru ? wr->wr.ru_atomic.rkey64 : wr->wr.atomic.rkey;
@@ -332,13 +338,13 @@ static void list_atomic(struct qp *qp, const struct suet_send_wr *wr)
 	uint64_t first = ru ? wr->wr.ru_atomic.compare_add : wr->wr.atomic.compare_add;
 
 	if (wr->opcode == SUET_WR_ATOMIC_FETCH_AND_ADD)
-		build_fetch_add(&qp->public, key, remote, first);
+		wr_build_fetch_add(&qp->public, key, remote, first);
 	else
-		build_compare_swap(&qp->public, key, remote, first,
-				   ru ? wr->wr.ru_atomic.swap : wr->wr.atomic.swap);
+		wr_build_compare_swap(&qp->public, key, remote, first,
+				      ru ? wr->wr.ru_atomic.swap : wr->wr.atomic.swap);
 }
 
-static void list_operation(struct qp *qp, const struct suet_send_wr *wr)
+static void wr_list_operation(struct qp *qp, const struct suet_send_wr *wr)
 {
 	bool ru = qp->type == SUET_QPT_RU;
 	uint64_t key = ru ? wr->wr.ru_rdma.rkey64 : wr->wr.rdma.rkey;
@@ -362,21 +368,21 @@ static void list_operation(struct qp *qp, const struct suet_send_wr *wr)
 		break;
 	case SUET_WR_ATOMIC_CMP_AND_SWP:
 	case SUET_WR_ATOMIC_FETCH_AND_ADD:
-		list_atomic(qp, wr);
+		wr_list_atomic(qp, wr);
 		break;
 	default:
 		if (!qp->send.batch_error)
-			spoil(&qp->send, EOPNOTSUPP, "there is no work request opcode %d",
-			      wr->opcode);
+			batch_fail(&qp->send, EOPNOTSUPP, "there is no work request opcode %d",
+				   wr->opcode);
 	}
 }
 
 /* A request of a list goes through the builders, whose batch it shares. */
-static void list_request(struct qp *qp, const struct suet_send_wr *wr)
+static void wr_list_request(struct qp *qp, const struct suet_send_wr *wr)
 {
 	qp->public.wr_id = wr->wr_id;
 	qp->public.wr_flags = wr->send_flags;
-	list_operation(qp, wr);
+	wr_list_operation(qp, wr);
 	if (qp->type == SUET_QPT_RU) {
 		suet_wr_set_ru_addr(&qp->public, wr->wr.ru.ah, wr->wr.ru.addr_idx);
 		suet_wr_set_job_key(&qp->public, wr->wr.ru.jkey);
@@ -384,8 +390,8 @@ static void list_request(struct qp *qp, const struct suet_send_wr *wr)
 		suet_wr_set_ud_addr(&qp->public, wr->wr.ud.ah, wr->wr.ud.remote_qpn,
 				    wr->wr.ud.remote_qkey);
 	}
-	set_listed_data(qp, wr);
-	seal(qp);
+	wr_list_data(qp, wr);
+	batch_seal_wqe(qp);
 }
 
 int suet_post_send(struct suet_qp *public_qp, struct suet_send_wr *wr, struct suet_send_wr **bad_wr)
@@ -394,14 +400,14 @@ int suet_post_send(struct suet_qp *public_qp, struct suet_send_wr *wr, struct su
 	struct suet_send_wr *first = wr;
 	int error;
 
-	start_batch(qp, qp->operations);
+	batch_start(qp, qp->operations);
 	for (; wr; wr = wr->next) {
-		list_request(qp, wr);
+		wr_list_request(qp, wr);
 		if (unlikely(qp->send.batch_error))
 			break;
 	}
 	error = qp->send.batch_error;
-	if (likely(qp->send.batch) && unlikely(ring_doorbell(qp))) {
+	if (likely(qp->send.batch) && unlikely(batch_ring_doorbell(qp))) {
 		error = ENOMEM;
 		wr = first;
 	}
@@ -426,7 +432,7 @@ int suet_drain_qp(struct suet_qp *public_qp, uint32_t timeout_ms)
 		duration_t waited;
 
 		engine_poll(context);
-		drained = !queue->active_count && ring_empty(&queue->ring);
+		drained = !queue->active_count && wq_ring_empty(&queue->ring);
 		waited = clock_now() - start;
 		context_unlock(context);
 		if (drained)

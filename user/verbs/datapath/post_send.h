@@ -5,19 +5,19 @@
 
 #include "verbs/objects/qp.h"
 
-static inline struct qp *from_builder(struct suet_qp_ex *qp)
+static inline struct qp *from_qp_ex(struct suet_qp_ex *qp)
 {
 	return container_of(qp, struct qp, public);
 }
 
 /* Only the first failure of a batch counts, and nothing more is written after it. */
-#define spoil(queue, ...)                                 \
+#define batch_fail(queue, ...)                            \
 	do {                                              \
 		(queue)->batch_error = fail(__VA_ARGS__); \
 		(queue)->current = NULL;                  \
 	} while (0)
 
-/* Gives the request in hand the SGEs or the inline data of @wr. */
-void set_listed_data(struct qp *qp, const struct suet_send_wr *wr);
+/* Gives the current WQE the SGEs or the inline data of @wr. */
+void wr_list_data(struct qp *qp, const struct suet_send_wr *wr);
 
 #endif

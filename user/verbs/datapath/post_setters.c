@@ -10,33 +10,33 @@ _Static_assert(sizeof(struct suet_piece) == sizeof(struct piece) &&
 		       offsetof(struct suet_piece, length) == offsetof(struct piece, length),
 	       "the transport reads the application's table in place");
 
-static struct wqe *in_hand(struct qp *qp, bool suits, const char *setter)
+static struct wqe *batch_current(struct qp *qp, bool suits, const char *setter)
 {
 	struct send_queue *queue = &qp->send;
 
 	if (likely(queue->current && suits))
 		return queue->current;
 	if (!queue->batch_error)
-		spoil(queue, EINVAL, "%s does not suit this QP or operation, or comes before one",
-		      setter);
+		batch_fail(queue, EINVAL,
+			   "%s does not suit this QP or operation, or comes before one", setter);
 	return NULL;
 }
 
-static bool is_chain(const struct qp *qp)
+static bool batch_is_chain(const struct qp *qp)
 {
 	return qp->send.current && qp->send.current->flags & WQE_CHAIN;
 }
 
-static struct suet_sge *set_sges(struct qp *qp, size_t count)
+static struct suet_sge *wqe_set_sges(struct qp *qp, size_t count)
 {
-	struct wqe *wqe = in_hand(qp, !is_chain(qp), "an SGE");
+	struct wqe *wqe = batch_current(qp, !batch_is_chain(qp), "an SGE");
 
 	if (!wqe)
 		return NULL;
 	if (unlikely(count > qp->cap.max_send_sge)) {
-		spoil(&qp->send, EINVAL,
-		      "the request has %zd SGEs, and the QP's max_send_sge is %u", (ssize_t)count,
-		      qp->cap.max_send_sge);
+		batch_fail(&qp->send, EINVAL,
+			   "the request has %zd SGEs, and the QP's max_send_sge is %u",
+			   (ssize_t)count, qp->cap.max_send_sge);
 		return NULL;
 	}
 	wqe->flags &= ~WQE_INLINE;
@@ -44,14 +44,14 @@ static struct suet_sge *set_sges(struct qp *qp, size_t count)
 	return (struct suet_sge *)wqe->data;
 }
 
-static struct wqe *start_inline(struct qp *qp)
+static struct wqe *wqe_start_inline(struct qp *qp)
 {
 	const struct wqe *current = qp->send.current;
-	struct wqe *wqe =
-		in_hand(qp,
-			current && !is_chain(qp) && current->operation != OPERATION_READ &&
-				current->operation != OPERATION_ATOMIC,
-			"inline data");
+	struct wqe *wqe = batch_current(qp,
+					current && !batch_is_chain(qp) &&
+						current->operation != OPERATION_READ &&
+						current->operation != OPERATION_ATOMIC,
+					"inline data");
 
 	if (wqe) {
 		wqe->flags |= WQE_INLINE;
@@ -60,42 +60,44 @@ static struct wqe *start_inline(struct qp *qp)
 	return wqe;
 }
 
-static void append_inline(struct qp *qp, const void *from, size_t length)
+static void wqe_append_inline(struct qp *qp, const void *from, size_t length)
 {
 	struct wqe *wqe = qp->send.current;
 
 	if (!wqe || !length)
 		return;
 	if (unlikely(length > qp->cap.max_inline_data - wqe->count)) {
-		spoil(&qp->send, EINVAL, "the inline data exceeds the QP's max_inline_data of %u",
-		      qp->cap.max_inline_data);
+		batch_fail(&qp->send, EINVAL,
+			   "the inline data exceeds the QP's max_inline_data of %u",
+			   qp->cap.max_inline_data);
 		return;
 	}
 	copy_bytes((char *)wqe->data + wqe->count, from, length);
 	wqe->count += length;
 }
 
-static void set_chain(struct qp *qp, uint64_t lkey, size_t count, const struct chain *chain)
+static void wqe_set_chain(struct qp *qp, uint64_t lkey, size_t count, const struct chain *chain)
 {
-	struct wqe *wqe = in_hand(qp, is_chain(qp), "a table of pieces");
+	struct wqe *wqe = batch_current(qp, batch_is_chain(qp), "a table of pieces");
 
 	if (!wqe)
 		return;
 	if (count > SUET_MAX_PIECES) {
-		spoil(&qp->send, EINVAL, "a chain has at most %d pieces, not %zu; split it",
-		      SUET_MAX_PIECES, count);
+		batch_fail(&qp->send, EINVAL, "a chain has at most %d pieces, not %zu; split it",
+			   SUET_MAX_PIECES, count);
 		return;
 	}
 	wqe->count = lkey_from_64(lkey);
 	memcpy(wqe->data, chain, sizeof(*chain));
 }
 
-static bool set_destination(struct qp *qp, struct wqe *wqe, struct suet_ah *ah)
+static bool wqe_set_destination(struct qp *qp, struct wqe *wqe, struct suet_ah *ah)
 {
 	if (unlikely(!ah || ah->pd != qp->public.qp_base.pd ||
 		     (qp->type == SUET_QPT_RU && !to_ah(ah)->extended))) {
-		spoil(&qp->send, EINVAL,
-		      "the address handle must be of the QP's PD, and for RU from suet_create_ah_ex()");
+		batch_fail(
+			&qp->send, EINVAL,
+			"the address handle must be of the QP's PD, and for RU from suet_create_ah_ex()");
 		return false;
 	}
 	wqe->destination = to_ah(ah)->destination;
@@ -106,11 +108,11 @@ static bool set_destination(struct qp *qp, struct wqe *wqe, struct suet_ah *ah)
 FLAT void suet_wr_set_ru_addr(struct suet_qp_ex *qp_ex, struct suet_ah_ex *ah,
 			      unsigned int addr_idx)
 {
-	struct qp *qp = from_builder(qp_ex);
-	struct wqe *wqe = in_hand(qp, qp->type == SUET_QPT_RU, "an RU address");
+	struct qp *qp = from_qp_ex(qp_ex);
+	struct wqe *wqe = batch_current(qp, qp->type == SUET_QPT_RU, "an RU address");
 
 	if (wqe && ah) {
-		set_destination(qp, wqe, &ah->ah_base);
+		wqe_set_destination(qp, wqe, &ah->ah_base);
 	} else if (wqe) {
 		wqe->destination.qpn = addr_idx;
 		wqe->flags |= WQE_ADDRESSED | WQE_INDEXED;
@@ -119,8 +121,8 @@ FLAT void suet_wr_set_ru_addr(struct suet_qp_ex *qp_ex, struct suet_ah_ex *ah,
 
 void suet_wr_set_job_key(struct suet_qp_ex *qp_ex, uint32_t jkey)
 {
-	struct qp *qp = from_builder(qp_ex);
-	struct wqe *wqe = in_hand(qp, qp->type == SUET_QPT_RU, "a job key");
+	struct qp *qp = from_qp_ex(qp_ex);
+	struct wqe *wqe = batch_current(qp, qp->type == SUET_QPT_RU, "a job key");
 
 	if (wqe)
 		wqe->jkey = jkey;
@@ -129,10 +131,10 @@ void suet_wr_set_job_key(struct suet_qp_ex *qp_ex, uint32_t jkey)
 void suet_wr_set_ud_addr(struct suet_qp_ex *qp_ex, struct suet_ah *ah, uint32_t remote_qpn,
 			 uint32_t remote_qkey)
 {
-	struct qp *qp = from_builder(qp_ex);
-	struct wqe *wqe = in_hand(qp, qp->type == SUET_QPT_UD, "a UD address");
+	struct qp *qp = from_qp_ex(qp_ex);
+	struct wqe *wqe = batch_current(qp, qp->type == SUET_QPT_UD, "a UD address");
 
-	if (!wqe || !set_destination(qp, wqe, ah))
+	if (!wqe || !wqe_set_destination(qp, wqe, ah))
 		return;
 	wqe->destination.qpn = (remote_qpn & RC_QPN_MASK) | UET_QPN_ABSOLUTE;
 	wqe->key = remote_qkey & QKEY_OWN ? qp->attr.qkey : remote_qkey;
@@ -140,7 +142,7 @@ void suet_wr_set_ud_addr(struct suet_qp_ex *qp_ex, struct suet_ah *ah, uint32_t 
 
 FLAT void suet_wr_set_sge(struct suet_qp_ex *qp, uint32_t lkey, uint64_t addr, uint32_t length)
 {
-	struct suet_sge *sge = set_sges(from_builder(qp), 1);
+	struct suet_sge *sge = wqe_set_sges(from_qp_ex(qp), 1);
 
 	if (sge)
 		*sge = (struct suet_sge){addr, length, lkey};
@@ -153,7 +155,7 @@ void suet_wr_set_sge64(struct suet_qp_ex *qp, uint64_t lkey, uint64_t addr, uint
 
 void suet_wr_set_sge_list(struct suet_qp_ex *qp, size_t num_sge, const struct suet_sge *sg_list)
 {
-	struct suet_sge *sges = set_sges(from_builder(qp), num_sge);
+	struct suet_sge *sges = wqe_set_sges(from_qp_ex(qp), num_sge);
 
 	for (size_t i = 0; sges && i < num_sge; i++)
 		sges[i] = sg_list[i];
@@ -161,7 +163,7 @@ void suet_wr_set_sge_list(struct suet_qp_ex *qp, size_t num_sge, const struct su
 
 void suet_wr_set_sge64_list(struct suet_qp_ex *qp, size_t num_sge, const struct suet_sge64 *sg_list)
 {
-	struct suet_sge *sges = set_sges(from_builder(qp), num_sge);
+	struct suet_sge *sges = wqe_set_sges(from_qp_ex(qp), num_sge);
 
 	for (size_t i = 0; sges && i < num_sge; i++)
 		sges[i] = sge_from_64(&sg_list[i]);
@@ -169,17 +171,17 @@ void suet_wr_set_sge64_list(struct suet_qp_ex *qp, size_t num_sge, const struct 
 
 FLAT void suet_wr_set_inline_data(struct suet_qp_ex *qp, const void *addr, size_t length)
 {
-	if (start_inline(from_builder(qp)))
-		append_inline(from_builder(qp), addr, length);
+	if (wqe_start_inline(from_qp_ex(qp)))
+		wqe_append_inline(from_qp_ex(qp), addr, length);
 }
 
 void suet_wr_set_inline_data_list(struct suet_qp_ex *qp, size_t num_buf,
 				  const struct suet_data_buf *buf_list)
 {
-	if (!start_inline(from_builder(qp)))
+	if (!wqe_start_inline(from_qp_ex(qp)))
 		return;
 	for (size_t i = 0; i < num_buf; i++)
-		append_inline(from_builder(qp), buf_list[i].addr, buf_list[i].length);
+		wqe_append_inline(from_qp_ex(qp), buf_list[i].addr, buf_list[i].length);
 }
 
 void suet_wr_set_pieces(struct suet_qp_ex *qp, uint64_t lkey, size_t count,
@@ -187,7 +189,7 @@ void suet_wr_set_pieces(struct suet_qp_ex *qp, uint64_t lkey, size_t count,
 {
 	struct chain chain = {.table = (const struct piece *)pieces, .count = count};
 
-	set_chain(from_builder(qp), lkey, count, &chain);
+	wqe_set_chain(from_qp_ex(qp), lkey, count, &chain);
 }
 
 void suet_wr_set_stride(struct suet_qp_ex *qp, uint64_t lkey, const struct suet_stride *stride)
@@ -199,10 +201,10 @@ void suet_wr_set_stride(struct suet_qp_ex *qp, uint64_t lkey, const struct suet_
 		.count = stride->count,
 	};
 
-	set_chain(from_builder(qp), lkey, stride->count, &chain);
+	wqe_set_chain(from_qp_ex(qp), lkey, stride->count, &chain);
 }
 
-void set_listed_data(struct qp *qp, const struct suet_send_wr *wr)
+void wr_list_data(struct qp *qp, const struct suet_send_wr *wr)
 {
 	bool wide = wr->send_flags & SUET_SEND_SGE64;
 
@@ -211,12 +213,12 @@ void set_listed_data(struct qp *qp, const struct suet_send_wr *wr)
 			suet_wr_set_sge64_list(&qp->public, wr->num_sge, wr->sg64_list);
 		else
 			suet_wr_set_sge_list(&qp->public, wr->num_sge, wr->sg_list);
-	} else if (start_inline(qp)) {
+	} else if (wqe_start_inline(qp)) {
 		for (int i = 0; i < wr->num_sge; i++) {
 			struct suet_sge sge =
 				wide ? sge_from_64(&wr->sg64_list[i]) : wr->sg_list[i];
 
-			append_inline(qp, (const void *)(uintptr_t)sge.addr, sge.length);
+			wqe_append_inline(qp, (const void *)(uintptr_t)sge.addr, sge.length);
 		}
 	}
 }

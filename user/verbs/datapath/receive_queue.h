@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Posted receives, and the messages that arrive for them. All need the context's lock. */
+/* Posted receives, and receive entries for incoming messages. All need the engine's lock. */
 #ifndef VERBS_DATAPATH_RECEIVE_QUEUE_H
 #define VERBS_DATAPATH_RECEIVE_QUEUE_H
 
@@ -16,11 +16,11 @@ struct receive_wqe {
 
 /* A QP's own, or shared. */
 struct receive_queue {
-	struct ring ring;
+	struct wq_ring ring;
 	struct suet_pd *pd;
-	uint32_t held; /* places, from posting until the completion is polled */
+	uint32_t outstanding; /* places, from posting until the completion is polled */
 	uint32_t max_wr, max_sge;
-	struct list starved; /* untagged arrivals that wait, oldest first */
+	struct list unexpected; /* untagged receive entries, oldest first */
 	uint32_t limit;
 	struct event limit_reached;
 };
@@ -39,36 +39,36 @@ static inline struct srq *to_srq(struct suet_srq *srq)
 }
 
 /* A receive of suet_post_recv_ex(). They match out of order, so they wait on a list. */
-struct receive {
+struct listed_receive {
 	struct list link;
 	struct suet_match match; /* with source in its inside form */
 	uint64_t wr_id;
 	uint32_t count;
 	/* Of a multi-receive buffer. */
-	uint32_t min_free, used, landings;
+	uint32_t min_free, used, rx_entries;
 	struct suet_sge sges[MAX_SGE];
 };
 
 /* A send, or the immediate of a write, from its first packet until its completion is polled. */
-struct arrival {
-	struct completion completion; /* whose link is on the QP's arrivals until it completes */
+struct rx_entry {
+	struct completion completion; /* whose link is on the QP's rx_entries until it completes */
 	struct receive_buffer buffer;
-	struct list waiting; /* until it has a receive */
-	struct receive *multi;
+	struct list unexpected; /* linked until it has a receive */
+	struct listed_receive *multi;
 	uint64_t claim;
 	bool bound;    /* to a receive */
 	bool deferred; /* its data is still at the sender */
-	bool landed;   /* the transport is done with it */
+	bool received; /* the transport is done with it */
 	bool solicited;
-	bool discarded;	   /* it completes into nothing */
-	struct iovec kept; /* where its data goes if it came before its receive */
+	bool discarded;	     /* it completes into nothing */
+	struct iovec bounce; /* where its data goes if it came before its receive */
 	struct buffers buffers;
 };
 
 int receive_queue_init(struct receive_queue *queue, struct suet_pd *pd, uint32_t max_wr,
 		       uint32_t max_sge);
-/* Gives @arrival the oldest receive that suits it. Returns false if there is none. */
-bool receive_queue_match(struct context *context, struct arrival *arrival);
+/* Gives @rx the oldest receive that suits it. Returns false if there is none. */
+bool receive_queue_match(struct context *context, struct rx_entry *rx);
 /*
  * Copies @data into the receive that it would match, takes that and names it in @entry, if the
  * receive is an ordinary one whose one buffer holds it all. Otherwise does nothing.
@@ -81,26 +81,26 @@ void receive_queue_flush(struct context *context, struct qp *qp);
 void srq_destroy(struct context *context, struct srq *srq);
 
 /* The transport's callbacks for sends and immediates. */
-struct match arrival_begin(struct transport_host *host, const struct request *request);
-bool arrival_deliver(struct transport_host *host, const struct request *request, const void *data);
-void arrival_landed(struct transport_host *host, struct receive_buffer *buffer,
-		    const struct request *request);
-bool arrivals_overdrawn(struct transport_host *host, const struct request *request);
-void arrival_abandoned(struct transport_host *host, struct receive_buffer *buffer);
+struct match receive_match(struct transport_host *host, const struct request *request);
+bool receive_deliver(struct transport_host *host, const struct request *request, const void *data);
+void receive_done(struct transport_host *host, struct receive_buffer *buffer,
+		  const struct request *request);
+bool receive_is_overdrawn(struct transport_host *host, const struct request *request);
+void receive_abandoned(struct transport_host *host, struct receive_buffer *buffer);
 
 void arrivals_init_pools(struct context *context);
 /* Makes a record that stands for no message, to complete a receive with. NULL if out of memory. */
-struct arrival *arrival_create(struct context *context, struct qp *qp);
-/* Points @arrival at a receive, whose SGEs belong to @pd. */
-void arrival_bind(struct context *context, struct arrival *arrival, uint64_t wr_id,
-		  const struct suet_pd *pd, const struct suet_sge *sges, uint32_t count);
-/* Lets an arrival that was waiting, and has now been bound, go on. */
-void arrival_proceed(struct context *context, struct arrival *arrival);
-void arrival_complete(struct context *context, struct arrival *arrival);
-/* Fails with @cause the QP's arrivals, or with a @region only those that land in it. */
-void arrivals_cancel(struct context *context, struct qp *qp, const struct region *region,
-		     enum suet_wc_cause cause);
+struct rx_entry *rx_entry_create(struct context *context, struct qp *qp);
+/* Points @rx at a receive, whose SGEs belong to @pd. */
+void rx_entry_bind(struct context *context, struct rx_entry *rx, uint64_t wr_id,
+		   const struct suet_pd *pd, const struct suet_sge *sges, uint32_t count);
+/* Completes or resumes an unexpected message that has now been bound. */
+void rx_entry_proceed(struct context *context, struct rx_entry *rx);
+void rx_entry_complete(struct context *context, struct rx_entry *rx);
+/* Fails with @cause the QP's receive entries, or with a @region only those that use it. */
+void rx_entries_cancel(struct context *context, struct qp *qp, const struct region *region,
+		       enum suet_wc_cause cause);
 /* Frees a record that has completed, and what its kind holds. */
-void arrival_release(struct context *context, struct arrival *arrival);
+void rx_entry_release(struct context *context, struct rx_entry *rx);
 
 #endif

@@ -1,31 +1,33 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Where a request goes. Consecutive ones mostly go to one place, so a queue keeps its last aim. */
+/* Routes a request. Consecutive ones mostly go to one place, so a queue caches its last route. */
 #include "verbs/device/links.h"
 #include "verbs/objects/qp.h"
 
-static OUT_OF_LINE enum suet_wc_cause take_aim(struct context *context, struct aim *aim,
-					       const struct destination *to, uint32_t job)
+static OUT_OF_LINE enum suet_wc_cause route_cache_fill(struct context *context,
+						       struct cached_route *cached,
+						       const struct destination *to, uint32_t job)
 {
 	struct link *link = links_for(context, to->local);
 
-	aim->to = *to;
-	aim->job = job;
-	aim->known = link;
+	cached->to = *to;
+	cached->job = job;
+	cached->valid = link;
 	if (!link)
 		return SUET_CAUSE_NO_ROUTE;
-	aim->route = link->ops->route(link, to->gid_index, &to->address, job, to->qpn);
+	cached->route = link->ops->route(link, to->gid_index, &to->address, job, to->qpn);
 	return SUET_CAUSE_NONE;
 }
 
-static bool is_aimed_at(const struct aim *aim, const struct destination *to, uint32_t job)
+static bool route_cache_hits(const struct cached_route *cached, const struct destination *to,
+			     uint32_t job)
 {
-	return aim->known && aim->job == job && aim->to.qpn == to->qpn &&
-	       aim->to.gid_index == to->gid_index &&
-	       !memcmp(&aim->to.address, &to->address, sizeof(to->address));
+	return cached->valid && cached->job == job && cached->to.qpn == to->qpn &&
+	       cached->to.gid_index == to->gid_index &&
+	       !memcmp(&cached->to.address, &to->address, sizeof(to->address));
 }
 
-static OUT_OF_LINE enum suet_wc_cause aim_by_names(struct context *context, struct qp *qp,
-						   const struct wqe *wqe)
+static OUT_OF_LINE enum suet_wc_cause route_cache_fill_by_job(struct context *context,
+							      struct qp *qp, const struct wqe *wqe)
 {
 	const struct job_key *key = qp->job_key;
 	struct destination to = wqe->destination;
@@ -38,17 +40,17 @@ static OUT_OF_LINE enum suet_wc_cause aim_by_names(struct context *context, stru
 	if (!key || (wqe->flags & WQE_INDEXED &&
 		     !job_destination(context, key->job, wqe->destination.qpn, &to)))
 		return SUET_CAUSE_BAD_ADDRESS_INDEX;
-	return take_aim(context, &qp->send.aim, &to, key->job->id);
+	return route_cache_fill(context, &qp->send.cached, &to, key->job->id);
 }
 
-enum suet_wc_cause send_queue_aim(struct context *context, struct qp *qp, const struct wqe *wqe)
+enum suet_wc_cause send_queue_route(struct context *context, struct qp *qp, const struct wqe *wqe)
 {
 	const struct destination *to = qp->type == SUET_QPT_RC ? &qp->peer : &wqe->destination;
 	uint32_t job = qp->job_key ? qp->job_key->job->id : context->default_job;
 
 	if (wqe->jkey || wqe->flags & WQE_INDEXED)
-		return aim_by_names(context, qp, wqe);
-	if (likely(is_aimed_at(&qp->send.aim, to, job)))
+		return route_cache_fill_by_job(context, qp, wqe);
+	if (likely(route_cache_hits(&qp->send.cached, to, job)))
 		return SUET_CAUSE_NONE;
-	return take_aim(context, &qp->send.aim, to, job);
+	return route_cache_fill(context, &qp->send.cached, to, job);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Ends requests: from the transport to the CQ. */
+/* Turns the messages that the transport has finished into send completions. */
 #include <endian.h>
 
 #include "verbs/device/links.h"
@@ -7,7 +7,7 @@
 
 #define EARLY_RETRY_DELAY (5 * MILLISECOND)
 
-static struct work *first_active(struct send_queue *queue)
+static struct work *send_queue_first(struct send_queue *queue)
 {
 	return list_first(&queue->active, struct work, completion.link);
 }
@@ -21,7 +21,7 @@ void work_release(struct context *context, struct work *work)
 			      memory_order_release);
 }
 
-static void retire(struct context *context, struct qp *qp, struct work *work)
+static void work_retire(struct context *context, struct qp *qp, struct work *work)
 {
 	struct send_queue *queue = &qp->send;
 	struct completion *completion = &work->completion;
@@ -33,7 +33,7 @@ static void retire(struct context *context, struct qp *qp, struct work *work)
 	if (unlikely(completion->entry.wc.status)) {
 		qp->counters.requests_failed++;
 		if (qp->type == SUET_QPT_RC)
-			qp_break(context, qp, SUET_EVENT_QP_FATAL, 0);
+			qp_set_error(context, qp, SUET_EVENT_QP_FATAL, 0);
 	} else if (!work->signaled) {
 		work_release(context, work);
 		return;
@@ -42,17 +42,17 @@ static void retire(struct context *context, struct qp *qp, struct work *work)
 }
 
 /* After the first failure on RC, all that follows is flushed, however it really ended. */
-static void retire_in_order(struct context *context, struct qp *qp)
+static void send_queue_retire_in_order(struct context *context, struct qp *qp)
 {
 	struct work *work;
 
-	while ((work = first_active(&qp->send)) && work->ended) {
+	while ((work = send_queue_first(&qp->send)) && work->ended) {
 		if (unlikely(qp->send.flushing)) {
 			work->completion.entry.wc.status = SUET_WC_SUCCESS;
 			completion_fail(&work->completion, SUET_CAUSE_FLUSHED);
 		}
 		qp->send.flushing = work->completion.entry.wc.status != SUET_WC_SUCCESS;
-		retire(context, qp, work);
+		work_retire(context, qp, work);
 	}
 }
 
@@ -62,22 +62,22 @@ void work_end(struct context *context, struct work *work)
 	struct send_queue *queue = &qp->send;
 
 	buffers_release(&work->buffers);
-	if (work->spill)
-		pool_put(&context->spills, work->spill);
+	if (work->long_inline)
+		pool_put(&context->long_inlines, work->long_inline);
 	work->ended = true;
 	queue->reads -= work->transfer.message.operation == OPERATION_READ;
 	if (qp->type != SUET_QPT_RC) {
-		retire(context, qp, work);
+		work_retire(context, qp, work);
 	} else {
 		if (unlikely(work->completion.entry.wc.status) && !queue->barrier)
 			queue->barrier = work;
-		retire_in_order(context, qp);
+		send_queue_retire_in_order(context, qp);
 	}
-	if (unlikely(!ring_empty(&queue->ring)))
+	if (unlikely(!wq_ring_empty(&queue->ring)))
 		list_move_to_end(&context->stalled_qps, &queue->stalled);
 }
 
-static void store_fetched(struct work *work)
+static void work_store_fetched(struct work *work)
 {
 	const struct message *message = &work->transfer.message;
 	uint32_t width = uet_atomic_width(message->atomic.type);
@@ -90,7 +90,7 @@ static void store_fetched(struct work *work)
  * A card drops what comes to an RC QP before RTR, and programs rely on the sender's retries. So a
  * QP's first request goes alone, and is tried again until the peer has a QP for it.
  */
-static OUT_OF_LINE bool is_early(struct context *context, struct work *work)
+static OUT_OF_LINE bool work_retry_later(struct context *context, struct work *work)
 {
 	struct qp *qp = work->completion.qp;
 	struct send_queue *queue = &qp->send;
@@ -105,7 +105,7 @@ static OUT_OF_LINE bool is_early(struct context *context, struct work *work)
 	return true;
 }
 
-static void retry_early(struct context *context, struct send_queue *queue)
+static void send_queue_repost(struct context *context, struct send_queue *queue)
 {
 	list_remove(&queue->early);
 	transport_post(context->transport, &queue->barrier->transfer.message, context->now);
@@ -114,7 +114,7 @@ static void retry_early(struct context *context, struct send_queue *queue)
 void send_queue_retry_early(struct context *context)
 {
 	list_for_each (queue, &context->early_qps, struct send_queue, early)
-		retry_early(context, queue);
+		send_queue_repost(context, queue);
 	context->early_retry = NEVER;
 }
 
@@ -127,16 +127,16 @@ FLAT OUT_OF_LINE void send_queue_reap(struct context *context)
 		struct work *work = transfer->work;
 
 		if (likely(message->outcome == OUTCOME_SUCCESS)) {
-			work->completion.qp->answered = true;
+			work->completion.qp->peer_answered = true;
 			if (message->operation == OPERATION_ATOMIC)
-				store_fetched(work);
-		} else if (is_early(context, work)) {
+				work_store_fetched(work);
+		} else if (work_retry_later(context, work)) {
 			continue;
 		} else {
 			completion_fail(&work->completion, cause_of_message(context, message));
 			if (message->outcome == OUTCOME_PATH_FAILED &&
 			    message->route.via & ROUTE_LOCAL)
-				links_log_local_trouble(context, message->path_error);
+				links_log_local_error(context, message->path_error);
 		}
 		if (unlikely(work->fragmented)) {
 			chain_release_fragment(context, transfer);
@@ -152,7 +152,7 @@ void send_queue_cancel(struct context *context, struct qp *qp, const struct regi
 {
 	send_queue_reap(context);
 	if (list_linked(&qp->send.early))
-		retry_early(context, &qp->send);
+		send_queue_repost(context, &qp->send);
 	list_for_each (work, &qp->send.active, struct work, completion.link) {
 		if (work->ended || (region && !buffers_use(&work->buffers, region)))
 			continue;

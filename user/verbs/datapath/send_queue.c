@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Starts requests: from the ring to the transport. */
+/* Starts the send queue's WQEs, in order, as messages of the transport. */
 #include "verbs/datapath/send_queue.h"
 
 #include "verbs/device/links.h"
 #include "verbs/objects/qp.h"
 
-static enum delivery choose_delivery(const struct context *context, const struct qp *qp,
-				     const struct wqe *wqe)
+static enum delivery wqe_delivery(const struct context *context, const struct qp *qp,
+				  const struct wqe *wqe)
 {
 	enum suet_delivery wanted = context->settings.delivery;
 
@@ -25,20 +25,20 @@ static enum delivery choose_delivery(const struct context *context, const struct
 	return DELIVERY_RUD;
 }
 
-static void address(struct work *work, const struct aim *aim)
+static void work_set_route(struct work *work, const struct cached_route *cached)
 {
 	struct message *message = &work->transfer.message;
 	struct suet_wc_ex *entry = &work->completion.entry;
 
-	message->route = aim->route;
-	message->qpn = aim->to.qpn;
-	message->job = entry->job_id = aim->job;
-	entry->sgid_index = aim->to.gid_index;
-	memcpy(&entry->peer, &aim->to.address, sizeof(entry->peer));
+	message->route = cached->route;
+	message->qpn = cached->to.qpn;
+	message->job = entry->job_id = cached->job;
+	entry->sgid_index = cached->to.gid_index;
+	memcpy(&entry->peer, &cached->to.address, sizeof(entry->peer));
 }
 
-static enum suet_wc_cause take_inline(struct context *context, struct work *work,
-				      const struct wqe *wqe)
+static enum suet_wc_cause work_take_inline(struct context *context, struct work *work,
+					   const struct wqe *wqe)
 {
 	struct transfer *transfer = &work->transfer;
 	void *copy = work->data;
@@ -47,7 +47,7 @@ static enum suet_wc_cause take_inline(struct context *context, struct work *work
 		memcpy(copy, wqe->data, sizeof(wqe->data[0]));
 	} else {
 		if (wqe->count > sizeof(work->data)) {
-			copy = work->spill = pool_get(&context->spills);
+			copy = work->long_inline = pool_get(&context->long_inlines);
 			if (!copy)
 				return SUET_CAUSE_NO_RESOURCES;
 		}
@@ -60,8 +60,8 @@ static enum suet_wc_cause take_inline(struct context *context, struct work *work
 	return SUET_CAUSE_NONE;
 }
 
-static enum suet_wc_cause take_sges(struct context *context, struct qp *qp, struct work *work,
-				    const struct wqe *wqe)
+static enum suet_wc_cause work_take_sges(struct context *context, struct qp *qp, struct work *work,
+					 const struct wqe *wqe)
 {
 	struct message *message = &work->transfer.message;
 	bool atomic = wqe->operation == OPERATION_ATOMIC;
@@ -81,44 +81,44 @@ static enum suet_wc_cause take_sges(struct context *context, struct qp *qp, stru
 	return SUET_CAUSE_NONE;
 }
 
-static enum suet_wc_cause take_data(struct context *context, struct qp *qp, struct work *work,
-				    const struct wqe *wqe)
+static enum suet_wc_cause work_take_data(struct context *context, struct qp *qp, struct work *work,
+					 const struct wqe *wqe)
 {
 	enum suet_wc_cause cause;
 
 	if (wqe->flags & WQE_CHAIN)
 		return chain_prepare(context, work, wqe);
 	if (wqe->flags & WQE_INLINE)
-		cause = take_inline(context, work, wqe);
+		cause = work_take_inline(context, work, wqe);
 	else
-		cause = take_sges(context, qp, work, wqe);
+		cause = work_take_sges(context, qp, work, wqe);
 	if (!cause && qp->type == SUET_QPT_UD &&
 	    work->transfer.message.length > links_payload_mtu(context))
 		return SUET_CAUSE_BAD_LENGTH;
 	return cause;
 }
 
-static bool is_signaled(const struct qp *qp, const struct wqe *wqe)
+static bool wqe_is_signaled(const struct qp *qp, const struct wqe *wqe)
 {
 	return qp->signal_all || wqe->flags & WQE_SIGNALED;
 }
 
 /* Whether something will wait for the ACK of @wqe, which has yet to become active. */
-static bool is_awaited(const struct qp *qp, const struct wqe *wqe)
+static bool wqe_is_awaited(const struct qp *qp, const struct wqe *wqe)
 {
-	return is_signaled(qp, wqe) || qp->send.active_count + 1 >= qp->send.window / 2 ||
+	return wqe_is_signaled(qp, wqe) || qp->send.active_count + 1 >= qp->send.window / 2 ||
 	       qp_is_unanswered(qp);
 }
 
-static uint64_t key_of(const struct wqe *wqe)
+static uint64_t wqe_key(const struct wqe *wqe)
 {
 	bool solicited = wqe->operation == OPERATION_SEND && wqe->flags & WQE_SOLICITED;
 
 	return solicited ? wqe->key | SEND_KEY_SOLICITED : wqe->key;
 }
 
-static void describe(struct context *context, struct qp *qp, struct work *work,
-		     const struct wqe *wqe)
+static void work_init(struct context *context, struct qp *qp, struct work *work,
+		      const struct wqe *wqe)
 {
 	struct message *message = &work->transfer.message;
 	struct send_queue *queue = &qp->send;
@@ -132,21 +132,21 @@ static void describe(struct context *context, struct qp *qp, struct work *work,
 		.wc.wc_flags = wqe->operation == OPERATION_TAGGED_SEND ? SUET_WC_TAGGED : 0,
 		.qp_context = qp->public.qp_base.qp_context,
 	};
-	work->signaled = is_signaled(qp, wqe);
+	work->signaled = wqe_is_signaled(qp, wqe);
 	work->ended = false;
 	work->fragmented = false;
-	work->spill = NULL;
+	work->long_inline = NULL;
 	work->buffers.count = 0;
 	work->transfer.work = work;
 
 	message->initiator = qp->initiator;
 	message->operation = wqe->operation;
-	message->delivery = choose_delivery(context, qp, wqe);
+	message->delivery = wqe_delivery(context, qp, wqe);
 	message->has_immediate = wqe->flags & WQE_IMMEDIATE;
-	message->awaited = is_awaited(qp, wqe);
+	message->awaited = wqe_is_awaited(qp, wqe);
 	message->sprayed = !qp->rdma_ordered;
 	message->chain = NULL;
-	message->key = key_of(wqe);
+	message->key = wqe_key(wqe);
 	message->offset = wqe->remote;
 	message->immediate = message->has_immediate ? wqe->immediate : 0;
 	if (wqe->operation == OPERATION_ATOMIC)
@@ -157,12 +157,12 @@ static void describe(struct context *context, struct qp *qp, struct work *work,
 }
 
 /* Makes @work of the ring's first entry, as far as its address. */
-static void activate(struct context *context, struct qp *qp, struct work *work,
-		     const struct wqe *wqe)
+static void work_activate(struct context *context, struct qp *qp, struct work *work,
+			  const struct wqe *wqe)
 {
 	struct send_queue *queue = &qp->send;
 
-	describe(context, qp, work, wqe);
+	work_init(context, qp, work, wqe);
 	list_append(&queue->active, &work->completion.link);
 	queue->ring.head++;
 	queue->active_count++;
@@ -171,18 +171,18 @@ static void activate(struct context *context, struct qp *qp, struct work *work,
 }
 
 /* Returns why @work cannot be sent, if so. */
-static enum suet_wc_cause prepare(struct context *context, struct qp *qp, struct work *work,
-				  const struct wqe *wqe)
+static enum suet_wc_cause work_prepare(struct context *context, struct qp *qp, struct work *work,
+				       const struct wqe *wqe)
 {
-	enum suet_wc_cause cause = qp_state(qp) == SUET_QPS_RTS ? send_queue_aim(context, qp, wqe)
+	enum suet_wc_cause cause = qp_state(qp) == SUET_QPS_RTS ? send_queue_route(context, qp, wqe)
 								: SUET_CAUSE_FLUSHED;
 
 	if (likely(!cause) || cause == SUET_CAUSE_NO_ROUTE)
-		address(work, &qp->send.aim);
-	return cause ?: take_data(context, qp, work, wqe);
+		work_set_route(work, &qp->send.cached);
+	return cause ?: work_take_data(context, qp, work, wqe);
 }
 
-static void note_length(struct qp *qp, struct work *work)
+static void work_set_length(struct qp *qp, struct work *work)
 {
 	struct suet_wc_ex *entry = &work->completion.entry;
 
@@ -191,9 +191,10 @@ static void note_length(struct qp *qp, struct work *work)
 }
 
 /* Hands the work to the transport, or fails it. */
-static void launch(struct context *context, struct qp *qp, struct work *work, const struct wqe *wqe)
+static void work_post(struct context *context, struct qp *qp, struct work *work,
+		      const struct wqe *wqe)
 {
-	enum suet_wc_cause cause = prepare(context, qp, work, wqe);
+	enum suet_wc_cause cause = work_prepare(context, qp, work, wqe);
 	struct message *message = &work->transfer.message;
 
 	if (unlikely(cause)) {
@@ -201,7 +202,7 @@ static void launch(struct context *context, struct qp *qp, struct work *work, co
 		work_end(context, work);
 		return;
 	}
-	note_length(qp, work);
+	work_set_length(qp, work);
 	if (qp_is_unanswered(qp)) {
 		qp->send.barrier = work;
 		qp->send.first_tried = context->now;
@@ -217,7 +218,7 @@ static void launch(struct context *context, struct qp *qp, struct work *work, co
 		work_end(context, work);
 }
 
-static bool must_wait(const struct qp *qp, const struct wqe *wqe)
+static bool wqe_must_wait(const struct qp *qp, const struct wqe *wqe)
 {
 	const struct send_queue *queue = &qp->send;
 
@@ -228,21 +229,21 @@ static bool must_wait(const struct qp *qp, const struct wqe *wqe)
 
 void send_queue_run(struct context *context, struct qp *qp)
 {
-	struct ring *ring = &qp->send.ring;
+	struct wq_ring *ring = &qp->send.ring;
 
-	while (!ring_empty(ring)) {
-		const struct wqe *wqe = ring_entry(ring, ring->head);
+	while (!wq_ring_empty(ring)) {
+		const struct wqe *wqe = wq_ring_entry(ring, ring->head);
 		struct work *work;
 
-		if (unlikely(must_wait(qp, wqe)))
+		if (unlikely(wqe_must_wait(qp, wqe)))
 			return;
 		work = pool_get(&context->works);
 		context->unstarted--;
 		/* A deep queue's records have left the cache by the time that they are reused. */
 		if (context->unstarted)
 			pool_prefetch(&context->works, offsetof(struct work, buffers.iov));
-		activate(context, qp, work, wqe);
-		launch(context, qp, work, wqe);
+		work_activate(context, qp, work, wqe);
+		work_post(context, qp, work, wqe);
 	}
 }
 
@@ -257,71 +258,73 @@ OUT_OF_LINE bool send_queue_accept(struct context *context, struct qp *qp, uint3
 	return true;
 }
 
-/* Finds the data of @wqe, if it is in one piece that take_data() cannot fail to take. */
-static bool find_data(struct context *context, const struct qp *qp, const struct wqe *wqe,
-		      struct iovec *data)
+/* Finds the data of @wqe, if it is in one piece that work_take_data() cannot fail to take. */
+static bool wqe_find_data(struct context *context, const struct qp *qp, const struct wqe *wqe,
+			  struct iovec *data)
 {
 	const struct suet_sge *sge = (const struct suet_sge *)wqe->data;
 
 	*data = (struct iovec){(void *)wqe->data, wqe->count};
 	if (wqe->flags & WQE_INLINE)
-		return likely(wqe->count <= WORK_INLINE_SIZE) || pool_ready(&context->spills);
+		return likely(wqe->count <= WORK_INLINE_SIZE) || pool_ready(&context->long_inlines);
 	if (wqe->count != 1)
 		return !wqe->count;
 	*data = (struct iovec){sge_memory(context, qp->public.qp_base.pd, sge, 0), sge->length};
 	return data->iov_base;
 }
 
-static bool send_now(struct context *context, struct qp *qp, const struct wqe *wqe)
+static bool wqe_send_now(struct context *context, struct qp *qp, const struct wqe *wqe)
 {
-	const struct aim *aim = &qp->send.aim;
+	const struct cached_route *cached = &qp->send.cached;
 	struct request send;
 	struct iovec data;
 
 	if (wqe->operation > OPERATION_TAGGED_SEND || qp->type == SUET_QPT_UD ||
-	    unlikely(qp_state(qp) != SUET_QPS_RTS || qp_is_unanswered(qp) || must_wait(qp, wqe)) ||
-	    send_queue_aim(context, qp, wqe) || !find_data(context, qp, wqe, &data))
+	    unlikely(qp_state(qp) != SUET_QPS_RTS || qp_is_unanswered(qp) ||
+		     wqe_must_wait(qp, wqe)) ||
+	    send_queue_route(context, qp, wqe) || !wqe_find_data(context, qp, wqe, &data))
 		return false;
 	send = (struct request){
-		.route = &aim->route,
-		.job = aim->job,
-		.qpn = aim->to.qpn,
+		.route = &cached->route,
+		.job = cached->job,
+		.qpn = cached->to.qpn,
 		.initiator = qp->initiator,
 		.length = data.iov_len,
 		.operation = wqe->operation,
-		.delivery = choose_delivery(context, qp, wqe),
+		.delivery = wqe_delivery(context, qp, wqe),
 		.has_immediate = wqe->flags & WQE_IMMEDIATE,
-		.key = key_of(wqe),
+		.key = wqe_key(wqe),
 		.immediate = wqe->immediate,
 	};
 	/* The window of a network needs the time, which a peer on this host need not wait for. */
-	if (!aim->to.local)
+	if (!cached->to.local)
 		context_tick(context);
-	if (!transport_send_now(context->transport, &send, data.iov_base, is_awaited(qp, wqe),
+	if (!transport_send_now(context->transport, &send, data.iov_base, wqe_is_awaited(qp, wqe),
 				context->now))
 		return false;
-	if (aim->to.local)
+	if (cached->to.local)
 		context_tick(context);
 	else
 		links_main(context)->ops->flush(links_main(context));
 	return true;
 }
 
-bool send_queue_hurry(struct context *context, struct qp *qp)
+bool send_queue_fast_path(struct context *context, struct qp *qp)
 {
 	struct send_queue *queue = &qp->send;
-	const struct wqe *wqe = ring_entry(&queue->ring, queue->ring.head);
+	const struct wqe *wqe = wq_ring_entry(&queue->ring, queue->ring.head);
 	struct work *work;
 
-	if (!ring_empty(&queue->ring) || !pool_reserve(&context->works, context->unstarted + 1) ||
-	    !send_now(context, qp, wqe))
+	if (!wq_ring_empty(&queue->ring) ||
+	    !pool_reserve(&context->works, context->unstarted + 1) ||
+	    !wqe_send_now(context, qp, wqe))
 		return false;
 	queue->ring.tail++;
 	work = pool_get(&context->works);
-	activate(context, qp, work, wqe);
-	address(work, &queue->aim);
-	take_data(context, qp, work, wqe);
-	note_length(qp, work);
+	work_activate(context, qp, work, wqe);
+	work_set_route(work, &queue->cached);
+	work_take_data(context, qp, work, wqe);
+	work_set_length(qp, work);
 	transport_keep_sent(context->transport, &work->transfer.message, context->now);
 	return true;
 }

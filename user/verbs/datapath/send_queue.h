@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Requests, from the ring to the transport and on to the CQ. */
+/* The send queue: WQEs in its ring, and the work records of those that have started. */
 #ifndef VERBS_DATAPATH_SEND_QUEUE_H
 #define VERBS_DATAPATH_SEND_QUEUE_H
 
@@ -38,10 +38,10 @@ struct wqe {
 };
 
 /* Where a request goes, and under which job. */
-struct aim {
+struct cached_route {
 	struct destination to;
 	uint32_t job;
-	bool known; /* the route */
+	bool valid;
 	struct route route;
 };
 
@@ -55,8 +55,8 @@ struct send_queue {
 	int batch_error;
 	struct wqe *current;
 
-	struct ring ring;
-	struct aim aim;
+	struct wq_ring ring;
+	struct cached_route cached;
 	atomic_uint released; /* ever */
 	struct list active;   /* work that has started, in posting order */
 	uint32_t active_count, reads;
@@ -86,7 +86,7 @@ struct work {
 	bool signaled;
 	bool ended;
 	bool fragmented;
-	void *spill; /* inline data that is too long for the record */
+	void *long_inline; /* inline data that is too long for the record */
 	struct transfer transfer;
 	union {
 		uint8_t data[WORK_INLINE_SIZE];
@@ -107,12 +107,12 @@ struct work {
  * and returns false.
  */
 bool send_queue_accept(struct context *context, struct qp *qp, uint32_t count);
-/* Does the same for one entry, if it is a small send that can go first, and the books after. */
-bool send_queue_hurry(struct context *context, struct qp *qp);
+/* Does the same for one small send, which it transmits before it makes the work record. */
+bool send_queue_fast_path(struct context *context, struct qp *qp);
 /* Starts the entries of the ring that may start. */
 void send_queue_run(struct context *context, struct qp *qp);
-/* Points the queue's aim at where @wqe goes. */
-enum suet_wc_cause send_queue_aim(struct context *context, struct qp *qp, const struct wqe *wqe);
+/* Makes the queue's cached route that of @wqe. */
+enum suet_wc_cause send_queue_route(struct context *context, struct qp *qp, const struct wqe *wqe);
 /* Posts again the first requests of the context's early QPs. */
 void send_queue_retry_early(struct context *context);
 /* Takes back the messages that the transport has finished with. */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Turns SGEs into memory. */
+/* Checks SGEs against their regions, and turns them into addresses. */
 #include "verbs/objects/region.h"
 
-static struct region *find(const struct context *context, const struct suet_pd *pd,
-			   const struct suet_sge *sge, uint32_t access, uint64_t *offset)
+static struct region *sge_find_region(const struct context *context, const struct suet_pd *pd,
+				      const struct suet_sge *sge, uint32_t access, uint64_t *offset)
 {
 	struct region *region = region_by_lkey(context, pd, sge->lkey, access);
 
@@ -30,7 +30,7 @@ int64_t buffers_take(struct buffers *buffers, const struct context *context,
 
 		if (!sge->length)
 			continue;
-		region = find(context, pd, sge, access, &offset);
+		region = sge_find_region(context, pd, sge, access, &offset);
 		if (unlikely(!region)) {
 			buffers_release(buffers);
 			return -1;
@@ -48,7 +48,7 @@ void *sge_memory(const struct context *context, const struct suet_pd *pd,
 		 const struct suet_sge *sge, uint32_t access)
 {
 	uint64_t offset;
-	const struct region *region = find(context, pd, sge, access, &offset);
+	const struct region *region = sge_find_region(context, pd, sge, access, &offset);
 
 	return likely(region) ? region_at(region, offset) : NULL;
 }

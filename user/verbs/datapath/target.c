@@ -17,7 +17,7 @@ static struct path *open_path(struct transport_host *host, const struct route *r
 }
 
 /* On the same host, a sender may go by any of the addresses that both have. */
-static bool is_from_peer(const struct qp *qp, const struct request *request)
+static bool request_is_from_peer(const struct qp *qp, const struct request *request)
 {
 	if (request->initiator != (qp->peer.qpn & RC_QPN_MASK))
 		return false;
@@ -39,7 +39,7 @@ struct qp *target_admit(struct context *context, const struct request *request, 
 	if (unlikely(!qp->exposed))
 		return NULL;
 	if (unlikely(qp_state(qp) == SUET_QPS_ERR)) {
-		if (qp->refusal && is_from_peer(qp, request))
+		if (qp->refusal && request_is_from_peer(qp, request))
 			*code = qp->refusal;
 		return NULL;
 	}
@@ -48,23 +48,23 @@ struct qp *target_admit(struct context *context, const struct request *request, 
 		return NULL;
 	}
 	if (qp->type == SUET_QPT_RC) {
-		if (!is_from_peer(qp, request))
+		if (!request_is_from_peer(qp, request))
 			return NULL;
-		if (unlikely(!qp->heard) && qp_state(qp) == SUET_QPS_RTR)
+		if (unlikely(!qp->peer_requested) && qp_state(qp) == SUET_QPS_RTR)
 			event_raise(context, &context->events, &qp->first_request);
-		qp->heard = true;
+		qp->peer_requested = true;
 	}
 	return qp;
 }
 
-static void deny(struct context *context, struct qp *qp, uint8_t code)
+static void target_deny(struct context *context, struct qp *qp, uint8_t code)
 {
 	qp->counters.accesses_denied++;
 	if (qp->type == SUET_QPT_RC)
-		qp_break(context, qp, SUET_EVENT_QP_ACCESS_ERR, code);
+		qp_set_error(context, qp, SUET_EVENT_QP_ACCESS_ERR, code);
 }
 
-static uint32_t rights_needed(const struct request *request)
+static uint32_t request_rights(const struct request *request)
 {
 	uint32_t rights = GUARD_ATOMIC;
 
@@ -75,7 +75,7 @@ static uint32_t rights_needed(const struct request *request)
 	return request->delivery == DELIVERY_RUDI ? rights | GUARD_IDEMPOTENT : rights;
 }
 
-static uint8_t access_region(struct transport_host *host, const struct request *request,
+static uint8_t target_access(struct transport_host *host, const struct request *request,
 			     uint64_t offset, uint64_t length, void **memory)
 {
 	struct context *context = host_context(host);
@@ -90,9 +90,9 @@ static uint8_t access_region(struct transport_host *host, const struct request *
 		return UET_RC_OK;
 	region = region_by_rkey(context, qp->public.qp_base.pd, request->key);
 	code = guard_check(&qp->guard, region ? &region->guard : NULL, request->job,
-			   rights_needed(request), offset, length);
+			   request_rights(request), offset, length);
 	if (unlikely(!region || code != UET_RC_OK)) {
-		deny(context, qp, code);
+		target_deny(context, qp, code);
 		return code;
 	}
 	*memory = region_at(region, guard_offset(&qp->guard, &region->guard, offset));
@@ -102,7 +102,7 @@ static uint8_t access_region(struct transport_host *host, const struct request *
 	return UET_RC_OK;
 }
 
-static void denied(struct transport_host *host, const struct request *request, uint8_t code)
+static void target_denied(struct transport_host *host, const struct request *request, uint8_t code)
 {
 	uint8_t unused;
 	struct qp *qp;
@@ -111,16 +111,16 @@ static void denied(struct transport_host *host, const struct request *request, u
 		return;
 	qp = target_admit(host_context(host), request, &unused);
 	if (qp)
-		deny(host_context(host), qp, code);
+		target_deny(host_context(host), qp, code);
 }
 
 const struct transport_host context_host = {
 	.open_path = open_path,
-	.access = access_region,
-	.denied = denied,
-	.match = arrival_begin,
-	.deliver = arrival_deliver,
-	.is_overdrawn = arrivals_overdrawn,
-	.received = arrival_landed,
-	.abandoned = arrival_abandoned,
+	.access = target_access,
+	.denied = target_denied,
+	.match = receive_match,
+	.deliver = receive_deliver,
+	.is_overdrawn = receive_is_overdrawn,
+	.received = receive_done,
+	.abandoned = receive_abandoned,
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* A queue of work-queue entries, each a fixed number of 64-byte blocks. */
+/* A work queue's ring of WQEs, each a fixed number of 64-byte blocks. */
 #ifndef VERBS_DATAPATH_WQ_RING_H
 #define VERBS_DATAPATH_WQ_RING_H
 
@@ -7,41 +7,41 @@
 
 #include "base/base.h"
 
-#define RING_BLOCK_SIZE 64
+#define WQ_BLOCK_SIZE 64
 
 /* The indexes run freely. Entries from head up to tail have been posted and not yet consumed. */
-struct ring {
+struct wq_ring {
 	uint8_t *blocks;
 	uint32_t stride, mask;
 	uint32_t head, tail;
 };
 
 /* Returns false when out of memory. */
-static inline bool ring_init(struct ring *ring, uint32_t entries, size_t entry_size)
+static inline bool wq_ring_init(struct wq_ring *ring, uint32_t entries, size_t entry_size)
 {
 	uint32_t capacity = 1;
 
 	while (capacity < entries)
 		capacity *= 2;
-	*ring = (struct ring){
-		.stride = (entry_size + RING_BLOCK_SIZE - 1) / RING_BLOCK_SIZE * RING_BLOCK_SIZE,
+	*ring = (struct wq_ring){
+		.stride = (entry_size + WQ_BLOCK_SIZE - 1) / WQ_BLOCK_SIZE * WQ_BLOCK_SIZE,
 		.mask = capacity - 1,
 	};
-	ring->blocks = aligned_alloc(RING_BLOCK_SIZE, (size_t)capacity * ring->stride);
+	ring->blocks = aligned_alloc(WQ_BLOCK_SIZE, (size_t)capacity * ring->stride);
 	return ring->blocks;
 }
 
-static inline void ring_destroy(struct ring *ring)
+static inline void wq_ring_destroy(struct wq_ring *ring)
 {
 	free(ring->blocks);
 }
 
-static inline void *ring_entry(const struct ring *ring, uint32_t index)
+static inline void *wq_ring_entry(const struct wq_ring *ring, uint32_t index)
 {
 	return ring->blocks + (size_t)(index & ring->mask) * ring->stride;
 }
 
-static inline bool ring_empty(const struct ring *ring)
+static inline bool wq_ring_empty(const struct wq_ring *ring)
 {
 	return ring->head == ring->tail;
 }

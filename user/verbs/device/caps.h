@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* What one context offers. */
+/* Device capabilities: the limits and features of one context. */
 #ifndef VERBS_DEVICE_CAPS_H
 #define VERBS_DEVICE_CAPS_H
 
@@ -14,20 +14,20 @@
 #define MAX_ADDR_ENTRIES (1U << 20)
 #define MAX_RD_ATOMIC 255
 
-/* Messages that wait for a receive. Beyond this, senders are told to try again. */
-#define MAX_WAITING 32768
-/* The longest message that is kept while it waits, rather than held at its sender. */
-#define MAX_KEPT_LENGTH 16384
+/* Unexpected messages: those that wait for a receive. Beyond this, senders must try again. */
+#define MAX_UNEXPECTED 32768
+/* The longest unexpected message that is buffered here, rather than deferred at its sender. */
+#define MAX_UNEXPECTED_LENGTH 16384
 /* A CQ takes this many immediates that use no receive, or its size if that is more. */
 #define MIN_UNMATCHED_ROOM 4096
 
 /* Those limits and features that strict mode lowers. */
-struct offer {
+struct device_caps {
 	uint32_t max_pd, max_mr, max_qp, max_cq, max_srq, max_ah;
 	uint32_t max_wr, max_cqe, max_sge, max_inline_data, max_addr_entries;
 	bool beyond_ru; /* order, atomics, tags, chains, offload, 32-bit remote keys, RC and UD */
 };
 
-extern const struct offer full_offer, strict_offer;
+extern const struct device_caps full_caps, strict_caps;
 
 #endif

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Lists the devices: the interfaces, and the local one. */
 #include "verbs/device/device.h"
 
 #include <stdio.h>
@@ -26,7 +27,7 @@ void device_init(struct device *device, const struct xdp_interface *interface)
 	}
 }
 
-static bool is_usable(const struct xdp_interface *interface)
+static bool interface_is_usable(const struct xdp_interface *interface)
 {
 	return interface->up && interface->address_count;
 }
@@ -50,7 +51,7 @@ struct suet_device **suet_get_device_list(int *num_devices)
 	devices = (struct device *)(list + count + 2);
 	for (int usable = 1; usable >= 0; usable--)
 		for (size_t i = 0; i < count; i++)
-			if (is_usable(&interfaces[i]) == usable)
+			if (interface_is_usable(&interfaces[i]) == usable)
 				device_init(&devices[filled++], &interfaces[i]);
 	device_init(&devices[filled++], NULL);
 	for (size_t i = 0; i < filled; i++)

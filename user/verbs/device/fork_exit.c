@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Keeps open contexts sound across fork(), and sends their last ACKs at exit. */
 #include "verbs/device/fork_exit.h"
 
 #include "verbs/device/links.h"
 #include "verbs/engine.h"
 
-#define EXIT_LINGER (100 * MILLISECOND)
+#define EXIT_DRAIN_TIMEOUT (100 * MILLISECOND)
 
 static struct lock lock;
 static struct list contexts = {&contexts, &contexts};
@@ -12,33 +13,33 @@ static struct list contexts = {&contexts, &contexts};
 static struct list inherited = {&inherited, &inherited};
 static bool handles_fork;
 
-void lifetime_lock(void)
+void contexts_lock(void)
 {
 	lock_take(&lock);
 }
 
-void lifetime_unlock(void)
+void contexts_unlock(void)
 {
 	lock_release(&lock);
 }
 
-static void before_fork(void)
+static void fork_prepare(void)
 {
-	lifetime_lock();
+	contexts_lock();
 	list_for_each (context, &contexts, struct context, member)
 		lock_take(&context->lock);
 	log_lock();
 }
 
-static void after_fork_in_parent(void)
+static void fork_parent(void)
 {
 	log_unlock();
 	list_for_each (context, &contexts, struct context, member)
 		context_unlock(context);
-	lifetime_unlock();
+	contexts_unlock();
 }
 
-static void after_fork_in_child(void)
+static void fork_child(void)
 {
 	log_unlock();
 	list_for_each (context, &contexts, struct context, member) {
@@ -48,12 +49,12 @@ static void after_fork_in_child(void)
 		list_move_to_end(&inherited, &context->member);
 		context_unlock(context);
 	}
-	lifetime_unlock();
+	contexts_unlock();
 }
 
-int lifetime_add(struct context *context)
+int contexts_add(struct context *context)
 {
-	if (!handles_fork && pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child))
+	if (!handles_fork && pthread_atfork(fork_prepare, fork_parent, fork_child))
 		return fail_no_memory();
 	handles_fork = true;
 	list_append(&contexts, &context->member);
@@ -61,7 +62,7 @@ int lifetime_add(struct context *context)
 }
 
 /* A program that exits on its last message would otherwise leave the sender without its ACK. */
-__attribute__((destructor)) static void acknowledge_at_exit(void)
+__attribute__((destructor)) static void exit_drain_engines(void)
 {
 	/* exit() may come from a signal handler that has interrupted the holder of a lock. */
 	instant_t limit = clock_now() + SECOND;
@@ -70,11 +71,11 @@ __attribute__((destructor)) static void acknowledge_at_exit(void)
 		return;
 	list_for_each (context, &contexts, struct context, member) {
 		if (context->transport && lock_take_by(&context->lock, limit)) {
-			engine_linger(context, EXIT_LINGER);
+			engine_linger(context, EXIT_DRAIN_TIMEOUT);
 			context_unlock(context);
 		}
 	}
-	lifetime_unlock();
+	contexts_unlock();
 }
 
 int suet_fork_init(void)

@@ -6,9 +6,9 @@
 #include "verbs/context.h"
 
 /* While this is held no fork can happen, so no child gets half of a context. */
-void lifetime_lock(void);
-void lifetime_unlock(void);
+void contexts_lock(void);
+void contexts_unlock(void);
 /* Needs the lock. The context leaves by list_remove() of its member, also under the lock. */
-int lifetime_add(struct context *context);
+int contexts_add(struct context *context);
 
 #endif

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Opens a context's links, and tells them of its PIDonFEP values, QPs and regions. */
 #include "verbs/device/links.h"
 
 #include <string.h>
@@ -14,7 +15,7 @@ _Static_assert(WHY_SIZE >= LOCAL_WHY_SIZE, "the same-host link's line fits");
 _Static_assert(MAX_ADDRESSES == XDP_MAX_ADDRESSES && MAX_ADDRESSES <= LOCAL_MAX_ADDRESSES,
 	       "the port holds a link's addresses");
 
-static void describe_interface(struct context *context, const struct xdp_interface *interface)
+static void links_describe_interface(struct context *context, const struct xdp_interface *interface)
 {
 	struct port *port = &context->port;
 
@@ -25,7 +26,7 @@ static void describe_interface(struct context *context, const struct xdp_interfa
 	port->state = interface->up ? LINK_UP : LINK_DOWN;
 }
 
-static void describe_local(struct context *context)
+static void links_describe_local(struct context *context)
 {
 	struct port *port = &context->port;
 
@@ -45,20 +46,20 @@ int links_describe(struct context *context, const char *name)
 	int error;
 
 	if (!strcmp(name, SUET_LOCAL_DEVICE)) {
-		describe_local(context);
+		links_describe_local(context);
 	} else {
 		error = xdp_find_interface(name, &interface, why);
 		if (error)
 			return fail(-error, "%s", why);
-		describe_interface(context, &interface);
+		links_describe_interface(context, &interface);
 	}
-	if (!context->offer->beyond_ru && !context->settings.payload_mtu &&
+	if (!context->caps->beyond_ru && !context->settings.payload_mtu &&
 	    context->port.max_payload_mtu > STRICT_PAYLOAD_MTU)
 		context->settings.payload_mtu = STRICT_PAYLOAD_MTU;
 	return 0;
 }
 
-static int open_network(struct context *context, struct link **link)
+static int links_open_network(struct context *context, struct link **link)
 {
 	static const enum xdp_attach attachments[] = {
 		[SUET_ATTACH_AUTO] = XDP_ATTACH_AUTO,
@@ -89,7 +90,7 @@ static int open_network(struct context *context, struct link **link)
 
 	if (error)
 		return fail(-error, "%s", why);
-	describe_interface(context, xdp_link_interface(*link));
+	links_describe_interface(context, xdp_link_interface(*link));
 	mode = xdp_link_mode(*link);
 	if (mode->attach != XDP_ATTACH_NONE && !mode->native && options.hook == XDP_HOOK_AUTO)
 		log_line(SUET_LOG_WARNING, "%s: using generic XDP, which is slower than native",
@@ -100,7 +101,7 @@ static int open_network(struct context *context, struct link **link)
 	return 0;
 }
 
-static int open_local(struct context *context, const struct link *network, struct link **link)
+static int links_open_local(struct context *context, const struct link *network, struct link **link)
 {
 	static const enum local_backend backends[] = {
 		[SUET_LOCAL_AUTO] = LOCAL_AUTO,
@@ -123,11 +124,11 @@ static int open_local(struct context *context, const struct link *network, struc
 int links_open(struct context *context)
 {
 	struct link *network = NULL, *local;
-	int error = context->device.public.ifindex ? open_network(context, &network) : 0;
+	int error = context->device.public.ifindex ? links_open_network(context, &network) : 0;
 
 	if (error)
 		return error;
-	error = open_local(context, network, &local);
+	error = links_open_local(context, network, &local);
 	if (error) {
 		if (network)
 			network->ops->close(network);
@@ -167,8 +168,8 @@ uint32_t links_max_regions(const struct context *context)
 
 	if (!context->device.public.ifindex ||
 	    (network && xdp_link_mode(network)->attach == XDP_ATTACH_DIRECT))
-		return context->offer->max_mr;
-	return min_u32(context->offer->max_mr, XDP_MAX_REGION_KEYS / 2);
+		return context->caps->max_mr;
+	return min_u32(context->caps->max_mr, XDP_MAX_REGION_KEYS / 2);
 }
 
 bool links_are_privileged(const struct context *context)
@@ -189,26 +190,26 @@ int links_require_privilege(const struct context *context)
 	return missing ? fail(EPERM, "%s", missing) : 0;
 }
 
-bool links_are_waiting(const struct context *context)
+bool links_await_job(const struct context *context)
 {
 	const struct link *network = context->links[LINK_NETWORK];
 
 	return network && xdp_link_mode(network)->attach == XDP_ATTACH_NONE;
 }
 
-OUT_OF_LINE void links_log_local_trouble(struct context *context, int error)
+OUT_OF_LINE void links_log_local_error(struct context *context, int error)
 {
 	struct local_report report;
 
-	if (error == context->logged_trouble || error == ECONNRESET)
+	if (error == context->logged_local_error || error == ECONNRESET)
 		return;
-	context->logged_trouble = error;
+	context->logged_local_error = error;
 	local_link_report(context->links[LINK_LOCAL], &report);
 	if (*report.trouble)
 		log_line(SUET_LOG_WARNING, "%s", report.trouble);
 }
 
-static int fail_claim(int error, uint32_t process)
+static int links_fail_claim(int error, uint32_t process)
 {
 	uint32_t number = process & UET_PID_MASK;
 
@@ -229,22 +230,22 @@ static int fail_claim(int error, uint32_t process)
 }
 
 /* The network's claim comes first, since it is the one that the kernel enforces. */
-int links_claim(struct context *context, uint32_t job, uint32_t process)
+int links_claim_pid(struct context *context, uint32_t job, uint32_t process)
 {
 	struct link *network = context->links[LINK_NETWORK], *local = context->links[LINK_LOCAL];
 	int error = network ? network->ops->claim_process(network, job, process) : 0;
 
 	if (error)
-		return fail_claim(-error, process);
+		return links_fail_claim(-error, process);
 	error = local->ops->claim_process(local, job, process);
 	if (!error)
 		return 0;
 	if (network)
 		network->ops->release_process(network, job, process);
-	return fail_claim(-error, process);
+	return links_fail_claim(-error, process);
 }
 
-void links_release(struct context *context, uint32_t job, uint32_t process)
+void links_release_pid(struct context *context, uint32_t job, uint32_t process)
 {
 	for (unsigned int i = 0; i < context->link_count; i++)
 		context->links[i]->ops->release_process(context->links[i], job, process);

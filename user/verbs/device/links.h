@@ -38,19 +38,19 @@ static inline enum suet_mtu mtu_code(uint32_t payload_mtu)
 	return payload_mtu ? __builtin_ctz(payload_mtu / 128) : 0;
 }
 
-/* A function's tables in the kernel are smaller than the offer. */
+/* A function's tables in the kernel are smaller than the device's capabilities. */
 uint32_t links_max_regions(const struct context *context);
 bool links_are_privileged(const struct context *context);
 /* Fails with EPERM, naming what is missing, unless the context may make and change jobs. */
 int links_require_privilege(const struct context *context);
-/* Whether the context is yet to get a way onto its interface. */
-bool links_are_waiting(const struct context *context);
+/* Whether the context is yet to import the job that attaches it to its interface. */
+bool links_await_job(const struct context *context);
 
-/* Logs what the same-host link knows of why a path failed with @error, if that is news. */
-void links_log_local_trouble(struct context *context, int error);
+/* Logs what the same-host link knows of why a path failed with @error, unless it just has. */
+void links_log_local_error(struct context *context, int error);
 
-int links_claim(struct context *context, uint32_t job, uint32_t process);
-void links_release(struct context *context, uint32_t job, uint32_t process);
+int links_claim_pid(struct context *context, uint32_t job, uint32_t process);
+void links_release_pid(struct context *context, uint32_t job, uint32_t process);
 /* A NULL entry removes, which cannot fail. */
 int links_set_qp(struct context *context, const struct guard_qp_name *name,
 		 const struct guard_qp *qp);

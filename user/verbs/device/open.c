@@ -13,7 +13,7 @@
 #include "verbs/engine.h"
 #include "verbs/objects/qp.h"
 
-#define CLOSE_LINGER (250 * MILLISECOND)
+#define CLOSE_DRAIN_TIMEOUT (250 * MILLISECOND)
 
 int context_require_attached(const struct context *context)
 {
@@ -25,7 +25,7 @@ int context_require_attached(const struct context *context)
 
 int context_require_full(const struct context *context, const char *feature)
 {
-	if (!context->offer->beyond_ru)
+	if (!context->caps->beyond_ru)
 		return fail(EOPNOTSUPP, "strict mode offers no %s, as the RU drivers do not",
 			    feature);
 	return 0;
@@ -39,27 +39,27 @@ uint32_t context_unused_key(struct context *context, const struct table *table)
 	return context->last_key;
 }
 
-int roster_admit(struct context *context, const struct roster *roster, uint32_t limit,
-		 const char *kind)
+int object_list_admit(struct context *context, const struct object_list *list, uint32_t limit,
+		      const char *kind)
 {
 	int error = context_require_attached(context);
 
-	if (!error && roster->count >= limit)
+	if (!error && list->count >= limit)
 		error = fail(ENOSPC, "a context has at most %u %s; destroy some", limit, kind);
 	return error;
 }
 
-uint32_t roster_add(struct roster *roster, struct list *member)
+uint32_t object_list_add(struct object_list *list, struct list *member)
 {
-	list_prepend(&roster->members, member);
-	roster->count++;
-	return ++roster->last_handle;
+	list_prepend(&list->members, member);
+	list->count++;
+	return ++list->last_handle;
 }
 
-void roster_remove(struct roster *roster, struct list *member)
+void object_list_remove(struct object_list *list, struct list *member)
 {
 	list_remove(member);
-	roster->count--;
+	list->count--;
 }
 
 int context_start_transport(struct context *context)
@@ -81,8 +81,8 @@ int context_start_transport(struct context *context)
 	return 0;
 }
 
-/* Does all that cannot fail, so that destroy() can undo any part of the rest. */
-static void init(struct context *context)
+/* Does all that cannot fail, so that context_destroy() can undo any part of the rest. */
+static void context_init(struct context *context)
 {
 	static const enum suet_event_type port_events[] = {
 		[LINK_UP] = SUET_EVENT_PORT_ACTIVE,
@@ -91,7 +91,7 @@ static void init(struct context *context)
 	};
 	struct list *lists[] = {
 		&context->early_qps,	   &context->stalled_qps,      &context->failing_qps,
-		&context->processes,	   &context->member,	       &context->pds.members,
+		&context->pid_claims,	   &context->member,	       &context->pds.members,
 		&context->regions.members, &context->qps.members,      &context->srqs.members,
 		&context->cqs.members,	   &context->channels.members, &context->ahs.members,
 		&context->jobs.members,	   &context->keys.members,
@@ -108,11 +108,11 @@ static void init(struct context *context)
 			   (struct suet_async_event){{.port_num = 1}, port_events[i]}, NULL);
 	pool_init(&context->works, sizeof(struct work), UINT32_MAX);
 	pool_init(&context->fragments, sizeof(struct transfer), UINT32_MAX);
-	pool_init(&context->spills, MAX_INLINE_DATA, UINT32_MAX);
+	pool_init(&context->long_inlines, MAX_INLINE_DATA, UINT32_MAX);
 	arrivals_init_pools(context);
 }
 
-static int make_tables(struct context *context)
+static int context_make_tables(struct context *context)
 {
 	struct table *tables[] = {&context->qps_by_name, &context->regions_by_lkey,
 				  &context->regions_by_rkey, &context->job_keys};
@@ -122,13 +122,13 @@ static int make_tables(struct context *context)
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		if (table_init(tables[i], random_next(&context->random)))
 			return fail_no_memory();
-	context->next_process = (uint16_t)random_next(&context->random);
+	context->next_pid = (uint16_t)random_next(&context->random);
 	/* Far from the small numbers that a program may pass by mistake. */
 	context->last_key = 1U << 20;
 	return 0;
 }
 
-static int start_chaos(struct context *context)
+static int context_start_chaos(struct context *context)
 {
 	if (!(context->settings.flags & SUET_OPEN_CHAOS))
 		return 0;
@@ -136,14 +136,14 @@ static int start_chaos(struct context *context)
 	return context->chaos ? 0 : fail_no_memory();
 }
 
-static int start(struct context *context)
+static int context_start(struct context *context)
 {
-	int error = lifetime_add(context) ?: event_queue_open(&context->events);
+	int error = contexts_add(context) ?: event_queue_open(&context->events);
 
 	context->public.async_fd = context->events.fd;
 	if (error || context->settings.flags & SUET_OPEN_QUERY_ONLY)
 		return error;
-	error = make_tables(context) ?: start_chaos(context) ?: links_open(context);
+	error = context_make_tables(context) ?: context_start_chaos(context) ?: links_open(context);
 	return error ?: context_start_transport(context) ?: report_listen(context) ?: thread_start(context);
 }
 
@@ -158,13 +158,13 @@ void context_close_descriptors(struct context *context)
 		close(context->report_fd);
 }
 
-/* Rosters run from the newest member, so a derived region goes before its parent. */
-static void destroy_objects(struct context *context)
+/* Object lists run from the newest member, so a derived region goes before its parent. */
+static void context_destroy_objects(struct context *context)
 {
 	context_tick(context);
 	list_for_each (qp, &context->qps.members, struct qp, member)
 		qp_destroy(context, qp);
-	engine_linger(context, CLOSE_LINGER);
+	engine_linger(context, CLOSE_DRAIN_TIMEOUT);
 	list_for_each (srq, &context->srqs.members, struct srq, member)
 		srq_destroy(context, srq);
 	list_for_each (region, &context->regions.members, struct region, member)
@@ -175,7 +175,7 @@ static void destroy_objects(struct context *context)
 		job_key_destroy(context, key);
 	list_for_each (pd, &context->pds.members, struct pd, member)
 		pd_destroy(context, pd);
-	qpn_release_process(context, NULL, GUARD_ANY_JOB);
+	pid_claims_release(context, NULL, GUARD_ANY_JOB);
 	list_for_each (job, &context->jobs.members, struct job, member)
 		job_destroy(context, job);
 	list_for_each (cq, &context->cqs.members, struct cq, member)
@@ -184,15 +184,15 @@ static void destroy_objects(struct context *context)
 		comp_channel_destroy(context, channel);
 }
 
-static void free_memory(struct context *context)
+static void context_free(struct context *context)
 {
-	struct pool *pools[] = {&context->works, &context->fragments, &context->spills,
-				&context->arrivals, &context->receives};
+	struct pool *pools[] = {&context->works, &context->fragments, &context->long_inlines,
+				&context->rx_entries, &context->receives};
 
 	for (size_t i = 0; i < ARRAY_SIZE(pools); i++)
 		pool_destroy(pools[i]);
-	for (size_t i = 0; i < KEPT_SIZES; i++)
-		pool_destroy(&context->kept[i]);
+	for (size_t i = 0; i < UNEXPECTED_SIZES; i++)
+		pool_destroy(&context->unexpected[i]);
 	table_destroy(&context->qps_by_name);
 	table_destroy(&context->regions_by_lkey);
 	table_destroy(&context->regions_by_rkey);
@@ -201,18 +201,18 @@ static void free_memory(struct context *context)
 	free(context);
 }
 
-/* Needs lifetime_lock(), and that the thread is not running. */
-static void destroy(struct context *context)
+/* Needs contexts_lock(), and that the thread is not running. */
+static void context_destroy(struct context *context)
 {
 	context->closing = true;
 	if (context->transport) {
-		destroy_objects(context);
+		context_destroy_objects(context);
 		transport_destroy(context->transport);
 	}
 	links_close(context);
 	context_close_descriptors(context);
 	list_remove(&context->member);
-	free_memory(context);
+	context_free(context);
 }
 
 struct suet_context *suet_open_device_ex(const char *name, const struct suet_open_attr *attr,
@@ -226,12 +226,12 @@ struct suet_context *suet_open_device_ex(const char *name, const struct suet_ope
 	context = calloc(1, sizeof(*context));
 	if (!context)
 		return null_with_errno(fail_no_memory());
-	init(context);
-	lifetime_lock();
-	error = settings_adopt(context, attr, attr_size) ?: links_describe(context, name) ?: start(context);
+	context_init(context);
+	contexts_lock();
+	error = settings_adopt(context, attr, attr_size) ?: links_describe(context, name) ?: context_start(context);
 	if (error)
-		destroy(context);
-	lifetime_unlock();
+		context_destroy(context);
+	contexts_unlock();
 	return error ? null_with_errno(error) : &context->public;
 }
 
@@ -247,8 +247,8 @@ int suet_close_device(struct suet_context *public_context)
 	if (context->inherited)
 		return 0;
 	thread_stop(context);
-	lifetime_lock();
-	destroy(context);
-	lifetime_unlock();
+	contexts_lock();
+	context_destroy(context);
+	contexts_unlock();
 	return 0;
 }

@@ -21,7 +21,7 @@
 int suet_query_device(struct suet_context *public_context, struct suet_device_attr *attr)
 {
 	struct context *context = context_lock(public_context);
-	const struct offer *offer = context->offer;
+	const struct device_caps *caps = context->caps;
 
 	*attr = (struct suet_device_attr){
 		.fw_ver = SUET_VERSION,
@@ -30,28 +30,28 @@ int suet_query_device(struct suet_context *public_context, struct suet_device_at
 		.max_mr_size = SIZE_MAX,
 		.page_size_cap = sysconf(_SC_PAGESIZE),
 		.device_cap_flags = SUET_DEVICE_PORT_ACTIVE_EVENT,
-		.max_qp = offer->max_qp,
-		.max_qp_wr = offer->max_wr,
-		.max_sge = offer->max_sge,
-		.max_sge_rd = offer->max_sge,
-		.max_cq = offer->max_cq,
-		.max_cqe = offer->max_cqe,
+		.max_qp = caps->max_qp,
+		.max_qp_wr = caps->max_wr,
+		.max_sge = caps->max_sge,
+		.max_sge_rd = caps->max_sge,
+		.max_cq = caps->max_cq,
+		.max_cqe = caps->max_cqe,
 		.max_mr = links_max_regions(context),
-		.max_pd = offer->max_pd,
-		.max_ah = offer->max_ah,
+		.max_pd = caps->max_pd,
+		.max_ah = caps->max_ah,
 		.max_pkeys = 1,
 		.phys_port_cnt = 1,
 	};
 	context_unlock(context);
-	if (offer->beyond_ru) {
+	if (caps->beyond_ru) {
 		attr->device_cap_flags |=
 			SUET_DEVICE_CURR_QP_STATE_MOD | SUET_DEVICE_RC_RNR_NAK_GEN;
 		attr->atomic_cap = SUET_ATOMIC_GLOB;
 		attr->max_qp_rd_atom = attr->max_qp_init_rd_atom = MAX_RD_ATOMIC;
 		attr->max_res_rd_atom = MAX_RD_ATOMIC * attr->max_qp;
-		attr->max_srq = offer->max_srq;
-		attr->max_srq_wr = offer->max_wr;
-		attr->max_srq_sge = offer->max_sge;
+		attr->max_srq = caps->max_srq;
+		attr->max_srq_wr = caps->max_wr;
+		attr->max_srq_sge = caps->max_sge;
 	}
 	return 0;
 }
@@ -60,22 +60,22 @@ int suet_query_device_sized(struct suet_context *public_context,
 			    const struct suet_query_device_ex_input *input,
 			    struct suet_device_attr_ex *attr, size_t attr_size)
 {
-	const struct offer *offer = to_context(public_context)->offer;
+	const struct device_caps *caps = to_context(public_context)->caps;
 	struct suet_device_attr_ex all = {
 		.completion_timestamp_mask = UINT64_MAX,
 		.hca_core_clock = MILLISECOND,
 		.phys_port_cnt_ex = 1,
 		.max_job_ids = MAX_JOBS,
 		.max_job_keys = MAX_JOB_KEYS,
-		.max_addr_entries = offer->max_addr_entries,
-		.max_inline_data = offer->max_inline_data,
+		.max_addr_entries = caps->max_addr_entries,
+		.max_inline_data = caps->max_inline_data,
 	};
 
 	if (input && input->comp_mask)
 		return fail(EINVAL, "the input's comp_mask must be 0");
 	suet_query_device(public_context, &all.orig_attr);
 	all.device_cap_flags_ex = all.orig_attr.device_cap_flags | RU_CAPS;
-	if (offer->beyond_ru) {
+	if (caps->beyond_ru) {
 		all.device_cap_flags_ex |=
 			SUET_DEVICE_TAGGED | SUET_DEVICE_CHAIN |
 			(public_context->device->ifindex ? SUET_DEVICE_OFFLOAD : 0);
@@ -88,7 +88,7 @@ int suet_query_device_sized(struct suet_context *public_context,
 	return 0;
 }
 
-static int check_port(uint32_t port_num)
+static int query_check_port(uint32_t port_num)
 {
 	return port_num == 1 ? 0 : fail(EINVAL, "there is no port %u; the only one is 1", port_num);
 }
@@ -99,7 +99,7 @@ int suet_query_port(struct suet_context *public_context, uint8_t port_num,
 	struct context *context;
 	bool up;
 
-	if (check_port(port_num))
+	if (query_check_port(port_num))
 		return EINVAL;
 	context = context_lock(public_context);
 	up = context->port.state == LINK_UP;
@@ -132,16 +132,17 @@ int suet_query_pkey(struct suet_context *context, uint8_t port_num, int index, _
 	return 0;
 }
 
-static int check_gid_query(uint32_t port_num, uint32_t flags)
+static int query_check_gid(uint32_t port_num, uint32_t flags)
 {
-	return flags ? fail(EINVAL, "the flags of a GID query must be 0") : check_port(port_num);
+	return flags ? fail(EINVAL, "the flags of a GID query must be 0")
+		     : query_check_port(port_num);
 }
 
 int suet_query_gid_ex(struct suet_context *context, uint32_t port_num, uint32_t gid_index,
 		      struct suet_gid_entry *entry, uint32_t flags)
 {
 	const struct port *port = &to_context(context)->port;
-	int error = check_gid_query(port_num, flags) ?: port_check(port, port_num, gid_index);
+	int error = query_check_gid(port_num, flags) ?: port_check(port, port_num, gid_index);
 
 	if (error)
 		return error;
@@ -171,7 +172,7 @@ ssize_t suet_query_gid_table(struct suet_context *context, struct suet_gid_entry
 {
 	uint32_t count = 2 * to_context(context)->port.address_count;
 
-	if (check_gid_query(1, flags))
+	if (query_check_gid(1, flags))
 		return -EINVAL;
 	if (count > max_entries)
 		return -fail(EINVAL, "the GID table needs room for %u entries", count);
@@ -181,7 +182,7 @@ ssize_t suet_query_gid_table(struct suet_context *context, struct suet_gid_entry
 }
 
 /* The peer itself if it is this host, else the source that the routes name, else any that fits. */
-static int source_for(const struct context *context, const struct in6_addr *peer)
+static int port_select_source(const struct context *context, const struct in6_addr *peer)
 {
 	const struct port *port = &context->port;
 	int index = port_find_address(port, peer);
@@ -216,7 +217,7 @@ int suet_select_gid(struct suet_context *public_context, enum suet_gid_type type
 		struct in6_addr address = address_from_gid(peer);
 
 		family = IN6_IS_ADDR_V4MAPPED(&address) ? "IPv4" : "IPv6";
-		index = source_for(context, &address);
+		index = port_select_source(context, &address);
 	}
 	if (index < 0)
 		return fail(EADDRNOTAVAIL, "%s has no %s address; add one with `ip address add`",

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Checks the open attributes, and derives the transport's configuration from them. */
 #include "verbs/device/settings.h"
 
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 #define DEFAULT_TIMEOUT_MS 10000
 #define DEFAULT_UNEXPECTED_BYTES (4U << 20)
 
-const struct offer full_offer = {
+const struct device_caps full_caps = {
 	.max_pd = 1024,
 	.max_mr = XDP_MAX_DIRECT_REGION_KEYS / 2,
 	.max_qp = XDP_MAX_QPS,
@@ -29,7 +30,7 @@ const struct offer full_offer = {
 	.beyond_ru = true,
 };
 
-const struct offer strict_offer = {
+const struct device_caps strict_caps = {
 	.max_pd = 1024,
 	.max_mr = 1024,
 	.max_qp = 256,
@@ -41,7 +42,7 @@ const struct offer strict_offer = {
 	.max_addr_entries = 4096,
 };
 
-static int check(struct suet_open_attr *settings)
+static int settings_check(struct suet_open_attr *settings)
 {
 	uint32_t mtu = settings->payload_mtu;
 
@@ -68,7 +69,7 @@ static int check(struct suet_open_attr *settings)
 }
 
 /* Leaves *@value alone if the variable is unset or empty. */
-static int read_variable(const char *name, uint64_t *value, bool *set)
+static int settings_read_variable(const char *name, uint64_t *value, bool *set)
 {
 	const char *text = secure_getenv(name);
 	char *end;
@@ -83,12 +84,12 @@ static int read_variable(const char *name, uint64_t *value, bool *set)
 	return 0;
 }
 
-static int read_environment(struct suet_open_attr *settings)
+static int settings_read_environment(struct suet_open_attr *settings)
 {
 	uint64_t strict = 0, seed = 0;
 	bool set;
-	int error = read_variable("SUET_STRICT", &strict, &set)
-			    ?: read_variable("SUET_CHAOS", &seed, &set);
+	int error = settings_read_variable("SUET_STRICT", &strict, &set)
+			    ?: settings_read_variable("SUET_CHAOS", &seed, &set);
 
 	if (error)
 		return error;
@@ -104,17 +105,17 @@ static int read_environment(struct suet_open_attr *settings)
 int settings_adopt(struct context *context, const struct suet_open_attr *attr, size_t size)
 {
 	struct suet_open_attr *settings = &context->settings;
-	int error = copy_in(settings, sizeof(*settings), attr, size) ?: check(settings);
+	int error = copy_in(settings, sizeof(*settings), attr, size) ?: settings_check(settings);
 
-	error = error ?: read_environment(settings);
+	error = error ?: settings_read_environment(settings);
 	settings->timeout_ms = settings->timeout_ms ?: DEFAULT_TIMEOUT_MS;
 	settings->unexpected_bytes = settings->unexpected_bytes ?: DEFAULT_UNEXPECTED_BYTES;
-	context->offer = settings->flags & SUET_OPEN_STRICT ? &strict_offer : &full_offer;
+	context->caps = settings->flags & SUET_OPEN_STRICT ? &strict_caps : &full_caps;
 	return error;
 }
 
-static void take_dscp(const struct suet_open_attr *settings, enum suet_dscp_class which,
-		      uint8_t *to)
+static void settings_take_dscp(const struct suet_open_attr *settings, enum suet_dscp_class which,
+			       uint8_t *to)
 {
 	if (settings->dscp_mask & 1 << which)
 		*to = settings->dscp[which];
@@ -139,17 +140,17 @@ void settings_to_config(const struct context *context, struct transport_config *
 	config->link_rate = settings->link_rate ?: config->link_rate;
 	config->max_window = min_u32(settings->max_window ?: config->max_window, LARGEST_WINDOW);
 	config->entropies = settings->entropies ?: config->entropies;
-	take_dscp(settings, SUET_DSCP_DATA, &config->dscp_data);
+	settings_take_dscp(settings, SUET_DSCP_DATA, &config->dscp_data);
 	if (settings->dscp_mask & 1 << SUET_DSCP_DATA)
 		config->dscp_retransmit = config->dscp_data;
-	take_dscp(settings, SUET_DSCP_RETRANSMIT, &config->dscp_retransmit);
-	take_dscp(settings, SUET_DSCP_CONTROL, &config->dscp_control);
+	settings_take_dscp(settings, SUET_DSCP_RETRANSMIT, &config->dscp_retransmit);
+	settings_take_dscp(settings, SUET_DSCP_CONTROL, &config->dscp_control);
 	config->extensions = !(settings->flags & SUET_OPEN_NO_EXTENSIONS);
 	config->pack = config->extensions && !(settings->flags & SUET_OPEN_NO_PACK);
 	config->timeout = from_milliseconds(settings->timeout_ms);
 }
 
-static void describe_network(const struct link *network, struct suet_context_attr *attr)
+static void query_network(const struct link *network, struct suet_context_attr *attr)
 {
 	const struct xdp_mode *mode = xdp_link_mode(network);
 	struct suet_open_attr *settings = &attr->settings;
@@ -194,7 +195,7 @@ int suet_query_context(struct suet_context *public_context, struct suet_context_
 		got.pid_on_fep_count = links_main(context)->process_count;
 	}
 	if (context->links[LINK_NETWORK])
-		describe_network(context->links[LINK_NETWORK], &got);
+		query_network(context->links[LINK_NETWORK], &got);
 	context_unlock(context);
 	copy_out(attr, attr_size, &got, sizeof(got));
 	return 0;

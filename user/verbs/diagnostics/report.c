@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* What a context says of itself. */
+/* Reports a context's objects, peers and counters. */
 #include "verbs/diagnostics/report.h"
 
 #include <unistd.h>
@@ -9,13 +9,13 @@
 #include "verbs/device/links.h"
 #include "verbs/objects/qp.h"
 
-static struct suet_report_entry entry_of(enum suet_report_kind kind, uint32_t job)
+static struct suet_report_entry report_entry_of(enum suet_report_kind kind, uint32_t job)
 {
 	return (struct suet_report_entry){.kind = kind, .pid = getpid(), .job_id = job};
 }
 
 /* Takes @name out of @list and returns its value, or 0 if it is not there. */
-static uint64_t take_counter(struct xdp_counters *list, const char *name)
+static uint64_t counters_take(struct xdp_counters *list, const char *name)
 {
 	for (struct xdp_counter *entry = list->entries; entry < list->entries + list->count;
 	     entry++) {
@@ -31,51 +31,53 @@ static uint64_t take_counter(struct xdp_counters *list, const char *name)
 }
 
 /* XDP and the engine drop packets for some of the same reasons, and each reason is given once. */
-static void add_engine_counters(const struct transport *transport, struct xdp_counters *of_network,
-				struct draft *draft)
+static void report_add_engine_counters(const struct transport *transport,
+				       struct xdp_counters *of_network,
+				       struct report_builder *builder)
 {
 	const struct transport_counters *counters = transport_counters(transport);
 
 	/* A trimmed packet is one that both count. */
-	take_counter(of_network, "drop_trimmed");
+	counters_take(of_network, "drop_trimmed");
 #define ADD_SUM(name) \
-	draft_add_counter(draft, #name, counters->name + take_counter(of_network, #name));
+	report_add_counter(builder, #name, counters->name + counters_take(of_network, #name));
 	TRANSPORT_COUNTERS(ADD_SUM)
-	draft_add_counter(draft, "engine_memory", transport_memory(transport));
+	report_add_counter(builder, "engine_memory", transport_memory(transport));
 }
 
-static void add_network_counters(const struct link *network, const struct xdp_counters *counters,
-				 struct draft *draft)
+static void report_add_network_counters(const struct link *network,
+					const struct xdp_counters *counters,
+					struct report_builder *builder)
 {
 	const struct xdp_mode *mode = xdp_link_mode(network);
 
 	for (unsigned int i = 0; i < counters->count; i++)
-		draft_add_counter(draft, counters->entries[i].name, counters->entries[i].value);
-	draft_add_counter(draft, "queues", mode->queues);
-	draft_add_counter(draft, "frame_memory", mode->memory);
+		report_add_counter(builder, counters->entries[i].name, counters->entries[i].value);
+	report_add_counter(builder, "queues", mode->queues);
+	report_add_counter(builder, "frame_memory", mode->memory);
 }
 
-static void add_local_counters(const struct link *local, struct draft *draft)
+static void report_add_local_counters(const struct link *local, struct report_builder *builder)
 {
 	struct local_report report;
 
 	local_link_report(local, &report);
-	draft_add_counter(draft, "shm_packets", report.shm_packets);
-	draft_add_counter(draft, "shm_bytes", report.shm_bytes);
-	draft_add_counter(draft, "cma_packets", report.cma_packets);
-	draft_add_counter(draft, "cma_bytes", report.cma_bytes);
-	draft_add_counter(draft, "cma_pushed_bytes", report.cma_pushed_bytes);
-	draft_add_counter(draft, "local_channels", report.channels);
-	draft_add_counter(draft, "cma_channels", report.cma_channels);
-	draft_add_counter(draft, "local_memory", report.memory);
-	draft_add_counter(draft, "local_wakeups", report.wakeups);
-	draft_add_counter(draft, "local_peers_refused", report.peers_refused);
-	draft_add_counter(draft, "local_rings_corrupt", report.rings_corrupt);
-	draft_add_counter(draft, "drop_local_no_owner", report.drop_no_owner);
-	draft_add_counter(draft, "drop_local_peer_gone", report.drop_peer_gone);
+	report_add_counter(builder, "shm_packets", report.shm_packets);
+	report_add_counter(builder, "shm_bytes", report.shm_bytes);
+	report_add_counter(builder, "cma_packets", report.cma_packets);
+	report_add_counter(builder, "cma_bytes", report.cma_bytes);
+	report_add_counter(builder, "cma_pushed_bytes", report.cma_pushed_bytes);
+	report_add_counter(builder, "local_channels", report.channels);
+	report_add_counter(builder, "cma_channels", report.cma_channels);
+	report_add_counter(builder, "local_memory", report.memory);
+	report_add_counter(builder, "local_wakeups", report.wakeups);
+	report_add_counter(builder, "local_peers_refused", report.peers_refused);
+	report_add_counter(builder, "local_rings_corrupt", report.rings_corrupt);
+	report_add_counter(builder, "drop_local_no_owner", report.drop_no_owner);
+	report_add_counter(builder, "drop_local_peer_gone", report.drop_peer_gone);
 }
 
-static void add_context(struct context *context, struct draft *draft)
+static void report_add_context(struct context *context, struct report_builder *builder)
 {
 	struct link *network = context->links[LINK_NETWORK];
 	struct xdp_counters of_network = {0};
@@ -83,29 +85,31 @@ static void add_context(struct context *context, struct draft *draft)
 
 	if (network)
 		xdp_link_counters(network, &of_network);
-	if (network && !links_are_waiting(context))
+	if (network && !links_await_job(context))
 		attachment =
 			xdp_link_mode(network)->attach == XDP_ATTACH_DIRECT ? "direct" : "function";
-	draft_add_entry(draft, entry_of(SUET_REPORT_CONTEXT, SUET_ANY_JOB), attachment);
-	add_engine_counters(context->transport, &of_network, draft);
-	draft_add_counter(draft, "payload_mtu", links_payload_mtu(context));
-	draft_add_counter(draft, "qps", context->qps.count);
-	draft_add_counter(draft, "regions", context->regions.count);
-	draft_add_counter(draft, "messages_waiting", context->waiting);
-	draft_add_counter(draft, "unexpected_bytes", context->kept_bytes);
+	report_add_entry(builder, report_entry_of(SUET_REPORT_CONTEXT, SUET_ANY_JOB), attachment);
+	report_add_engine_counters(context->transport, &of_network, builder);
+	report_add_counter(builder, "payload_mtu", links_payload_mtu(context));
+	report_add_counter(builder, "qps", context->qps.count);
+	report_add_counter(builder, "regions", context->regions.count);
+	report_add_counter(builder, "messages_waiting", context->unexpected_count);
+	report_add_counter(builder, "unexpected_bytes", context->unexpected_bytes);
 	if (network)
-		add_network_counters(network, &of_network, draft);
-	add_local_counters(context->links[LINK_LOCAL], draft);
+		report_add_network_counters(network, &of_network, builder);
+	report_add_local_counters(context->links[LINK_LOCAL], builder);
 }
 
-static void add_qp_counters(const struct qp_counters *counters, struct draft *draft)
+static void report_add_qp_counters(const struct qp_counters *counters,
+				   struct report_builder *builder)
 {
-#define ADD_COUNTER(name) draft_add_counter(draft, #name, counters->name);
+#define ADD_COUNTER(name) report_add_counter(builder, #name, counters->name);
 	QP_COUNTERS(ADD_COUNTER)
 }
 
 /* The first of a job's handles stands for them all. */
-static void add_job(struct context *context, const struct job *job, struct draft *draft)
+static void report_add_job(struct context *context, const struct job *job,
+			   struct report_builder *builder)
 {
 	struct qp_counters sum = {0};
 	bool passed = false;
@@ -121,28 +125,28 @@ static void add_job(struct context *context, const struct job *job, struct draft
 	list_for_each (qp, &context->qps.members, struct qp, member)
 		if (qp->job_key && qp->job_key->job->id == job->id)
 			qp_counters_add(&sum, &qp->counters);
-	draft_add_entry(draft, entry_of(SUET_REPORT_JOB, job->id), "");
-	add_qp_counters(&sum, draft);
+	report_add_entry(builder, report_entry_of(SUET_REPORT_JOB, job->id), "");
+	report_add_qp_counters(&sum, builder);
 }
 
-static void add_qp(const struct qp *qp, struct draft *draft)
+static void report_add_qp(const struct qp *qp, struct report_builder *builder)
 {
 	static const char *const types[] = {
 		[SUET_QPT_RC] = "rc", [SUET_QPT_UD] = "ud", [SUET_QPT_RU] = "ru"};
 	struct suet_report_entry entry =
-		entry_of(SUET_REPORT_QP, qp->job_key ? qp->job_key->job->id : SUET_ANY_JOB);
+		report_entry_of(SUET_REPORT_QP, qp->job_key ? qp->job_key->job->id : SUET_ANY_JOB);
 
 	entry.qp_num = qp->public.qp_base.qp_num;
 	memcpy(&entry.peer, &qp->peer.address, sizeof(entry.peer));
-	draft_add_entry(draft, entry, types[qp->type]);
-	add_qp_counters(&qp->counters, draft);
-	draft_add_counter(draft, "requests_under_way", qp->send.active_count);
-	draft_add_counter(draft, "receives_posted", qp->receive->held);
+	report_add_entry(builder, entry, types[qp->type]);
+	report_add_qp_counters(&qp->counters, builder);
+	report_add_counter(builder, "requests_under_way", qp->send.active_count);
+	report_add_counter(builder, "receives_posted", qp->receive->outstanding);
 }
 
-static void add_region(const struct region *region, struct draft *draft)
+static void report_add_region(const struct region *region, struct report_builder *builder)
 {
-	struct suet_report_entry entry = entry_of(SUET_REPORT_REGION, region->guard.job);
+	struct suet_report_entry entry = report_entry_of(SUET_REPORT_REGION, region->guard.job);
 	char rights[sizeof("rwa")] = "", *end = rights;
 
 	if (region->guard.rights & GUARD_READ)
@@ -152,75 +156,76 @@ static void add_region(const struct region *region, struct draft *draft)
 	if (region->guard.rights & GUARD_ATOMIC)
 		*end = 'a';
 	entry.qp_num = region->qp ? region->qp->public.qp_base.qp_num : 0;
-	draft_add_entry(draft, entry, rights);
-	draft_add_counter(draft, "length", region->guard.length);
-	draft_add_counter(draft, "offloaded", region->offloaded != NULL);
+	report_add_entry(builder, entry, rights);
+	report_add_counter(builder, "length", region->guard.length);
+	report_add_counter(builder, "offloaded", region->offloaded != NULL);
 }
 
-static void add_route(const struct context *context, const struct route *route, struct draft *draft)
+static void report_add_route(const struct context *context, const struct route *route,
+			     struct report_builder *builder)
 {
 	static const char *const backends[] = {
 		[LOCAL_AUTO] = "shm+cma", [LOCAL_SHM] = "shm", [LOCAL_CMA] = "cma"};
-	struct suet_report_entry entry = entry_of(SUET_REPORT_PEER, SUET_ANY_JOB);
+	struct suet_report_entry entry = report_entry_of(SUET_REPORT_PEER, SUET_ANY_JOB);
 	struct local_peer local;
 
 	memcpy(&entry.peer, &route->remote, sizeof(entry.peer));
 	if (!(route->via & ROUTE_LOCAL)) {
-		draft_add_entry(draft, entry, XDP_GID_IS_NATIVE(route->via) ? "ip" : "udp");
+		report_add_entry(builder, entry, XDP_GID_IS_NATIVE(route->via) ? "ip" : "udp");
 		return;
 	}
 	local = local_link_peer(context->links[LINK_LOCAL], route);
-	draft_add_entry(draft, entry, backends[local.backend]);
-	draft_add_counter(draft, local.inbound ? "from_pid" : "to_pid", local.pid);
+	report_add_entry(builder, entry, backends[local.backend]);
+	report_add_counter(builder, local.inbound ? "from_pid" : "to_pid", local.pid);
 }
 
-static void add_peers(const struct context *context, struct draft *draft)
+static void report_add_peers(const struct context *context, struct report_builder *builder)
 {
 	size_t count = transport_report_peers(context->transport, NULL, 0);
 	struct peer_report *peers = calloc(count + 1, sizeof(*peers));
 
 	if (!peers) {
-		draft->failed = true;
+		builder->failed = true;
 		return;
 	}
 	transport_report_peers(context->transport, peers, count);
 	for (const struct peer_report *peer = peers; peer < peers + count; peer++) {
-		add_route(context, &peer->route, draft);
-		draft_add_counter(draft, "rtt_ns", peer->rtt);
-		draft_add_counter(draft, "min_rtt_ns", peer->min_rtt);
-		draft_add_counter(draft, "window", peer->window);
-		draft_add_counter(draft, "in_flight", peer->in_flight);
-		draft_add_counter(draft, "payload_mtu", peer->payload_mtu);
-		draft_add_counter(draft, "connections", peer->connections);
-		draft_add_counter(draft, "packets", peer->packets);
-		draft_add_counter(draft, "retransmits", peer->retransmits);
+		report_add_route(context, &peer->route, builder);
+		report_add_counter(builder, "rtt_ns", peer->rtt);
+		report_add_counter(builder, "min_rtt_ns", peer->min_rtt);
+		report_add_counter(builder, "window", peer->window);
+		report_add_counter(builder, "in_flight", peer->in_flight);
+		report_add_counter(builder, "payload_mtu", peer->payload_mtu);
+		report_add_counter(builder, "connections", peer->connections);
+		report_add_counter(builder, "packets", peer->packets);
+		report_add_counter(builder, "retransmits", peer->retransmits);
 	}
 	free(peers);
 }
 
-void report_describe(struct context *context, uint32_t flags, struct draft *draft)
+void report_describe(struct context *context, uint32_t flags, struct report_builder *builder)
 {
 	lock_take(&context->lock);
-	add_context(context, draft);
+	report_add_context(context, builder);
 	list_for_each (job, &context->jobs.members, struct job, member)
-		add_job(context, job, draft);
+		report_add_job(context, job, builder);
 	list_for_each (qp, &context->qps.members, struct qp, member)
-		add_qp(qp, draft);
+		report_add_qp(qp, builder);
 	if (flags & SUET_REPORT_WITH_REGIONS)
 		list_for_each (region, &context->regions.members, struct region, member)
-			add_region(region, draft);
-	add_peers(context, draft);
+			report_add_region(region, builder);
+	report_add_peers(context, builder);
 	context_unlock(context);
 }
 
 struct suet_report *suet_report_context(struct suet_context *context, uint32_t flags)
 {
-	struct draft draft = {0};
+	struct report_builder builder = {0};
 
 	if (report_check_flags(flags) || context_require_attached(to_context(context)))
 		return NULL;
-	report_describe(to_context(context), flags, &draft);
-	return draft_publish(&draft, 0);
+	report_describe(to_context(context), flags, &builder);
+	return report_publish(&builder, 0);
 }
 
 int suet_query_counter(struct suet_context *public_context, const char *name, uint64_t *value)
@@ -229,14 +234,14 @@ int suet_query_counter(struct suet_context *public_context, const char *name, ui
 	const struct suet_counter *counter = NULL;
 	int error = context_require_attached(context);
 	struct suet_report *report;
-	struct draft draft = {0};
+	struct report_builder builder = {0};
 
 	if (error)
 		return error;
 	context_lock(public_context);
-	add_context(context, &draft);
+	report_add_context(context, &builder);
 	context_unlock(context);
-	report = draft_publish(&draft, 0);
+	report = report_publish(&builder, 0);
 	if (!report)
 		return ENOMEM;
 	for (uint32_t i = 0; i < report->entries[0]->counter_count && !counter; i++)

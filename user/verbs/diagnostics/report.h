@@ -12,7 +12,7 @@ static inline int report_check_flags(uint32_t flags)
 }
 
 /* Adds the context's entries. It takes the context's lock. */
-void report_describe(struct context *context, uint32_t flags, struct draft *draft);
+void report_describe(struct context *context, uint32_t flags, struct report_builder *builder);
 /* Opens report_fd, by which other processes ask for a report. */
 int report_listen(struct context *context);
 /* Answers one of them. Call it without the lock, when report_fd is readable. */

@@ -19,15 +19,15 @@
 #define NAME_SIZE 48
 #define PROTOCOL_VERSION 1
 #define MAX_REPORT_BYTES (64U << 20)
-/* The question follows the call at once, and the context's thread has packets to see to. */
-#define QUESTION_PATIENCE_MS 100
-#define ANSWER_PATIENCE_MS 1000
+/* The request follows the connection at once, and the progress thread must not wait long. */
+#define REQUEST_TIMEOUT_MS 100
+#define ANSWER_TIMEOUT_MS 1000
 
-struct question {
+struct report_request {
 	uint32_t version, flags;
 };
 
-static int receive_within(int fd, int timeout_ms, void *message, size_t size, struct parcel *parcel)
+static int report_receive(int fd, int timeout_ms, void *message, size_t size, struct parcel *parcel)
 {
 	struct pollfd readable = {.fd = fd, .events = POLLIN};
 
@@ -35,7 +35,7 @@ static int receive_within(int fd, int timeout_ms, void *message, size_t size, st
 	return parcel_receive(fd, message, size, parcel, 0);
 }
 
-static int fail_socket(int negative_error)
+static int report_fail_socket(int negative_error)
 {
 	errno = -negative_error;
 	return fail_system("a socket for reports");
@@ -52,24 +52,24 @@ int report_listen(struct context *context)
 		result = venue_listen(&venue, name);
 	venue_close(&venue);
 	if (result < 0)
-		return fail_socket(result);
+		return report_fail_socket(result);
 	context->report_fd = result;
 	return 0;
 }
 
-static void answer(struct context *context, int caller, uint32_t flags)
+static void report_answer(struct context *context, int caller, uint32_t flags)
 {
 	struct parcel parcel = {.count = 1, .fds = {memfd_create("suet-report", MFD_CLOEXEC)}};
 	uint32_t version = PROTOCOL_VERSION;
-	struct draft draft = {0};
+	struct report_builder builder = {0};
 
 	if (parcel.fds[0] < 0)
 		return;
-	report_describe(context, flags, &draft);
-	if (!draft.failed &&
-	    write(parcel.fds[0], draft.bytes, draft.length) == (ssize_t)draft.length)
+	report_describe(context, flags, &builder);
+	if (!builder.failed &&
+	    write(parcel.fds[0], builder.bytes, builder.length) == (ssize_t)builder.length)
 		parcel_send(caller, &version, sizeof(version), &parcel);
-	free(draft.bytes);
+	free(builder.bytes);
 	parcel_close(&parcel);
 }
 
@@ -77,7 +77,7 @@ void report_serve(struct context *context)
 {
 	int caller = accept4(context->report_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	struct parcel unasked = {0};
-	struct question question;
+	struct report_request request;
 	struct ucred peer;
 
 	if (caller < 0) {
@@ -86,35 +86,36 @@ void report_serve(struct context *context)
 		return;
 	}
 	if (!socket_peer(caller, &peer) && (!peer.uid || peer.uid == geteuid()) &&
-	    receive_within(caller, QUESTION_PATIENCE_MS, &question, sizeof(question), &unasked) ==
-		    sizeof(question) &&
-	    question.version == PROTOCOL_VERSION)
-		answer(context, caller, question.flags);
+	    report_receive(caller, REQUEST_TIMEOUT_MS, &request, sizeof(request), &unasked) ==
+		    sizeof(request) &&
+	    request.version == PROTOCOL_VERSION)
+		report_answer(context, caller, request.flags);
 	parcel_close(&unasked);
 	close(caller);
 }
 
 /* Only a memfd has seals, and reading one cannot block. */
-static bool read_records(int fd, uint32_t pid, struct draft *draft)
+static bool report_read_records(int fd, uint32_t pid, struct report_builder *builder)
 {
-	size_t start = draft->length;
+	size_t start = builder->length;
 	struct stat file;
 	void *room;
 
 	if (fcntl(fd, F_GET_SEALS) < 0 || fstat(fd, &file) || !file.st_size ||
 	    file.st_size > MAX_REPORT_BYTES)
 		return false;
-	room = draft_extend(draft, file.st_size);
+	room = report_extend(builder, file.st_size);
 	if (room && pread(fd, room, file.st_size, 0) == file.st_size)
-		return draft_vet(draft, start, pid);
-	draft->length = start;
+		return report_validate(builder, start, pid);
+	builder->length = start;
 	return false;
 }
 
 /* Returns false if the context is there, and has not been described. */
-static bool ask(const struct venue *venue, const char *name, uint32_t flags, struct draft *draft)
+static bool report_query(const struct venue *venue, const char *name, uint32_t flags,
+			 struct report_builder *builder)
 {
-	struct question question = {PROTOCOL_VERSION, flags};
+	struct report_request request = {PROTOCOL_VERSION, flags};
 	int fd = venue_call(venue, name);
 	struct parcel parcel = {0};
 	struct ucred peer;
@@ -123,19 +124,18 @@ static bool ask(const struct venue *venue, const char *name, uint32_t flags, str
 
 	if (fd < 0)
 		return fd == -ECONNREFUSED;
-	described = !socket_peer(fd, &peer) &&
-		    !parcel_send(fd, &question, sizeof(question), NULL) &&
-		    receive_within(fd, ANSWER_PATIENCE_MS, &version, sizeof(version), &parcel) ==
+	described = !socket_peer(fd, &peer) && !parcel_send(fd, &request, sizeof(request), NULL) &&
+		    report_receive(fd, ANSWER_TIMEOUT_MS, &version, sizeof(version), &parcel) ==
 			    sizeof(version) &&
 		    version == PROTOCOL_VERSION && parcel.count == 1 &&
-		    read_records(parcel.fds[0], peer.pid, draft);
+		    report_read_records(parcel.fds[0], peer.pid, builder);
 	parcel_close(&parcel);
 	close(fd);
 	return described;
 }
 
 /* A listener's flags are __SO_ACCEPTCON. The sockets that it has accepted show its name too. */
-static const char *listener_in(char *line, const char *prefix)
+static const char *report_parse_listener(char *line, const char *prefix)
 {
 	char *name = strstr(line, prefix);
 
@@ -146,51 +146,52 @@ static const char *listener_in(char *line, const char *prefix)
 	return strstr(name, NAME_STEM) ? name : NULL;
 }
 
-static int ask_all(const struct venue *venue, uint32_t flags, struct draft *draft, uint32_t *silent)
+static int report_query_all(const struct venue *venue, uint32_t flags,
+			    struct report_builder *builder, uint32_t *silent)
 {
 	FILE *sockets = fopen("/proc/thread-self/net/unix", "re");
 	char line[256], prefix[2 * NAME_SIZE];
-	struct draft names = {0};
+	struct report_builder names = {0};
 
 	if (!sockets)
 		return fail(errno, "cannot read /proc/thread-self/net/unix: %m; mount /proc");
 	snprintf(prefix, sizeof(prefix), "@%s", venue->prefix);
 	/* Asking changes the list, so it is read to the end first. */
 	while (fgets(line, sizeof(line), sockets)) {
-		const char *name = listener_in(line, prefix);
-		char *kept = name ? draft_extend(&names, NAME_SIZE) : NULL;
+		const char *name = report_parse_listener(line, prefix);
+		char *kept = name ? report_extend(&names, NAME_SIZE) : NULL;
 
 		if (kept)
 			snprintf(kept, NAME_SIZE, "%s", name);
 	}
 	fclose(sockets);
 	for (size_t at = 0; at < names.length; at += NAME_SIZE)
-		*silent += !ask(venue, (const char *)names.bytes + at, flags, draft);
+		*silent += !report_query(venue, (const char *)names.bytes + at, flags, builder);
 	free(names.bytes);
-	draft->failed |= names.failed;
+	builder->failed |= names.failed;
 	return 0;
 }
 
-static void add_interface(const char *name, struct draft *draft)
+static void report_add_interface(const char *name, struct report_builder *builder)
 {
 	struct suet_report_entry entry = {.kind = SUET_REPORT_DEVICE, .job_id = SUET_ANY_JOB};
 	struct xdp_report *report;
 
 	if (xdp_inspect(name, &report, NULL))
 		return;
-	draft_add_entry(draft, entry, report->native ? "native" : "generic");
+	report_add_entry(builder, entry, report->native ? "native" : "generic");
 	for (unsigned int i = 0; i < report->counters.count; i++)
-		draft_add_counter(draft, report->counters.entries[i].name,
-				  report->counters.entries[i].value);
-	draft_add_counter(draft, "jobs", report->job_count);
-	draft_add_counter(draft, "endpoints", report->endpoint_count);
+		report_add_counter(builder, report->counters.entries[i].name,
+				   report->counters.entries[i].value);
+	report_add_counter(builder, "jobs", report->job_count);
+	report_add_counter(builder, "endpoints", report->endpoint_count);
 	xdp_report_free(report);
 }
 
 struct suet_report *suet_report_device(const char *name, uint32_t flags)
 {
 	struct xdp_interface interface = {0};
-	struct draft draft = {0};
+	struct report_builder builder = {0};
 	uint32_t silent = 0;
 	struct venue venue;
 	char why[WHY_SIZE];
@@ -202,15 +203,16 @@ struct suet_report *suet_report_device(const char *name, uint32_t flags)
 		error = xdp_find_interface(name, &interface, why);
 		if (error)
 			return fail_null(-error, "%s", why);
-		add_interface(name, &draft);
+		report_add_interface(name, &builder);
 	}
 	error = venue_open(&venue, interface.index);
 	if (!interface.index && !geteuid())
 		venue_take_in_all_users(&venue);
-	error = error ? fail_socket(error) : ask_all(&venue, flags, &draft, &silent);
+	error = error ? report_fail_socket(error)
+		      : report_query_all(&venue, flags, &builder, &silent);
 	venue_close(&venue);
 	if (!error)
-		return draft_publish(&draft, silent);
-	free(draft.bytes);
+		return report_publish(&builder, silent);
+	free(builder.bytes);
 	return null_with_errno(error);
 }

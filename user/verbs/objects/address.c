@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Address handles, and the checks that turn an address into a destination. */
 #include "verbs/objects/address.h"
 
 #include <arpa/inet.h>
@@ -39,7 +40,7 @@ int port_check(const struct port *port, uint32_t port_num, uint32_t gid_index)
 	return 0;
 }
 
-static bool is_unicast(const struct in6_addr *address)
+static bool address_is_unicast(const struct in6_addr *address)
 {
 	uint32_t ipv4 = ntohl(address->s6_addr32[3]);
 
@@ -62,7 +63,7 @@ int destination_from_attr(const struct context *context, const struct suet_ah_at
 		return error;
 	if (qpn & SUET_QPN_UET_RESERVED_MASK)
 		return fail(EINVAL, "QPN 0x%x has reserved bits; keep to 0x80ffffff", qpn);
-	if (!is_unicast(&address))
+	if (!address_is_unicast(&address))
 		return fail(EINVAL, "the destination is not a unicast address");
 	if (IN6_IS_ADDR_V4MAPPED(&address) !=
 	    IN6_IS_ADDR_V4MAPPED(&port->addresses[XDP_GID_ADDRESS(attr->grh.sgid_index)]))
@@ -79,8 +80,8 @@ int destination_from_attr(const struct context *context, const struct suet_ah_at
 	return 0;
 }
 
-static struct suet_ah *create(struct suet_pd *pd, const struct suet_ah_attr *attr, uint32_t qpn,
-			      bool extended)
+static struct suet_ah *ah_create(struct suet_pd *pd, const struct suet_ah_attr *attr, uint32_t qpn,
+				 bool extended)
 {
 	struct ah *ah = calloc(1, sizeof(*ah));
 	struct context *context;
@@ -90,10 +91,10 @@ static struct suet_ah *create(struct suet_pd *pd, const struct suet_ah_attr *att
 		return null_with_errno(fail_no_memory());
 	context = context_lock(pd->context);
 	error = destination_from_attr(context, attr, qpn, &ah->destination)
-			?: roster_admit(context, &context->ahs, context->offer->max_ah,
-					"address handles");
+			?: object_list_admit(context, &context->ahs, context->caps->max_ah,
+					     "address handles");
 	if (!error) {
-		uint32_t handle = roster_add(&context->ahs, &ah->member);
+		uint32_t handle = object_list_add(&context->ahs, &ah->member);
 
 		ah->public = (struct suet_ah_ex){{pd->context, pd, handle}, qpn};
 		ah->extended = extended;
@@ -108,12 +109,12 @@ static struct suet_ah *create(struct suet_pd *pd, const struct suet_ah_attr *att
 
 struct suet_ah *suet_create_ah(struct suet_pd *pd, struct suet_ah_attr *attr)
 {
-	return create(pd, attr, 0, false);
+	return ah_create(pd, attr, 0, false);
 }
 
 struct suet_ah *suet_create_ah_ex(struct suet_pd *pd, struct suet_ah_attr_ex *attr)
 {
-	return create(pd, &attr->ah_attr, attr->remote_qpn, true);
+	return ah_create(pd, &attr->ah_attr, attr->remote_qpn, true);
 }
 
 struct suet_ah_ex *suet_ah_to_ah_ex(struct suet_ah *ah)
@@ -124,7 +125,7 @@ struct suet_ah_ex *suet_ah_to_ah_ex(struct suet_ah *ah)
 void ah_destroy(struct context *context, struct ah *ah)
 {
 	to_pd(ah->public.ah_base.pd)->users--;
-	roster_remove(&context->ahs, &ah->member);
+	object_list_remove(&context->ahs, &ah->member);
 	free(ah);
 }
 

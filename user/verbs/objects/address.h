@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Where requests go. */
+/* Destinations and address handles. */
 #ifndef VERBS_OBJECTS_ADDRESS_H
 #define VERBS_OBJECTS_ADDRESS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Creates, resizes and destroys CQs. */
 #include "verbs/objects/cq.h"
 
 #include <limits.h>
@@ -11,12 +12,12 @@
 	 SUET_WC_EX_WITH_SRC_ID | SUET_WC_EX_WITH_JOB_ID)
 #define KNOWN_CQ_FLAGS (SUET_CREATE_CQ_ATTR_SINGLE_THREADED | SUET_CREATE_CQ_ATTR_IGNORE_OVERRUN)
 
-static struct cq *from_extended(struct suet_cq_ex *cq)
+static struct cq *cq_from_extended(struct suet_cq_ex *cq)
 {
 	return container_of(cq, struct cq, extended);
 }
 
-static OUT_OF_LINE void wake_sleepers(struct context *context, struct cq *cq)
+static OUT_OF_LINE void cq_wake_sleepers(struct context *context, struct cq *cq)
 {
 	cq->wakes++;
 	futex_wake(&cq->wakes, INT_MAX);
@@ -24,7 +25,7 @@ static OUT_OF_LINE void wake_sleepers(struct context *context, struct cq *cq)
 	context->handover.awaited = false;
 }
 
-static void notify(struct context *context, struct cq *cq)
+static void cq_notify(struct context *context, struct cq *cq)
 {
 	struct suet_comp_channel *channel = cq->public.channel;
 
@@ -33,18 +34,18 @@ static void notify(struct context *context, struct cq *cq)
 		    &cq->notification);
 }
 
-static void free_record(struct context *context, struct completion *completion)
+static void completion_release(struct context *context, struct completion *completion)
 {
 	if (completion->kind == COMPLETION_WORK)
 		work_release(context, container_of(completion, struct work, completion));
 	else
-		arrival_release(context, container_of(completion, struct arrival, completion));
+		rx_entry_release(context, container_of(completion, struct rx_entry, completion));
 }
 
 void cq_add(struct context *context, struct cq *cq, struct completion *completion, bool solicited)
 {
 	if (unlikely(completion->qp->discarding)) {
-		free_record(context, completion);
+		completion_release(context, completion);
 		return;
 	}
 	completion->entry.timestamp = context->now;
@@ -54,26 +55,26 @@ void cq_add(struct context *context, struct cq *cq, struct completion *completio
 		event_raise(context, &context->events, &cq->overrun);
 	if (unlikely(cq->arming) &&
 	    (cq->arming == ARMED || solicited || completion->entry.wc.status))
-		notify(context, cq);
+		cq_notify(context, cq);
 	if (unlikely(cq->slept_on))
-		wake_sleepers(context, cq);
+		cq_wake_sleepers(context, cq);
 }
 
-static void release(struct context *context, struct cq *cq, struct completion *completion)
+static void cq_remove(struct context *context, struct cq *cq, struct completion *completion)
 {
 	list_remove(&completion->link);
 	cq->count--;
-	free_record(context, completion);
+	completion_release(context, completion);
 }
 
 void cq_purge(struct context *context, struct cq *cq, const struct qp *qp)
 {
 	list_for_each (completion, &cq->entries, struct completion, link)
 		if (completion->qp == qp)
-			release(context, cq, completion);
+			cq_remove(context, cq, completion);
 }
 
-static int take(struct cq *cq, int max, void *to, size_t size)
+static int cq_poll(struct cq *cq, int max, void *to, size_t size)
 {
 	struct context *context;
 	int count = 0;
@@ -91,29 +92,29 @@ static int take(struct cq *cq, int max, void *to, size_t size)
 		else
 			copy_out((char *)to + count * size, size, &first->entry,
 				 sizeof(first->entry));
-		release(context, cq, first);
+		cq_remove(context, cq, first);
 	}
 	context_unlock(context);
 	return count;
 }
 
-static OUT_OF_LINE int take_resized(struct cq *cq, int max, void *to, size_t size)
+static OUT_OF_LINE int cq_poll_resized(struct cq *cq, int max, void *to, size_t size)
 {
-	return take(cq, max, to, size);
+	return cq_poll(cq, max, to, size);
 }
 
 FLAT int suet_poll_cq(struct suet_cq *cq, int num_entries, struct suet_wc *wc)
 {
-	return take(to_cq(cq), num_entries, wc, sizeof(*wc));
+	return cq_poll(to_cq(cq), num_entries, wc, sizeof(*wc));
 }
 
 FLAT int suet_poll_cq_ex(struct suet_cq *cq, int num_entries, struct suet_wc_ex *wc, size_t wc_size)
 {
 	if (likely(wc_size == sizeof(*wc)))
-		return take(to_cq(cq), num_entries, wc, sizeof(*wc));
+		return cq_poll(to_cq(cq), num_entries, wc, sizeof(*wc));
 	if (wc_size < sizeof(wc->wc))
 		return -fail(EINVAL, "wc_size is %zu; pass sizeof(struct suet_wc_ex)", wc_size);
-	return take_resized(to_cq(cq), num_entries, wc, wc_size);
+	return cq_poll_resized(to_cq(cq), num_entries, wc, wc_size);
 }
 
 int suet_next_poll(struct suet_cq_ex *cq)
@@ -131,7 +132,7 @@ int suet_start_poll(struct suet_cq_ex *cq, struct suet_poll_cq_attr *attr)
 
 	if (unlikely(attr && attr->comp_mask))
 		return fail(EINVAL, "the comp_mask of a poll must be 0");
-	lock_take(&from_extended(cq)->poll_lock);
+	lock_take(&cq_from_extended(cq)->poll_lock);
 	error = suet_next_poll(cq);
 	if (error)
 		suet_end_poll(cq);
@@ -140,7 +141,7 @@ int suet_start_poll(struct suet_cq_ex *cq, struct suet_poll_cq_attr *attr)
 
 void suet_end_poll(struct suet_cq_ex *cq)
 {
-	lock_release(&from_extended(cq)->poll_lock);
+	lock_release(&cq_from_extended(cq)->poll_lock);
 }
 
 int suet_req_notify_cq(struct suet_cq *public_cq, int solicited_only)
@@ -156,7 +157,7 @@ int suet_req_notify_cq(struct suet_cq *public_cq, int solicited_only)
 }
 
 /* Lets go of the context's lock meanwhile. */
-static int sleep_on(struct context *context, struct cq *cq, instant_t deadline)
+static int cq_sleep(struct context *context, struct cq *cq, instant_t deadline)
 {
 	uint32_t wakes = cq->wakes;
 	int error;
@@ -181,7 +182,7 @@ int suet_wait_cq(struct suet_cq *public_cq, uint32_t timeout_ms)
 	if (!timeout_ms)
 		error = ETIMEDOUT;
 	while (!cq->count && !cq->interrupted && !error)
-		error = sleep_on(context, cq, deadline);
+		error = cq_sleep(context, cq, deadline);
 	if (cq->count) {
 		error = 0;
 	} else if (cq->interrupted) {
@@ -200,21 +201,21 @@ int suet_interrupt_cq(struct suet_cq *cq)
 	struct context *context = context_lock(cq->context);
 
 	to_cq(cq)->interrupted = true;
-	wake_sleepers(context, to_cq(cq));
+	cq_wake_sleepers(context, to_cq(cq));
 	context_unlock(context);
 	return 0;
 }
 
-static int check_size(const struct context *context, uint32_t cqe, uint32_t least)
+static int cq_check_size(const struct context *context, uint32_t cqe, uint32_t least)
 {
-	if (cqe < least || cqe > context->offer->max_cqe)
+	if (cqe < least || cqe > context->caps->max_cqe)
 		return fail(EINVAL, "this CQ takes %u to %u entries, not %d", least,
-			    context->offer->max_cqe, (int)cqe);
+			    context->caps->max_cqe, (int)cqe);
 	return 0;
 }
 
-static int check_attr(struct context *context, const struct suet_cq_init_attr_ex *attr,
-		      uint32_t flags)
+static int cq_check_attr(struct context *context, const struct suet_cq_init_attr_ex *attr,
+			 uint32_t flags)
 {
 	if (attr->comp_mask & ~SUET_CQ_INIT_ATTR_MASK_FLAGS || flags & ~KNOWN_CQ_FLAGS ||
 	    attr->wc_flags & ~(uint64_t)KNOWN_WC_FLAGS)
@@ -223,15 +224,15 @@ static int check_attr(struct context *context, const struct suet_cq_init_attr_ex
 		return fail(EINVAL, "the only completion vector is 0");
 	if (attr->channel && attr->channel->context != &context->public)
 		return fail(EINVAL, "the channel belongs to another context");
-	return check_size(context, attr->cqe, 1)
-		       ?: roster_admit(context, &context->cqs, context->offer->max_cq, "CQs");
+	return cq_check_size(context, attr->cqe, 1)
+		       ?: object_list_admit(context, &context->cqs, context->caps->max_cq, "CQs");
 }
 
-static int create(struct context *context, const struct suet_cq_init_attr_ex *attr,
-		  struct cq **made)
+static int cq_create(struct context *context, const struct suet_cq_init_attr_ex *attr,
+		     struct cq **made)
 {
 	uint32_t flags = attr->comp_mask & SUET_CQ_INIT_ATTR_MASK_FLAGS ? attr->flags : 0;
-	int error = check_attr(context, attr, flags);
+	int error = cq_check_attr(context, attr, flags);
 	struct cq *cq;
 
 	if (error)
@@ -243,7 +244,7 @@ static int create(struct context *context, const struct suet_cq_init_attr_ex *at
 		.context = &context->public,
 		.channel = attr->channel,
 		.cq_context = attr->cq_context,
-		.handle = roster_add(&context->cqs, &cq->member),
+		.handle = object_list_add(&context->cqs, &cq->member),
 		.cqe = (int)attr->cqe,
 	};
 	list_init(&cq->entries);
@@ -265,7 +266,7 @@ struct suet_cq_ex *suet_create_cq_ex(struct suet_context *public_context,
 {
 	struct context *context = context_lock(public_context);
 	struct cq *cq = NULL;
-	int error = create(context, attr, &cq);
+	int error = cq_create(context, attr, &cq);
 
 	context_unlock(context);
 	return error ? null_with_errno(error) : &cq->extended;
@@ -273,7 +274,7 @@ struct suet_cq_ex *suet_create_cq_ex(struct suet_context *public_context,
 
 struct suet_cq *suet_cq_ex_to_cq(struct suet_cq_ex *cq)
 {
-	return cq ? &from_extended(cq)->public : NULL;
+	return cq ? &cq_from_extended(cq)->public : NULL;
 }
 
 struct suet_cq *suet_create_cq(struct suet_context *context, int cqe, void *cq_context,
@@ -292,7 +293,7 @@ struct suet_cq *suet_create_cq(struct suet_context *context, int cqe, void *cq_c
 int suet_resize_cq(struct suet_cq *cq, int cqe)
 {
 	struct context *context = context_lock(cq->context);
-	int error = check_size(context, cqe, max_u32(to_cq(cq)->count, 1));
+	int error = cq_check_size(context, cqe, max_u32(to_cq(cq)->count, 1));
 
 	if (!error)
 		cq->cqe = cqe;
@@ -307,7 +308,7 @@ void cq_destroy(struct context *context, struct cq *cq)
 	event_await_acknowledged(context, &cq->unacknowledged);
 	if (cq->public.channel)
 		cq->public.channel->refcnt--;
-	roster_remove(&context->cqs, &cq->member);
+	object_list_remove(&context->cqs, &cq->member);
 	free(cq);
 }
 

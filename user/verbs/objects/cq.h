@@ -15,7 +15,7 @@ enum completion_kind {
 	COMPLETION_UNMATCHED, /* some of the CQ's room for immediates that use no receive */
 };
 
-/* The start of a work or an arrival record. */
+/* The start of a work record or a receive entry. */
 struct completion {
 	struct list link;
 	struct qp *qp;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Asynchronous events and completion channels. */
 #include "verbs/objects/event.h"
 
 #include <fcntl.h>
@@ -60,8 +61,8 @@ void event_await_acknowledged(struct context *context, const uint32_t *unacknowl
 	}
 }
 
-static void acknowledge(struct suet_context *public_context, uint32_t *unacknowledged,
-			uint32_t count)
+static void event_acknowledge(struct suet_context *public_context, uint32_t *unacknowledged,
+			      uint32_t count)
 {
 	struct context *context = context_lock(public_context);
 
@@ -74,8 +75,8 @@ static void acknowledge(struct suet_context *public_context, uint32_t *unacknowl
 	context_unlock(context);
 }
 
-static bool take(struct suet_context *public_context, struct event_queue *queue,
-		 struct suet_async_event *what)
+static bool event_queue_pop(struct suet_context *public_context, struct event_queue *queue,
+			    struct suet_async_event *what)
 {
 	struct context *context = context_lock(public_context);
 	struct event *event = list_first(&queue->events, struct event, link);
@@ -90,13 +91,13 @@ static bool take(struct suet_context *public_context, struct event_queue *queue,
 	return event;
 }
 
-static int wait_until(struct suet_context *context, struct event_queue *queue,
-		      struct suet_async_event *what, instant_t deadline)
+static int event_queue_wait(struct suet_context *context, struct event_queue *queue,
+			    struct suet_async_event *what, instant_t deadline)
 {
 	struct pollfd fd = {.fd = queue->fd, .events = POLLIN};
 	struct timespec span;
 
-	while (!take(context, queue, what)) {
+	while (!event_queue_pop(context, queue, what)) {
 		int ready = ppoll(&fd, 1, time_until(deadline, &span), NULL);
 
 		if (ready < 0)
@@ -108,28 +109,28 @@ static int wait_until(struct suet_context *context, struct event_queue *queue,
 }
 
 /* As read() would: waits unless the descriptor is non-blocking, and returns 0 or -1. */
-static int get(struct suet_context *context, struct event_queue *queue,
-	       struct suet_async_event *what)
+static int event_queue_read(struct suet_context *context, struct event_queue *queue,
+			    struct suet_async_event *what)
 {
-	if (take(context, queue, what))
+	if (event_queue_pop(context, queue, what))
 		return 0;
 	if (fcntl(queue->fd, F_GETFL) & O_NONBLOCK) {
 		record_failure(EAGAIN, "no event waits");
 		return -1;
 	}
-	return wait_until(context, queue, what, NEVER) ? -1 : 0;
+	return event_queue_wait(context, queue, what, NEVER) ? -1 : 0;
 }
 
 int suet_get_async_event(struct suet_context *context, struct suet_async_event *event)
 {
-	return get(context, &to_context(context)->events, event);
+	return event_queue_read(context, &to_context(context)->events, event);
 }
 
 int suet_wait_async_event(struct suet_context *context, struct suet_async_event *event,
 			  uint32_t timeout_ms)
 {
-	return wait_until(context, &to_context(context)->events, event,
-			  instant_after(clock_now(), from_milliseconds(timeout_ms)));
+	return event_queue_wait(context, &to_context(context)->events, event,
+				instant_after(clock_now(), from_milliseconds(timeout_ms)));
 }
 
 void suet_ack_async_event(struct suet_async_event *event)
@@ -144,12 +145,12 @@ void suet_ack_async_event(struct suet_async_event *event)
 	case SUET_EVENT_QP_ACCESS_ERR:
 	case SUET_EVENT_COMM_EST:
 	case SUET_EVENT_QP_LAST_WQE_REACHED:
-		acknowledge(event->element.qp->context, &to_qp(event->element.qp)->unacknowledged,
-			    1);
+		event_acknowledge(event->element.qp->context,
+				  &to_qp(event->element.qp)->unacknowledged, 1);
 		break;
 	case SUET_EVENT_SRQ_LIMIT_REACHED:
-		acknowledge(event->element.srq->context,
-			    &to_srq(event->element.srq)->unacknowledged, 1);
+		event_acknowledge(event->element.srq->context,
+				  &to_srq(event->element.srq)->unacknowledged, 1);
 		break;
 	default:
 		break;
@@ -160,7 +161,7 @@ int suet_get_cq_event(struct suet_comp_channel *channel, struct suet_cq **cq, vo
 {
 	struct suet_async_event event;
 
-	if (get(channel->context, &to_channel(channel)->queue, &event))
+	if (event_queue_read(channel->context, &to_channel(channel)->queue, &event))
 		return -1;
 	*cq = event.element.cq;
 	*cq_context = event.element.cq->cq_context;
@@ -169,7 +170,7 @@ int suet_get_cq_event(struct suet_comp_channel *channel, struct suet_cq **cq, vo
 
 void suet_ack_cq_events(struct suet_cq *cq, unsigned int nevents)
 {
-	acknowledge(cq->context, &to_cq(cq)->unacknowledged, nevents);
+	event_acknowledge(cq->context, &to_cq(cq)->unacknowledged, nevents);
 }
 
 struct suet_comp_channel *suet_create_comp_channel(struct suet_context *public_context)
@@ -181,12 +182,12 @@ struct suet_comp_channel *suet_create_comp_channel(struct suet_context *public_c
 	if (!channel)
 		return null_with_errno(fail_no_memory());
 	context = context_lock(public_context);
-	error = roster_admit(context, &context->channels, context->offer->max_cq,
-			     "completion channels")
+	error = object_list_admit(context, &context->channels, context->caps->max_cq,
+				  "completion channels")
 			?: event_queue_open(&channel->queue);
 	if (!error) {
 		channel->public = (struct suet_comp_channel){public_context, channel->queue.fd, 0};
-		roster_add(&context->channels, &channel->member);
+		object_list_add(&context->channels, &channel->member);
 	}
 	context_unlock(context);
 	if (!error)
@@ -197,7 +198,7 @@ struct suet_comp_channel *suet_create_comp_channel(struct suet_context *public_c
 
 void comp_channel_destroy(struct context *context, struct comp_channel *channel)
 {
-	roster_remove(&context->channels, &channel->member);
+	object_list_remove(&context->channels, &channel->member);
 	event_queue_close(&channel->queue);
 	free(channel);
 }

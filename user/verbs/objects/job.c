@@ -20,7 +20,7 @@
 #define JOIN_PAUSE_US 2000
 
 /* Records the failure, if any, of a link's call. */
-static int from_link(int result, const char *why)
+static int fail_if_negative(int result, const char *why)
 {
 	return result < 0 ? fail(-result, "%s", why) : 0;
 }
@@ -39,13 +39,13 @@ void job_destroy(struct context *context, struct job *job)
 		xdp_job_close(job->network);
 	if (job->local)
 		local_job_close(job->local);
-	roster_remove(&context->jobs, &job->member);
+	object_list_remove(&context->jobs, &job->member);
 	free(job);
 }
 
-static int begin(struct context *context, struct job **job)
+static int job_create(struct context *context, struct job **job)
 {
-	int error = roster_admit(context, &context->jobs, MAX_JOBS, "jobs");
+	int error = object_list_admit(context, &context->jobs, MAX_JOBS, "jobs");
 
 	if (error)
 		return error;
@@ -53,12 +53,12 @@ static int begin(struct context *context, struct job **job)
 	if (!*job)
 		return fail_no_memory();
 	(*job)->public.context = &context->public;
-	(*job)->public.handle = roster_add(&context->jobs, &(*job)->member);
+	(*job)->public.handle = object_list_add(&context->jobs, &(*job)->member);
 	return 0;
 }
 
 /* Completes @job from the link's handle or, after an @error, destroys it. */
-static int finish(struct context *context, struct job *job, int error)
+static int job_finish_create(struct context *context, struct job *job, int error)
 {
 	if (!error && job->network) {
 		job->id = job->network->id;
@@ -72,14 +72,14 @@ static int finish(struct context *context, struct job *job, int error)
 	return error;
 }
 
-static uint8_t gid_index_of(const struct suet_job_attr *attr)
+static uint8_t job_attr_gid_index(const struct suet_job_attr *attr)
 {
 	return attr->comp_mask & SUET_JOB_ATTR_SGID_INDEX ? attr->sgid_index : 0;
 }
 
-static int check_attr(const struct context *context, const struct suet_job_attr *attr)
+static int job_check_attr(const struct context *context, const struct suet_job_attr *attr)
 {
-	uint32_t most = context->offer->max_addr_entries;
+	uint32_t most = context->caps->max_addr_entries;
 
 	if (attr->comp_mask & ~KNOWN_MASK || ~attr->comp_mask & REQUIRED_MASK)
 		return fail(EINVAL,
@@ -90,16 +90,17 @@ static int check_attr(const struct context *context, const struct suet_job_attr 
 		return fail(EINVAL, "a job's table has 1 to %u entries", most);
 	return port_check(&context->port,
 			  attr->comp_mask & SUET_JOB_ATTR_PORT_NUM ? attr->port_num : 0,
-			  gid_index_of(attr));
+			  job_attr_gid_index(attr));
 }
 
-static int allocate(struct context *context, const struct suet_job_attr *attr, struct job **job)
+static int job_allocate(struct context *context, const struct suet_job_attr *attr, struct job **job)
 {
-	struct job_table_head head = job_table_head(attr->max_addr_entries, gid_index_of(attr));
+	struct job_table_head head =
+		job_table_head(attr->max_addr_entries, job_attr_gid_index(attr));
 	struct xdp_job_options options = {job_table_size(head.entries), &head, sizeof(head), 0};
 	struct link *network = context->links[LINK_NETWORK];
 	char why[WHY_SIZE];
-	int error = begin(context, job);
+	int error = job_create(context, job);
 
 	if (error)
 		return error;
@@ -110,11 +111,11 @@ static int allocate(struct context *context, const struct suet_job_attr *attr, s
 	else
 		error = local_job_allocate(context->links[LINK_LOCAL], attr->id, options.table_size,
 					   &head, sizeof(head), &(*job)->local, why);
-	return finish(context, *job, from_link(error, why));
+	return job_finish_create(context, *job, fail_if_negative(error, why));
 }
 
 /* An unprivileged context gets its slot from its first import, and proof for same-host peers. */
-static int enter(struct context *context, const struct xdp_job *job)
+static int job_adopt_first(struct context *context, const struct xdp_job *job)
 {
 	struct link *network = context->links[LINK_NETWORK];
 	int error;
@@ -131,56 +132,58 @@ static int enter(struct context *context, const struct xdp_job *job)
 	return context_start_transport(context);
 }
 
-static int import(struct context *context, int fd, struct job **job)
+static int job_import(struct context *context, int fd, struct job **job)
 {
 	struct link *network = context->links[LINK_NETWORK];
 	char why[WHY_SIZE];
-	int error = begin(context, job);
+	int error = job_create(context, job);
 
 	if (error)
 		return error;
 	if (network)
-		error = from_link(xdp_job_import(network, fd, &(*job)->network, why), why)
-				?: enter(context, (*job)->network);
+		error = fail_if_negative(xdp_job_import(network, fd, &(*job)->network, why), why)
+				?: job_adopt_first(context, (*job)->network);
 	else
-		error = from_link(
+		error = fail_if_negative(
 			local_job_import(context->links[LINK_LOCAL], fd, &(*job)->local, why), why);
-	return finish(context, *job, error);
+	return job_finish_create(context, *job, error);
 }
 
-static int join_live(struct context *context, uint32_t id, struct job **job)
+static int job_join_live(struct context *context, uint32_t id, struct job **job)
 {
 	struct link *network = context->links[LINK_NETWORK];
 	char why[WHY_SIZE];
 	int error, fd;
 
 	if (network) {
-		error = begin(context, job);
+		error = job_create(context, job);
 		return error
-			       ?: finish(context, *job,
-					 from_link(xdp_job_join(network, id, &(*job)->network, why),
-						   why));
+			       ?: job_finish_create(
+					  context, *job,
+					  fail_if_negative(
+						  xdp_job_join(network, id, &(*job)->network, why),
+						  why));
 	}
 	/* The holder that answers may be this context's own thread. */
 	context_unlock(context);
 	fd = local_job_find(context->links[LINK_LOCAL], id, why);
 	lock_take(&context->lock);
 	if (fd < 0)
-		return from_link(fd, why);
-	error = import(context, fd, job);
+		return fail_if_negative(fd, why);
+	error = job_import(context, fd, job);
 	close(fd);
 	return error == EIO ? ENOENT : error;
 }
 
-static int allocate_or_join(struct context *context, const struct suet_job_attr *attr,
-			    struct job **job)
+static int job_allocate_or_join(struct context *context, const struct suet_job_attr *attr,
+				struct job **job)
 {
 	for (unsigned int tries = 0;; tries++) {
-		int error = allocate(context, attr, job);
+		int error = job_allocate(context, attr, job);
 
 		if (error != EEXIST)
 			return error;
-		error = join_live(context, attr->id, job);
+		error = job_join_live(context, attr->id, job);
 		if (error != ENOENT || tries == JOIN_TRIES)
 			return error;
 		usleep(JOIN_PAUSE_US);
@@ -188,7 +191,7 @@ static int allocate_or_join(struct context *context, const struct suet_job_attr 
 }
 
 /* The value of SUET_JOB_FD, or NULL if that is unset or empty. */
-static const char *inherited_number(void)
+static const char *job_fd_variable(void)
 {
 	const char *number = secure_getenv(SUET_JOB_FD_VARIABLE);
 
@@ -196,7 +199,7 @@ static const char *inherited_number(void)
 }
 
 /* The descriptor that SUET_JOB_FD names, duplicated, with the device and job that it is for. */
-static int open_inherited(const char *number, int *fd, unsigned int *ifindex, uint32_t *id)
+static int job_open_inherited(const char *number, int *fd, unsigned int *ifindex, uint32_t *id)
 {
 	char why[WHY_SIZE], *end;
 	long given = strtol(number, &end, 10);
@@ -215,8 +218,8 @@ static int open_inherited(const char *number, int *fd, unsigned int *ifindex, ui
 	return *fd < 0 ? fail_system("a descriptor") : 0;
 }
 
-static int open_offered(const char *device, uint32_t wanted, int *fd, unsigned int *ifindex,
-			uint32_t *id)
+static int job_open_exported(const char *device, uint32_t wanted, int *fd, unsigned int *ifindex,
+			     uint32_t *id)
 {
 	unsigned int index = device ? if_nametoindex(device) : 0;
 	char why[WHY_SIZE];
@@ -227,23 +230,24 @@ static int open_offered(const char *device, uint32_t wanted, int *fd, unsigned i
 			    device);
 	*fd = xdp_job_find(index, wanted, why);
 	if (*fd < 0)
-		return from_link(*fd, why);
-	error = from_link(xdp_job_identify(*fd, ifindex, id, why), why);
+		return fail_if_negative(*fd, why);
+	error = fail_if_negative(xdp_job_identify(*fd, ifindex, id, why), why);
 	if (error)
 		close(*fd);
 	return error;
 }
 
 /* Gives a descriptor, to close, of the job that was prepared for this process. */
-static int open_prepared(const char *device, uint32_t wanted, int *fd, struct suet_job_info *info)
+static int job_open_prepared(const char *device, uint32_t wanted, int *fd,
+			     struct suet_job_info *info)
 {
-	const char *number = inherited_number();
+	const char *number = job_fd_variable();
 	unsigned int ifindex = 0;
 	int error;
 
 	*info = (struct suet_job_info){.device = SUET_LOCAL_DEVICE};
-	error = number ? open_inherited(number, fd, &ifindex, &info->id)
-		       : open_offered(device, wanted, fd, &ifindex, &info->id);
+	error = number ? job_open_inherited(number, fd, &ifindex, &info->id)
+		       : job_open_exported(device, wanted, fd, &ifindex, &info->id);
 	if (error)
 		return error;
 	if (ifindex && !if_indextoname(ifindex, info->device))
@@ -261,7 +265,7 @@ static int open_prepared(const char *device, uint32_t wanted, int *fd, struct su
 int suet_find_job(const char *device, uint32_t id, struct suet_job_info *info, size_t info_size)
 {
 	struct suet_job_info found;
-	int fd, error = open_prepared(device, id, &fd, &found);
+	int fd, error = job_open_prepared(device, id, &fd, &found);
 
 	if (error)
 		return errno = error == ESRCH ? ENOENT : error;
@@ -270,16 +274,16 @@ int suet_find_job(const char *device, uint32_t id, struct suet_job_info *info, s
 	return 0;
 }
 
-static int import_prepared(struct context *context, uint32_t id, struct job **job)
+static int job_import_prepared_id(struct context *context, uint32_t id, struct job **job)
 {
 	struct suet_job_info info;
-	int fd, error = open_prepared(context->device.public.name, id, &fd, &info);
+	int fd, error = job_open_prepared(context->device.public.name, id, &fd, &info);
 
 	if (error == ENOENT)
 		return nonzero(links_require_privilege(context));
 	if (error)
 		return error == ESRCH ? EPERM : error;
-	error = import(context, fd, job);
+	error = job_import(context, fd, job);
 	close(fd);
 	return error;
 }
@@ -289,15 +293,15 @@ int job_import_prepared(struct context *context)
 	struct job *job;
 
 	/* An import that failed late has given the link a slot that the transport does not know. */
-	if (!links_are_waiting(context) && context->slot == links_main(context)->slot)
+	if (!links_await_job(context) && context->slot == links_main(context)->slot)
 		return 0;
 	if (context->settings.attach == SUET_ATTACH_NONE)
 		return fail(EOPNOTSUPP,
 			    "the context moves no data; open one without SUET_ATTACH_NONE");
-	return import_prepared(context, SUET_ANY_JOB, &job);
+	return job_import_prepared_id(context, SUET_ANY_JOB, &job);
 }
 
-static struct suet_job *hand_out(struct job *job, void *user_context)
+static struct suet_job *job_hand_out(struct job *job, void *user_context)
 {
 	job->public.user_context = user_context;
 	return &job->public;
@@ -308,11 +312,11 @@ struct suet_job *suet_alloc_job(struct suet_context *public_context, struct suet
 {
 	struct context *context = context_lock(public_context);
 	struct job *job = NULL;
-	int error = links_require_privilege(context) ?: check_attr(context, attr);
+	int error = links_require_privilege(context) ?: job_check_attr(context, attr);
 
-	error = error ?: allocate(context, attr, &job);
+	error = error ?: job_allocate(context, attr, &job);
 	context_unlock(context);
-	return error ? null_with_errno(error) : hand_out(job, user_context);
+	return error ? null_with_errno(error) : job_hand_out(job, user_context);
 }
 
 struct suet_job *suet_join_job(struct suet_context *public_context, struct suet_job_attr *attr,
@@ -320,21 +324,21 @@ struct suet_job *suet_join_job(struct suet_context *public_context, struct suet_
 {
 	struct context *context = context_lock(public_context);
 	struct job *job = NULL;
-	int error = context_require_attached(context) ?: check_attr(context, attr);
+	int error = context_require_attached(context) ?: job_check_attr(context, attr);
 
 	if (!error && links_are_privileged(context))
-		error = allocate_or_join(context, attr, &job);
+		error = job_allocate_or_join(context, attr, &job);
 	else if (!error)
-		error = import_prepared(context, attr->id, &job);
+		error = job_import_prepared_id(context, attr->id, &job);
 	context_unlock(context);
-	return error ? null_with_errno(error) : hand_out(job, user_context);
+	return error ? null_with_errno(error) : job_hand_out(job, user_context);
 }
 
 int suet_import_job(struct suet_context *public_context, int fd, struct suet_job **imported_job)
 {
 	struct context *context = context_lock(public_context);
 	struct job *job;
-	int error = import(context, fd, &job);
+	int error = job_import(context, fd, &job);
 
 	context_unlock(context);
 	if (error)
@@ -379,7 +383,7 @@ int suet_export_job(struct suet_job *public_job, int *fd)
 	context_unlock(context);
 	if (made >= 0)
 		*fd = made;
-	return from_link(made, why);
+	return fail_if_negative(made, why);
 }
 
 int suet_offer_job(struct suet_job *job, uid_t uid)
@@ -393,7 +397,7 @@ int suet_offer_job(struct suet_job *job, uid_t uid)
 			    "jobs of the local device are their own user's; use an interface");
 	context = context_lock(job->context);
 	error = links_require_privilege(context)
-			?: from_link(xdp_job_offer(to_job(job)->network, uid, why), why);
+			?: fail_if_negative(xdp_job_offer(to_job(job)->network, uid, why), why);
 	context_unlock(context);
 	return error;
 }
@@ -417,7 +421,7 @@ int suet_allow_peers(struct suet_job *job, const struct suet_prefix *prefixes, s
 		struct xdp_prefix prefix = {address_from_gid(&prefixes[i].address),
 					    prefixes[i].length};
 
-		error = from_link(xdp_job_allow(to_job(job)->network, &prefix, why), why);
+		error = fail_if_negative(xdp_job_allow(to_job(job)->network, &prefix, why), why);
 	}
 	context_unlock(context);
 	return error;

@@ -21,14 +21,14 @@ union entry_value {
 _Static_assert(sizeof(union entry_value) == sizeof(uint64_t[6]), "the words cover the value");
 
 /* Readers take no lock: the sequence is odd while the value changes. */
-struct table_entry {
+struct job_table_entry {
 	_Atomic uint64_t sequence;
 	_Atomic uint64_t words[6];
 };
 
 struct job_table {
 	struct job_table_head head;
-	struct table_entry entries[];
+	struct job_table_entry entries[];
 };
 
 struct job_table_head job_table_head(uint32_t entries, uint8_t gid_index)
@@ -38,7 +38,7 @@ struct job_table_head job_table_head(uint32_t entries, uint8_t gid_index)
 
 size_t job_table_size(uint32_t entries)
 {
-	return sizeof(struct job_table) + (size_t)entries * sizeof(struct table_entry);
+	return sizeof(struct job_table) + (size_t)entries * sizeof(struct job_table_entry);
 }
 
 int job_table_adopt(struct job *job, void *memory, size_t size)
@@ -55,9 +55,9 @@ int job_table_adopt(struct job *job, void *memory, size_t size)
 	return 0;
 }
 
-static bool load(const struct job *job, uint32_t index, struct suet_ah_attr_ex *attr)
+static bool job_table_load(const struct job *job, uint32_t index, struct suet_ah_attr_ex *attr)
 {
-	struct table_entry *entry = &job->table->entries[index];
+	struct job_table_entry *entry = &job->table->entries[index];
 	union entry_value value;
 
 	for (unsigned int tries = 0; tries < MAX_TRIES; tries++) {
@@ -78,7 +78,7 @@ static bool load(const struct job *job, uint32_t index, struct suet_ah_attr_ex *
 }
 
 /* The odd sequence is the writers' lock too. */
-static void store_locally(struct table_entry *entry, const union entry_value *value)
+static void job_table_store_locally(struct job_table_entry *entry, const union entry_value *value)
 {
 	for (unsigned int tries = 0; atomic_fetch_or(&entry->sequence, 1) % 2 && tries < MAX_TRIES;
 	     tries++)
@@ -89,14 +89,14 @@ static void store_locally(struct table_entry *entry, const union entry_value *va
 }
 
 /* On an interface even the owner's mapping is read-only, and the link writes in the same way. */
-static int store(struct job *job, uint32_t index, const union entry_value *value)
+static int job_table_store(struct job *job, uint32_t index, const union entry_value *value)
 {
 	struct context *context;
 	char why[WHY_SIZE];
 	int error;
 
 	if (!job->network) {
-		store_locally(&job->table->entries[index], value);
+		job_table_store_locally(&job->table->entries[index], value);
 		return 0;
 	}
 	context = context_lock(job->public.context);
@@ -111,11 +111,11 @@ bool job_destination(const struct context *context, const struct job *job, uint3
 {
 	struct suet_ah_attr_ex attr;
 
-	return index < job->entries && load(job, index, &attr) &&
+	return index < job->entries && job_table_load(job, index, &attr) &&
 	       !destination_from_attr(context, &attr.ah_attr, attr.remote_qpn, destination);
 }
 
-static int check_index(const struct job *job, unsigned int index)
+static int job_table_check_index(const struct job *job, unsigned int index)
 {
 	if (index >= job->entries)
 		return fail(EINVAL, "index %u is past the job's table of %u entries", index,
@@ -123,19 +123,20 @@ static int check_index(const struct job *job, unsigned int index)
 	return 0;
 }
 
-static int check_write(const struct job *job, unsigned int index)
+static int job_table_check_write(const struct job *job, unsigned int index)
 {
-	return links_require_privilege(to_context(job->public.context)) ?: check_index(job, index);
+	return links_require_privilege(to_context(job->public.context))
+		       ?: job_table_check_index(job, index);
 }
 
 int suet_query_addr(struct suet_job *job, unsigned int index, struct suet_ah_attr_ex *attr)
 {
 	struct suet_ah_attr_ex found;
-	int error = check_index(to_job(job), index);
+	int error = job_table_check_index(to_job(job), index);
 
 	if (error)
 		return error;
-	if (!load(to_job(job), index, &found))
+	if (!job_table_load(to_job(job), index, &found))
 		return fail(ENOENT, "entry %u of the job's table is empty", index);
 	*attr = found;
 	return 0;
@@ -146,24 +147,24 @@ int suet_insert_addr(struct suet_job *job, struct suet_ah_attr_ex *attr, unsigne
 	const struct context *context = to_context(job->context);
 	union entry_value value = {.words = {0}};
 	struct destination destination;
-	int error = check_write(to_job(job), index)
+	int error = job_table_check_write(to_job(job), index)
 			    ?: destination_from_attr(context, &attr->ah_attr, attr->remote_qpn,
 						     &destination);
 
 	if (error)
 		return error;
-	if (!context->offer->beyond_ru && load(to_job(job), index, &value.attr))
+	if (!context->caps->beyond_ru && job_table_load(to_job(job), index, &value.attr))
 		return fail(EBUSY, "in strict mode an entry is not replaced; remove it first");
 	value.attr = *attr;
 	value.used = true;
-	return store(to_job(job), index, &value);
+	return job_table_store(to_job(job), index, &value);
 }
 
 int suet_remove_addr(struct suet_job *job, unsigned int index)
 {
 	union entry_value empty = {.words = {0}};
 	struct suet_ah_attr_ex old;
-	int error = check_write(to_job(job), index) ?: suet_query_addr(job, index, &old);
+	int error = job_table_check_write(to_job(job), index) ?: suet_query_addr(job, index, &old);
 
-	return error ?: store(to_job(job), index, &empty);
+	return error ?: job_table_store(to_job(job), index, &empty);
 }

@@ -11,10 +11,10 @@ struct suet_pd *suet_alloc_pd(struct suet_context *public_context)
 	if (!pd)
 		return null_with_errno(fail_no_memory());
 	context = context_lock(public_context);
-	error = roster_admit(context, &context->pds, context->offer->max_pd, "PDs");
+	error = object_list_admit(context, &context->pds, context->caps->max_pd, "PDs");
 	if (!error)
-		pd->public =
-			(struct suet_pd){public_context, roster_add(&context->pds, &pd->member)};
+		pd->public = (struct suet_pd){public_context,
+					      object_list_add(&context->pds, &pd->member)};
 	context_unlock(context);
 	if (!error)
 		return &pd->public;
@@ -24,8 +24,8 @@ struct suet_pd *suet_alloc_pd(struct suet_context *public_context)
 
 void pd_destroy(struct context *context, struct pd *pd)
 {
-	qpn_release_process(context, &pd->public, GUARD_ANY_JOB);
-	roster_remove(&context->pds, &pd->member);
+	pid_claims_release(context, &pd->public, GUARD_ANY_JOB);
+	object_list_remove(&context->pds, &pd->member);
 	free(pd);
 }
 
@@ -65,11 +65,11 @@ struct suet_job_key *suet_create_jkey(struct suet_pd *pd, struct suet_job *job)
 	if (!key)
 		return null_with_errno(fail_no_memory());
 	context = context_lock(pd->context);
-	error = roster_admit(context, &context->keys, MAX_JOB_KEYS, "job keys");
+	error = object_list_admit(context, &context->keys, MAX_JOB_KEYS, "job keys");
 	if (!error) {
 		key->public = (struct suet_job_key){
 			.pd = pd,
-			.handle = roster_add(&context->keys, &key->member),
+			.handle = object_list_add(&context->keys, &key->member),
 			.jkey = context_unused_key(context, &context->job_keys),
 		};
 		table_insert(&context->job_keys, &key->by_value, key->public.jkey);
@@ -97,9 +97,9 @@ void job_key_destroy(struct context *context, struct job_key *key)
 	struct suet_pd *pd = key->public.pd;
 
 	table_remove(&context->job_keys, &key->by_value);
-	roster_remove(&context->keys, &key->member);
+	object_list_remove(&context->keys, &key->member);
 	if (!pd_uses_job(context, pd, key->job->id))
-		qpn_release_process(context, pd, key->job->id);
+		pid_claims_release(context, pd, key->job->id);
 	key->job->keys--;
 	to_pd(pd)->users--;
 	free(key);

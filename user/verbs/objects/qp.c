@@ -23,14 +23,14 @@
 	 SUET_QP_EX_WITH_ATOMIC)
 
 /* The most that is certain to fit in an entry of the send queue, whatever was asked for. */
-#define MIN_WQE_DATA (3 * RING_BLOCK_SIZE - sizeof(struct wqe))
+#define MIN_WQE_DATA (3 * WQ_BLOCK_SIZE - sizeof(struct wqe))
 _Static_assert(MIN_WQE_DATA >= sizeof(struct chain), "every entry can hold a chain");
 
-static uint64_t operations_of(const struct context *context, enum suet_qp_type type)
+static uint64_t qp_type_operations(const struct context *context, enum suet_qp_type type)
 {
 	uint64_t connected = SENDS | RDMA | WITH_KEY32 | ATOMICS | SUET_QP_EX_WITH_CHAIN;
 
-	if (!context->offer->beyond_ru)
+	if (!context->caps->beyond_ru)
 		return SENDS | RDMA;
 	if (type == SUET_QPT_UD)
 		return SENDS;
@@ -38,7 +38,7 @@ static uint64_t operations_of(const struct context *context, enum suet_qp_type t
 }
 
 /* Zeroes the members that comp_mask leaves out, so that the rest need not look at it. */
-static struct suet_qp_init_attr_ex selected(const struct suet_qp_init_attr_ex *attr)
+static struct suet_qp_init_attr_ex qp_select_attr(const struct suet_qp_init_attr_ex *attr)
 {
 	uint32_t mask = attr->comp_mask;
 	struct suet_qp_init_attr_ex init = {0};
@@ -65,12 +65,12 @@ static struct suet_qp_init_attr_ex selected(const struct suet_qp_init_attr_ex *a
 	return init;
 }
 
-static int check_features(const struct context *context, const struct suet_qp_init_attr_ex *init)
+static int qp_check_features(const struct context *context, const struct suet_qp_init_attr_ex *init)
 {
 	bool ru = init->qp_type == SUET_QPT_RU;
 	uint32_t flags = ru ? SUET_QP_CREATE_SOURCE_QPN : 0;
 
-	if (ru && context->offer->beyond_ru)
+	if (ru && context->caps->beyond_ru)
 		flags |= SUET_QP_CREATE_KEEP_UNEXPECTED;
 	if (init->comp_mask & ~(ru ? ANY_TYPE_MASK | RU_ONLY_MASK : ANY_TYPE_MASK))
 		return fail(EOPNOTSUPP,
@@ -79,13 +79,13 @@ static int check_features(const struct context *context, const struct suet_qp_in
 	if (init->create_flags & ~flags)
 		return fail(EOPNOTSUPP, "create_flags 0x%x are not on offer for this type of QP",
 			    init->create_flags & ~flags);
-	if (init->send_ops_flags & ~(operations_of(context, init->qp_type) & ~WITH_KEY32))
+	if (init->send_ops_flags & ~(qp_type_operations(context, init->qp_type) & ~WITH_KEY32))
 		return fail(EOPNOTSUPP, "send_ops_flags names an operation that this QP lacks%s",
-			    context->offer->beyond_ru ? "" : " in strict mode");
+			    context->caps->beyond_ru ? "" : " in strict mode");
 	return 0;
 }
 
-static int check_objects(const struct context *context, const struct suet_qp_init_attr_ex *init)
+static int qp_check_objects(const struct context *context, const struct suet_qp_init_attr_ex *init)
 {
 	const struct suet_context *own = &context->public;
 
@@ -106,51 +106,52 @@ static int check_objects(const struct context *context, const struct suet_qp_ini
 }
 
 /* Checks the sizes that were asked for, and turns them into those that the QP gets. */
-static int settle_sizes(const struct offer *offer, struct suet_qp_init_attr_ex *init)
+static int qp_adjust_cap(const struct device_caps *caps, struct suet_qp_init_attr_ex *init)
 {
 	struct suet_qp_cap *cap = &init->cap;
 
 	if (init->srq)
 		cap->max_recv_wr = cap->max_recv_sge = 0;
-	if (cap->max_send_wr > offer->max_wr || cap->max_recv_wr > offer->max_wr ||
-	    cap->max_send_sge > offer->max_sge || cap->max_recv_sge > offer->max_sge ||
-	    cap->max_inline_data > offer->max_inline_data)
+	if (cap->max_send_wr > caps->max_wr || cap->max_recv_wr > caps->max_wr ||
+	    cap->max_send_sge > caps->max_sge || cap->max_recv_sge > caps->max_sge ||
+	    cap->max_inline_data > caps->max_inline_data)
 		return fail(EINVAL,
 			    "a QP's queues take up to %u requests, %u SGEs and %u inline bytes",
-			    offer->max_wr, offer->max_sge, offer->max_inline_data);
+			    caps->max_wr, caps->max_sge, caps->max_inline_data);
 	cap->max_send_sge = max_u32(cap->max_send_sge, 1);
 	cap->max_recv_sge = max_u32(cap->max_recv_sge, !init->srq);
 	cap->max_inline_data =
-		max_u32(cap->max_inline_data, min_u32(MIN_WQE_DATA, offer->max_inline_data));
+		max_u32(cap->max_inline_data, min_u32(MIN_WQE_DATA, caps->max_inline_data));
 	return 0;
 }
 
-static void init_lists(struct qp *qp)
+static void qp_init_lists(struct qp *qp)
 {
 	struct list *lists[] = {
-		&qp->send.active,     &qp->send.stalled,      &qp->send.early,	   &qp->arrivals,
-		&qp->tagged_receives, &qp->untagged_receives, &qp->tagged_waiting, &qp->claimed,
-		&qp->failing,	      &qp->regions,
+		&qp->send.active,	&qp->send.stalled,    &qp->send.early,
+		&qp->rx_entries,	&qp->tagged_receives, &qp->untagged_receives,
+		&qp->tagged_unexpected, &qp->claimed,	      &qp->failing,
+		&qp->regions,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		list_init(lists[i]);
 }
 
-static void init_event(struct qp *qp, struct event *event, enum suet_event_type type)
+static void qp_init_event(struct qp *qp, struct event *event, enum suet_event_type type)
 {
 	event_init(event, (struct suet_async_event){{.qp = &qp->public.qp_base}, type},
 		   &qp->unacknowledged);
 }
 
-static void free_qp(struct qp *qp)
+static void qp_free(struct qp *qp)
 {
-	ring_destroy(&qp->send.ring);
-	ring_destroy(&qp->own_receive.ring);
+	wq_ring_destroy(&qp->send.ring);
+	wq_ring_destroy(&qp->own_receive.ring);
 	free(qp);
 }
 
-static struct qp *allocate(struct context *context, const struct suet_qp_init_attr_ex *init)
+static struct qp *qp_allocate(struct context *context, const struct suet_qp_init_attr_ex *init)
 {
 	const struct suet_qp_cap *cap = &init->cap;
 	size_t data = max_u64(max_u64(MIN_WQE_DATA, cap->max_inline_data),
@@ -171,27 +172,27 @@ static struct qp *allocate(struct context *context, const struct suet_qp_init_at
 	qp->type = init->qp_type;
 	qp->cap = *cap;
 	qp->signal_all = init->sq_sig_all;
-	qp->keeps_unexpected = init->create_flags & SUET_QP_CREATE_KEEP_UNEXPECTED;
+	qp->buffers_unexpected = init->create_flags & SUET_QP_CREATE_KEEP_UNEXPECTED;
 	qp->job_key = init->job_key ? to_job_key(init->job_key) : NULL;
-	qp->operations = operations_of(context, qp->type);
-	qp->builders = context->offer->beyond_ru ? qp->operations : init->send_ops_flags;
+	qp->operations = qp_type_operations(context, qp->type);
+	qp->builders = context->caps->beyond_ru ? qp->operations : init->send_ops_flags;
 	qp->receive = init->srq ? &to_srq(init->srq)->queue : &qp->own_receive;
 	qp->send.window = max_u32(cap->max_send_wr, 1);
 	qp->send.timeout = qp->send.hold_timeout = from_milliseconds(context->settings.timeout_ms);
-	init_lists(qp);
-	init_event(qp, &qp->failure, SUET_EVENT_QP_FATAL);
-	init_event(qp, &qp->first_request, SUET_EVENT_COMM_EST);
-	init_event(qp, &qp->last_wqe, SUET_EVENT_QP_LAST_WQE_REACHED);
-	if (!ring_init(&qp->send.ring, cap->max_send_wr, sizeof(struct wqe) + data) ||
+	qp_init_lists(qp);
+	qp_init_event(qp, &qp->failure, SUET_EVENT_QP_FATAL);
+	qp_init_event(qp, &qp->first_request, SUET_EVENT_COMM_EST);
+	qp_init_event(qp, &qp->last_wqe, SUET_EVENT_QP_LAST_WQE_REACHED);
+	if (!wq_ring_init(&qp->send.ring, cap->max_send_wr, sizeof(struct wqe) + data) ||
 	    receive_queue_init(&qp->own_receive, init->pd, cap->max_recv_wr, cap->max_recv_sge)) {
-		free_qp(qp);
+		qp_free(qp);
 		return NULL;
 	}
 	return qp;
 }
 
 /* Counts @qp as a user of the objects that it was made with or, with -1, no longer. */
-static void count_use(struct qp *qp, int change)
+static void qp_count_use(struct qp *qp, int change)
 {
 	struct suet_qp *public = &qp->public.qp_base;
 
@@ -204,7 +205,8 @@ static void count_use(struct qp *qp, int change)
 		qp->job_key->users += change;
 }
 
-static int start_ru(struct context *context, struct qp *qp, const struct suet_qp_init_attr_ex *init)
+static int qp_start_ru(struct context *context, struct qp *qp,
+		       const struct suet_qp_init_attr_ex *init)
 {
 	struct suet_qp_attr attr = {0};
 
@@ -216,19 +218,19 @@ static int start_ru(struct context *context, struct qp *qp, const struct suet_qp
 	return qp_modify(context, qp, &attr, init->qp_attr_mask | SUET_QP_STATE);
 }
 
-static int create(struct context *context, struct suet_qp_init_attr_ex *init, struct qp **made)
+static int qp_create(struct context *context, struct suet_qp_init_attr_ex *init, struct qp **made)
 {
 	bool chosen = init->create_flags & SUET_QP_CREATE_SOURCE_QPN;
 	struct qp *qp;
 	int error;
 
-	error = qp_check_type(context, init->qp_type) ?: check_features(context, init);
-	error = error ?: check_objects(context, init) ?: settle_sizes(context->offer, init);
-	error = error ?: roster_admit(context, &context->qps, context->offer->max_qp, "QPs");
+	error = qp_check_type(context, init->qp_type) ?: qp_check_features(context, init);
+	error = error ?: qp_check_objects(context, init) ?: qp_adjust_cap(context->caps, init);
+	error = error ?: object_list_admit(context, &context->qps, context->caps->max_qp, "QPs");
 	error = error ?: job_import_prepared(context);
 	if (error)
 		return error;
-	qp = allocate(context, init);
+	qp = qp_allocate(context, init);
 	if (!qp)
 		return fail_no_memory();
 	error = qp_apply_semantics(context, qp, init->qp_semantics)
@@ -236,32 +238,32 @@ static int create(struct context *context, struct suet_qp_init_attr_ex *init, st
 	if (error)
 		goto free_qp;
 
-	qp->public.qp_base.handle = roster_add(&context->qps, &qp->member);
+	qp->public.qp_base.handle = object_list_add(&context->qps, &qp->member);
 	qp->initiator = qp->public.qp_base.qp_num;
-	qp_forget_attributes(context, qp);
+	qp_reset_attr(context, qp);
 	if (qp->type == SUET_QPT_RU)
-		error = start_ru(context, qp, init);
+		error = qp_start_ru(context, qp, init);
 	if (error)
 		goto release_qpn;
-	count_use(qp, 1);
+	qp_count_use(qp, 1);
 	*made = qp;
 	return 0;
 
 release_qpn:
-	roster_remove(&context->qps, &qp->member);
+	object_list_remove(&context->qps, &qp->member);
 	qpn_release(context, qp, false);
 free_qp:
-	free_qp(qp);
+	qp_free(qp);
 	return error;
 }
 
 struct suet_qp *suet_create_qp_ex(struct suet_context *public_context,
 				  struct suet_qp_init_attr_ex *attr)
 {
-	struct suet_qp_init_attr_ex init = selected(attr);
+	struct suet_qp_init_attr_ex init = qp_select_attr(attr);
 	struct context *context = context_lock(public_context);
 	struct qp *qp = NULL;
-	int error = create(context, &init, &qp);
+	int error = qp_create(context, &init, &qp);
 
 	context_unlock(context);
 	if (error)
@@ -309,9 +311,9 @@ void qp_destroy(struct context *context, struct qp *qp)
 	if (qp->job_key)
 		qp_counters_add(&qp->job_key->job->retired, &qp->counters);
 	qpn_release(context, qp, true);
-	count_use(qp, -1);
-	roster_remove(&context->qps, &qp->member);
-	free_qp(qp);
+	qp_count_use(qp, -1);
+	object_list_remove(&context->qps, &qp->member);
+	qp_free(qp);
 }
 
 int suet_destroy_qp(struct suet_qp *qp)

@@ -11,7 +11,7 @@
 /* Beside enum suet_qp_create_send_ops_flags: builders that take a 32-bit remote key. */
 #define WITH_KEY32 (1ULL << 63)
 
-struct process;
+struct pid_claim;
 
 struct qp {
 	struct suet_qp_ex public;
@@ -30,9 +30,9 @@ struct qp {
 	bool sends_ordered, rdma_ordered;
 	uint8_t after_read; /* 1 << operation, for each that must not start before reads end */
 	bool immediate_takes_receive;
-	bool keeps_unexpected;
-	bool heard;    /* RC: a request has come from the peer */
-	bool answered; /* RC: the peer has answered one of ours */
+	bool buffers_unexpected;
+	bool peer_requested; /* RC: a request has come from the peer */
+	bool peer_answered;  /* RC: the peer has answered one of ours */
 
 	/*
 	 * RC: 0, or the uet_return_code of the request that broke the QP. Its other packets get the
@@ -45,16 +45,16 @@ struct qp {
 	struct send_queue send;
 
 	struct receive_queue *receive; /* own_receive, or an SRQ's */
-	struct list arrivals;
-	/* Receives of suet_post_recv_ex(), and the messages that wait for one. */
+	struct list rx_entries;
+	/* Receives of suet_post_recv_ex(), and unexpected messages. */
 	struct list untagged_receives, tagged_receives;
-	struct list tagged_waiting, claimed;
+	struct list tagged_unexpected, claimed;
 	struct receive_queue own_receive;
 
 	struct list member;
 	struct list failing; /* on the context's list */
 	struct list regions; /* attached */
-	struct process *process;
+	struct pid_claim *pid_claim;
 	struct suet_qp_attr attr;
 	uint32_t limits_set; /* by suet_set_qp_limits(), which outranks the attributes */
 	uint64_t builders;   /* the operations that builders may post */
@@ -81,7 +81,7 @@ static inline enum suet_qp_state qp_state(const struct qp *qp)
 /* Whether this is an RC QP whose peer has yet to answer a request. */
 static inline bool qp_is_unanswered(const struct qp *qp)
 {
-	return qp->type == SUET_QPT_RC && unlikely(!qp->answered);
+	return qp->type == SUET_QPT_RC && unlikely(!qp->peer_answered);
 }
 
 static inline uint64_t qp_name_key(uint32_t job, uint32_t qpn)
@@ -103,18 +103,19 @@ int qpn_assign(struct context *context, struct qp *qp, const uint32_t *chosen);
 /* A QP that failed to be made has not @used its PIDonFEP, and so does not fix it. */
 void qpn_release(struct context *context, struct qp *qp, bool used);
 /* Gives up the PIDonFEP that @pd has in @job, if any. A NULL @pd stands for RC and UD. */
-void qpn_release_process(struct context *context, const struct suet_pd *pd, uint32_t job);
+void pid_claims_release(struct context *context, const struct suet_pd *pd, uint32_t job);
 
 /* Checks what is asked of an RU QP, which may be NULL, and sets the QP up to keep its promises. */
 int qp_apply_semantics(struct context *context, struct qp *qp,
 		       const struct suet_qp_semantics *asked);
 int qp_check_type(const struct context *context, enum suet_qp_type type);
 /* Gives the QP the attributes that it has in RESET. */
-void qp_forget_attributes(const struct context *context, struct qp *qp);
+void qp_reset_attr(const struct context *context, struct qp *qp);
 /* Needs the send queue's lock too, if it may reset a QP that has been used. */
 int qp_modify(struct context *context, struct qp *qp, const struct suet_qp_attr *attr, int mask);
 /* Puts an RC QP in the error state for @reason. Safe in a callback: the flush comes afterwards. */
-void qp_break(struct context *context, struct qp *qp, enum suet_event_type reason, uint8_t refusal);
+void qp_set_error(struct context *context, struct qp *qp, enum suet_event_type reason,
+		  uint8_t refusal);
 /* Shuts peers out of a QP in the error state, and completes all that it holds. */
 void qp_flush(struct context *context, struct qp *qp);
 /* Shuts peers out, and leaves the QP in RESET with no work and no completion. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* What each type of QP offers, and how an RU QP keeps the order that it was asked for. */
+/* The ordering semantics that each type of QP supports, and how an RU QP provides them. */
 #include "verbs/device/links.h"
 #include "verbs/objects/qp.h"
 
@@ -30,24 +30,25 @@ int qp_check_type(const struct context *context, enum suet_qp_type type)
 	}
 }
 
-static struct suet_qp_semantics offered(const struct context *context, enum suet_qp_type type)
+static struct suet_qp_semantics semantics_supported(const struct context *context,
+						    enum suet_qp_type type)
 {
-	struct suet_qp_semantics offer = {
+	struct suet_qp_semantics supported = {
 		.comp_mask = ALL_MASKS,
 		.max_pdu = links_payload_mtu(context),
 		.imm_data_size = SUET_IMM_DATA_SIZE_64,
 	};
 
-	if (type == SUET_QPT_UD || !context->offer->beyond_ru)
-		return offer;
-	offer.usage_flags = SUET_QP_USAGE_IMM_DATA_RQ;
-	offer.msg_order = ALL_ORDERS;
-	offer.max_rdma_raw_size = offer.max_rdma_waw_size = MESSAGE_MAX_LENGTH;
+	if (type == SUET_QPT_UD || !context->caps->beyond_ru)
+		return supported;
+	supported.usage_flags = SUET_QP_USAGE_IMM_DATA_RQ;
+	supported.msg_order = ALL_ORDERS;
+	supported.max_rdma_raw_size = supported.max_rdma_waw_size = MESSAGE_MAX_LENGTH;
 	if (type == SUET_QPT_RU)
-		offer.max_rdma_war_size = MESSAGE_MAX_LENGTH;
+		supported.max_rdma_war_size = MESSAGE_MAX_LENGTH;
 	else
-		offer.msg_order &= ~(WAR_ORDERS | RAR_ORDERS | SUET_ORDER_SAR);
-	return offer;
+		supported.msg_order &= ~(WAR_ORDERS | RAR_ORDERS | SUET_ORDER_SAR);
+	return supported;
 }
 
 int suet_query_qp_semantics(struct suet_context *public_context, enum suet_qp_type qp_type,
@@ -55,68 +56,70 @@ int suet_query_qp_semantics(struct suet_context *public_context, enum suet_qp_ty
 			    struct suet_qp_semantics *semantics, size_t semantics_size)
 {
 	struct context *context = to_context(public_context);
-	struct suet_qp_semantics offer;
+	struct suet_qp_semantics supported;
 	int error;
 
-	if (!semantics || semantics_size < sizeof(offer))
+	if (!semantics || semantics_size < sizeof(supported))
 		return fail(EINVAL, "pass a struct suet_qp_semantics, and its size");
 	error = qp_check_type(context, qp_type) ?: port_check(&context->port, port_num, sgid_index);
 	if (error)
 		return error;
 	context_lock(public_context);
-	offer = offered(context, qp_type);
+	supported = semantics_supported(context, qp_type);
 	context_unlock(context);
-	copy_out(semantics, semantics_size, &offer, sizeof(offer));
+	copy_out(semantics, semantics_size, &supported, sizeof(supported));
 	return 0;
 }
 
-static bool size_is_bad(const struct suet_qp_semantics *asked, uint32_t mask, uint32_t size,
-			uint32_t most, bool needed)
+static bool semantics_size_is_bad(const struct suet_qp_semantics *asked, uint32_t mask,
+				  uint32_t size, uint32_t most, bool needed)
 {
 	return asked->comp_mask & mask && (size > most || (needed && !size));
 }
 
 /* Returns the name of a member that asks too much, or NULL. */
-static const char *excess(const struct suet_qp_semantics *asked,
-			  const struct suet_qp_semantics *offer, uint32_t order, uint32_t usage)
+static const char *semantics_excess(const struct suet_qp_semantics *asked,
+				    const struct suet_qp_semantics *supported, uint32_t order,
+				    uint32_t usage)
 {
-	if (asked->comp_mask & ~offer->comp_mask)
+	if (asked->comp_mask & ~supported->comp_mask)
 		return "comp_mask";
-	if (order & ~offer->msg_order)
+	if (order & ~supported->msg_order)
 		return "msg_order";
-	if (usage & ~offer->usage_flags)
+	if (usage & ~supported->usage_flags)
 		return "usage_flags";
-	if (size_is_bad(asked, SUET_QP_SEMANTICS_MASK_RAW, asked->max_rdma_raw_size,
-			offer->max_rdma_raw_size, order & RAW_ORDERS))
+	if (semantics_size_is_bad(asked, SUET_QP_SEMANTICS_MASK_RAW, asked->max_rdma_raw_size,
+				  supported->max_rdma_raw_size, order & RAW_ORDERS))
 		return "max_rdma_raw_size";
-	if (size_is_bad(asked, SUET_QP_SEMANTICS_MASK_WAR, asked->max_rdma_war_size,
-			offer->max_rdma_war_size, order & WAR_ORDERS))
+	if (semantics_size_is_bad(asked, SUET_QP_SEMANTICS_MASK_WAR, asked->max_rdma_war_size,
+				  supported->max_rdma_war_size, order & WAR_ORDERS))
 		return "max_rdma_war_size";
-	if (size_is_bad(asked, SUET_QP_SEMANTICS_MASK_WAW, asked->max_rdma_waw_size,
-			offer->max_rdma_waw_size, order & WAW_ORDERS))
+	if (semantics_size_is_bad(asked, SUET_QP_SEMANTICS_MASK_WAW, asked->max_rdma_waw_size,
+				  supported->max_rdma_waw_size, order & WAW_ORDERS))
 		return "max_rdma_waw_size";
-	if (size_is_bad(asked, SUET_QP_SEMANTICS_MASK_PDU, asked->max_pdu, offer->max_pdu, false))
+	if (semantics_size_is_bad(asked, SUET_QP_SEMANTICS_MASK_PDU, asked->max_pdu,
+				  supported->max_pdu, false))
 		return "max_pdu";
-	if (size_is_bad(asked, SUET_QP_SEMANTICS_MASK_IMM, asked->imm_data_size,
-			offer->imm_data_size, false))
+	if (semantics_size_is_bad(asked, SUET_QP_SEMANTICS_MASK_IMM, asked->imm_data_size,
+				  supported->imm_data_size, false))
 		return "imm_data_size";
 	return NULL;
 }
 
 /* ROD executes in order, but a read's data leaves later, so what follows a read waits for it. */
-static uint8_t held_after_read(uint32_t order)
+static uint8_t semantics_after_read(uint32_t order)
 {
-	uint8_t held = 0;
+	uint8_t waiting = 0;
 
 	if (order & RAR_ORDERS)
-		held |= 1 << OPERATION_READ;
+		waiting |= 1 << OPERATION_READ;
 	if (order & WAR_ORDERS)
-		held |= 1 << OPERATION_WRITE;
+		waiting |= 1 << OPERATION_WRITE;
 	if (order & (SUET_ORDER_RAR | SUET_ORDER_WAR))
-		held |= 1 << OPERATION_ATOMIC;
+		waiting |= 1 << OPERATION_ATOMIC;
 	if (order & SUET_ORDER_SAR)
-		held |= 1 << OPERATION_SEND | 1 << OPERATION_TAGGED_SEND;
-	return held;
+		waiting |= 1 << OPERATION_SEND | 1 << OPERATION_TAGGED_SEND;
+	return waiting;
 }
 
 int qp_apply_semantics(struct context *context, struct qp *qp,
@@ -127,14 +130,14 @@ int qp_apply_semantics(struct context *context, struct qp *qp,
 	uint32_t order = 0, usage = 0;
 
 	if (asked) {
-		struct suet_qp_semantics offer = offered(context, qp->type);
+		struct suet_qp_semantics supported = semantics_supported(context, qp->type);
 		const char *member;
 
 		if (asked->comp_mask & SUET_QP_SEMANTICS_MASK_MSG_ORDER)
 			order = asked->msg_order;
 		if (asked->comp_mask & SUET_QP_SEMANTICS_MASK_USAGE)
 			usage = asked->usage_flags;
-		member = excess(asked, &offer, order, usage);
+		member = semantics_excess(asked, &supported, order, usage);
 		if (member)
 			return fail(
 				EINVAL,
@@ -143,7 +146,7 @@ int qp_apply_semantics(struct context *context, struct qp *qp,
 	}
 	qp->sends_ordered = all_ordered || order & SEND_ORDERS;
 	qp->rdma_ordered = all_ordered || order & ~SUET_ORDER_SAS;
-	qp->after_read = held_after_read(order);
+	qp->after_read = semantics_after_read(order);
 	qp->immediate_takes_receive = qp->type == SUET_QPT_RC || usage & SUET_QP_USAGE_IMM_DATA_RQ;
 	return 0;
 }

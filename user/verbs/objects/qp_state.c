@@ -19,12 +19,12 @@
 #define MAX_RETRY 7
 #define MAX_TIMER_CODE 31
 
-/* The steps of RC and UD, other than to RESET and ERR, and the attributes that each takes. */
-static const struct step {
+/* The transitions of RC and UD, other than to RESET and ERR, and the attributes that each takes. */
+static const struct qp_transition {
 	enum suet_qp_type type;
 	enum suet_qp_state from, to;
 	int required, optional;
-} steps[] = {
+} transitions[] = {
 	{SUET_QPT_RC, SUET_QPS_RESET, SUET_QPS_INIT,
 	 SUET_QP_PKEY_INDEX | SUET_QP_PORT | SUET_QP_ACCESS_FLAGS, 0},
 	{SUET_QPT_RC, SUET_QPS_INIT, SUET_QPS_INIT, 0,
@@ -48,14 +48,14 @@ static const struct step {
 	{SUET_QPT_UD, SUET_QPS_RTS, SUET_QPS_RTS, 0, SUET_QP_CUR_STATE | SUET_QP_QKEY},
 };
 
-static const char *state_name(enum suet_qp_state state)
+static const char *qp_state_name(enum suet_qp_state state)
 {
 	static const char *const names[] = {"RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR"};
 
 	return state < ARRAY_SIZE(names) ? names[state] : "an unknown state";
 }
 
-static int check_ru_step(enum suet_qp_state from, enum suet_qp_state to, int mask)
+static int qp_check_ru_transition(enum suet_qp_state from, enum suet_qp_state to, int mask)
 {
 	if (mask & ~RU_MASK || !(mask & SUET_QP_STATE))
 		return fail(EINVAL, "the mask of an RU QP has STATE, and besides only PKEY_INDEX, "
@@ -64,40 +64,40 @@ static int check_ru_step(enum suet_qp_state from, enum suet_qp_state to, int mas
 	    !(to == SUET_QPS_RESET && from != SUET_QPS_RTS))
 		return fail(EOPNOTSUPP,
 			    "an RU QP cannot go from %s to %s; the way is RTS, ERR, RESET, RTS",
-			    state_name(from), state_name(to));
+			    qp_state_name(from), qp_state_name(to));
 	if (mask & SUET_QP_PATH_MTU && from != SUET_QPS_RESET)
 		return fail(EINVAL, "the path MTU of an RU QP can be set only on leaving RESET");
 	return 0;
 }
 
-static int check_step(const struct qp *qp, enum suet_qp_state to, int mask)
+static int qp_check_transition(const struct qp *qp, enum suet_qp_state to, int mask)
 {
 	enum suet_qp_state from = qp_state(qp);
-	struct step step = {.optional = SUET_QP_CUR_STATE};
+	struct qp_transition step = {.optional = SUET_QP_CUR_STATE};
 	bool exists = to == SUET_QPS_RESET || to == SUET_QPS_ERR;
 
 	if (qp->type == SUET_QPT_RU)
-		return check_ru_step(from, to, mask);
-	for (size_t i = 0; i < ARRAY_SIZE(steps) && !exists; i++) {
-		step = steps[i];
+		return qp_check_ru_transition(from, to, mask);
+	for (size_t i = 0; i < ARRAY_SIZE(transitions) && !exists; i++) {
+		step = transitions[i];
 		exists = step.type == qp->type && step.from == from && step.to == to;
 	}
 	if (!exists)
 		return fail(EINVAL,
 			    "the QP cannot go from %s to %s; the way is RESET, INIT, RTR, RTS",
-			    state_name(from), state_name(to));
+			    qp_state_name(from), qp_state_name(to));
 	if (step.required & ~mask)
 		return fail(EINVAL, "going to %s also needs the attributes of mask 0x%x",
-			    state_name(to), step.required & ~mask);
+			    qp_state_name(to), step.required & ~mask);
 	mask &= ~(step.required | step.optional | SUET_QP_STATE);
 	if (mask)
 		return fail(EINVAL, "going to %s does not take the attributes of mask 0x%x",
-			    state_name(to), mask);
+			    qp_state_name(to), mask);
 	return 0;
 }
 
 /* Copies the members of @from that @mask selects. */
-static void merge(struct suet_qp_attr *to, const struct suet_qp_attr *from, int mask)
+static void qp_merge_attr(struct suet_qp_attr *to, const struct suet_qp_attr *from, int mask)
 {
 #define MERGE(bit, member) (to->member = mask & (bit) ? from->member : to->member)
 	MERGE(SUET_QP_STATE, qp_state);
@@ -120,16 +120,16 @@ static void merge(struct suet_qp_attr *to, const struct suet_qp_attr *from, int 
 #undef MERGE
 }
 
-static int check_values(const struct context *context, const struct qp *qp,
-			const struct suet_qp_attr *attr, int mask)
+static int qp_check_values(const struct context *context, const struct qp *qp,
+			   const struct suet_qp_attr *attr, int mask)
 {
 	if (attr->cur_qp_state != qp_state(qp))
 		return fail(EINVAL, "the QP is in %s, not in cur_qp_state",
-			    state_name(qp_state(qp)));
+			    qp_state_name(qp_state(qp)));
 	if (attr->port_num != 1 || attr->pkey_index)
 		return fail(EINVAL, "the only port is 1, and the only P_Key index 0");
 	if (attr->qp_access_flags & ~QP_ACCESS_FLAGS ||
-	    (attr->qp_access_flags && !context->offer->beyond_ru))
+	    (attr->qp_access_flags && !context->caps->beyond_ru))
 		return fail(EINVAL, "qp_access_flags 0x%x are not on offer", attr->qp_access_flags);
 	if (mask & SUET_QP_PATH_MTU && (attr->path_mtu < SUET_MTU_256 ||
 					attr->path_mtu > mtu_code(links_payload_mtu(context))))
@@ -145,7 +145,7 @@ static int check_values(const struct context *context, const struct qp *qp,
 }
 
 /* InfiniBand's encoding: 10 us times 1, 2, 3, 4, 6, 8, 12 and so on, with 0 for the longest. */
-static duration_t rnr_delay(unsigned int code)
+static duration_t rnr_timer_delay(unsigned int code)
 {
 	code = code ?: MAX_TIMER_CODE + 1;
 	if (code == 1)
@@ -153,7 +153,7 @@ static duration_t rnr_delay(unsigned int code)
 	return (code % 2 ? 15 : 10) * MICROSECOND << code / 2;
 }
 
-static void set_rc_timeouts(struct qp *qp)
+static void qp_set_rc_timeouts(struct qp *qp)
 {
 	const struct suet_qp_attr *attr = &qp->attr;
 	duration_t tries = (attr->retry_cnt + 1) * ((duration_t)4096 << attr->timeout);
@@ -161,12 +161,13 @@ static void set_rc_timeouts(struct qp *qp)
 	if (!(qp->limits_set & SUET_QP_LIMITS_TIMEOUT))
 		qp->send.timeout = attr->timeout ? max_u64(tries, MIN_RC_TIMEOUT) : NEVER;
 	if (!(qp->limits_set & SUET_QP_LIMITS_HOLD_TIMEOUT))
-		qp->send.hold_timeout = attr->rnr_retry == RNR_RETRY_FOR_EVER
-						? NEVER
-						: attr->rnr_retry * rnr_delay(attr->min_rnr_timer);
+		qp->send.hold_timeout =
+			attr->rnr_retry == RNR_RETRY_FOR_EVER
+				? NEVER
+				: attr->rnr_retry * rnr_timer_delay(attr->min_rnr_timer);
 }
 
-static int expose(struct context *context, struct qp *qp, const struct suet_qp_attr *attr)
+static int qp_expose(struct context *context, struct qp *qp, const struct suet_qp_attr *attr)
 {
 	struct guard_qp guard = {
 		.pd = qp->public.qp_base.pd->handle,
@@ -188,26 +189,26 @@ static int expose(struct context *context, struct qp *qp, const struct suet_qp_a
 	return 0;
 }
 
-static void set_state(struct qp *qp, enum suet_qp_state state)
+static void qp_set_state(struct qp *qp, enum suet_qp_state state)
 {
 	atomic_store_explicit(&qp->state, state, memory_order_relaxed);
 }
 
-OUT_OF_LINE void qp_break(struct context *context, struct qp *qp, enum suet_event_type reason,
-			  uint8_t refusal)
+OUT_OF_LINE void qp_set_error(struct context *context, struct qp *qp, enum suet_event_type reason,
+			      uint8_t refusal)
 {
 	if (qp_state(qp) == SUET_QPS_ERR)
 		return;
-	set_state(qp, SUET_QPS_ERR);
+	qp_set_state(qp, SUET_QPS_ERR);
 	qp->refusal = refusal;
 	list_append(&context->failing_qps, &qp->failing);
 	qp->failure.what.event_type = reason;
 	event_raise(context, &context->events, &qp->failure);
 }
 
-static void shut(struct context *context, struct qp *qp)
+static void qp_shut_down(struct context *context, struct qp *qp)
 {
-	set_state(qp, SUET_QPS_ERR);
+	qp_set_state(qp, SUET_QPS_ERR);
 	list_remove(&qp->failing);
 	if (qp->exposed && !qp->refusal) {
 		qp->exposed = false;
@@ -215,22 +216,22 @@ static void shut(struct context *context, struct qp *qp)
 	}
 	send_queue_cancel(context, qp, NULL, SUET_CAUSE_FLUSHED);
 	send_queue_run(context, qp);
-	arrivals_cancel(context, qp, NULL, SUET_CAUSE_FLUSHED);
+	rx_entries_cancel(context, qp, NULL, SUET_CAUSE_FLUSHED);
 }
 
 void qp_flush(struct context *context, struct qp *qp)
 {
-	shut(context, qp);
+	qp_shut_down(context, qp);
 	receive_queue_flush(context, qp);
 	if (qp->public.qp_base.srq)
 		event_raise(context, &context->events, &qp->last_wqe);
 }
 
-void qp_forget_attributes(const struct context *context, struct qp *qp)
+void qp_reset_attr(const struct context *context, struct qp *qp)
 {
 	qp->attr = (struct suet_qp_attr){.port_num = 1,
 					 .path_mtu = mtu_code(links_payload_mtu(context))};
-	qp->heard = qp->answered = false;
+	qp->peer_requested = qp->peer_answered = false;
 }
 
 void qp_reset(struct context *context, struct qp *qp)
@@ -239,13 +240,13 @@ void qp_reset(struct context *context, struct qp *qp)
 	cq_purge(context, to_cq(qp->public.qp_base.recv_cq), qp);
 	qp->discarding = true;
 	qp->refusal = 0;
-	shut(context, qp);
+	qp_shut_down(context, qp);
 	receive_queue_flush(context, qp);
 	qp->discarding = false;
 	qp->send.flushing = false;
 	list_remove(&qp->send.stalled);
-	qp_forget_attributes(context, qp);
-	set_state(qp, SUET_QPS_RESET);
+	qp_reset_attr(context, qp);
+	qp_set_state(qp, SUET_QPS_RESET);
 }
 
 int qp_modify(struct context *context, struct qp *qp, const struct suet_qp_attr *attr, int mask)
@@ -255,13 +256,14 @@ int qp_modify(struct context *context, struct qp *qp, const struct suet_qp_attr 
 	int error;
 
 	next.qp_state = next.cur_qp_state = qp_state(qp);
-	merge(&next, attr, mask);
-	error = check_step(qp, next.qp_state, mask) ?: check_values(context, qp, &next, mask);
+	qp_merge_attr(&next, attr, mask);
+	error = qp_check_transition(qp, next.qp_state, mask)
+			?: qp_check_values(context, qp, &next, mask);
 	if (!error && mask & SUET_QP_AV)
 		error = destination_from_attr(context, &next.ah_attr,
 					      next.dest_qp_num | UET_QPN_ABSOLUTE, &peer);
 	if (!error && (next.qp_state == SUET_QPS_RTR || next.qp_state == SUET_QPS_RTS))
-		error = expose(context, qp, &next);
+		error = qp_expose(context, qp, &next);
 	if (error)
 		return error;
 
@@ -272,8 +274,8 @@ int qp_modify(struct context *context, struct qp *qp, const struct suet_qp_attr 
 	else if (next.qp_state == SUET_QPS_ERR && next.cur_qp_state != SUET_QPS_ERR)
 		qp_flush(context, qp);
 	else if (next.qp_state == SUET_QPS_RTS && qp->type == SUET_QPT_RC)
-		set_rc_timeouts(qp);
-	set_state(qp, next.qp_state);
+		qp_set_rc_timeouts(qp);
+	qp_set_state(qp, next.qp_state);
 	qp->public.qp_base.state = next.qp_state;
 	return 0;
 }

@@ -9,51 +9,52 @@
 #define PICK_SPREAD 2048
 
 /* A PIDonFEP that the context holds: for the RU QPs of one PD, or for RC and UD QPs. */
-struct process {
+struct pid_claim {
 	struct list member;
 	const struct suet_pd *pd; /* NULL for RC and UD */
 	uint32_t job;		  /* GUARD_ANY_JOB if absolute */
 	uint32_t number;	  /* with UET_QPN_ABSOLUTE */
 	uint32_t qps;
 	uint32_t next_index;
-	bool used; /* by a QP that came to be, which fixes it as the PD's */
+	bool used; /* by a QP that was made, which fixes it as the PD's */
 };
 
-static struct process *find_by_number(struct context *context, uint32_t job, uint32_t number)
+static struct pid_claim *pid_claim_find_by_number(struct context *context, uint32_t job,
+						  uint32_t number)
 {
-	list_for_each (process, &context->processes, struct process, member)
-		if (process->job == job && process->number == number)
-			return process;
+	list_for_each (claim, &context->pid_claims, struct pid_claim, member)
+		if (claim->job == job && claim->number == number)
+			return claim;
 	return NULL;
 }
 
 /* A PD has one, full or not. RC and UD take another when theirs are full. */
-static struct process *find_by_owner(struct context *context, const struct suet_pd *pd,
-				     uint32_t job)
+static struct pid_claim *pid_claim_find_by_owner(struct context *context, const struct suet_pd *pd,
+						 uint32_t job)
 {
-	list_for_each (process, &context->processes, struct process, member)
-		if (process->pd == pd && process->job == job && (pd || process->qps < INDEXES))
-			return process;
+	list_for_each (claim, &context->pid_claims, struct pid_claim, member)
+		if (claim->pd == pd && claim->job == job && (pd || claim->qps < INDEXES))
+			return claim;
 	return NULL;
 }
 
-static int claim_given(struct context *context, uint32_t job, uint32_t number)
+static int pid_claim_given(struct context *context, uint32_t job, uint32_t number)
 {
-	if (find_by_number(context, job, number))
+	if (pid_claim_find_by_number(context, job, number))
 		return fail(EADDRINUSE, "PIDonFEP %u belongs to another PD; choose another QPN",
 			    number & UET_PID_MASK);
-	return links_claim(context, job, number);
+	return links_claim_pid(context, job, number);
 }
 
 /* How far below the top to try. It moves on, since peers may remember a value's last owner. */
-static uint32_t next_depth(struct context *context, uint32_t tries, uint32_t count)
+static uint32_t pid_claim_next_depth(struct context *context, uint32_t tries, uint32_t count)
 {
 	uint32_t spread = min_u32(count, PICK_SPREAD);
 
-	return tries < spread ? context->next_process++ % spread : tries;
+	return tries < spread ? context->next_pid++ % spread : tries;
 }
 
-static int claim_any(struct context *context, uint32_t job, uint32_t *number)
+static int pid_claim_any(struct context *context, uint32_t job, uint32_t *number)
 {
 	const struct link *link = links_main(context);
 	uint32_t count = link->process_count;
@@ -61,10 +62,10 @@ static int claim_any(struct context *context, uint32_t job, uint32_t *number)
 	for (uint32_t i = 0; i < count; i++) {
 		int error;
 
-		*number = link->first_process + count - 1 - next_depth(context, i, count);
+		*number = link->first_process + count - 1 - pid_claim_next_depth(context, i, count);
 		if (job == GUARD_ANY_JOB)
 			*number |= UET_QPN_ABSOLUTE;
-		error = claim_given(context, job, *number);
+		error = pid_claim_given(context, job, *number);
 		if (error != EADDRINUSE)
 			return error;
 	}
@@ -72,61 +73,61 @@ static int claim_any(struct context *context, uint32_t job, uint32_t *number)
 		    count);
 }
 
-static int add_process(struct context *context, const struct suet_pd *pd, uint32_t job,
-		       const uint32_t *chosen, struct process **added)
+static int pid_claim_create(struct context *context, const struct suet_pd *pd, uint32_t job,
+			    const uint32_t *chosen, struct pid_claim **added)
 {
-	struct process *process = calloc(1, sizeof(*process));
+	struct pid_claim *claim = calloc(1, sizeof(*claim));
 	int error;
 
-	if (!process)
+	if (!claim)
 		return fail_no_memory();
 	if (chosen) {
-		process->number = *chosen & UET_QPN_PROCESS_MASK;
-		error = claim_given(context, job, process->number);
+		claim->number = *chosen & UET_QPN_PROCESS_MASK;
+		error = pid_claim_given(context, job, claim->number);
 	} else {
-		error = claim_any(context, job, &process->number);
+		error = pid_claim_any(context, job, &claim->number);
 	}
 	if (error) {
-		free(process);
+		free(claim);
 		return error;
 	}
-	process->pd = pd;
-	process->job = job;
+	claim->pd = pd;
+	claim->job = job;
 	/* So that a restarted program is unlikely to be taken for its old self. */
 	if (!pd)
-		process->next_index = random_next(&context->random);
-	list_append(&context->processes, &process->member);
-	*added = process;
+		claim->next_index = random_next(&context->random);
+	list_append(&context->pid_claims, &claim->member);
+	*added = claim;
 	return 0;
 }
 
-static void remove_process(struct context *context, struct process *process)
+static void pid_claim_destroy(struct context *context, struct pid_claim *claim)
 {
-	/* Same-host callers are hung up on, so they get their ACKs first. */
+	/* Releasing it closes same-host channels, so their ACKs go first. */
 	context_tick(context);
 	engine_send(context);
-	links_release(context, process->job, process->number);
-	list_remove(&process->member);
-	free(process);
+	links_release_pid(context, claim->job, claim->number);
+	list_remove(&claim->member);
+	free(claim);
 }
 
-static int check_chosen(struct context *context, const struct process *process, uint32_t qpn)
+static int qpn_check_chosen(struct context *context, const struct pid_claim *claim, uint32_t qpn)
 {
-	if (qp_find(context, process->job, qpn))
+	if (qp_find(context, claim->job, qpn))
 		return fail(EADDRINUSE, "QPN 0x%x is in use; choose another", qpn);
-	if ((qpn & UET_QPN_PROCESS_MASK) != process->number)
+	if ((qpn & UET_QPN_PROCESS_MASK) != claim->number)
 		return fail(EINVAL, "the QPs of this PD have PIDonFEP %u; use that, or another PD",
-			    process->number & UET_PID_MASK);
+			    claim->number & UET_PID_MASK);
 	return 0;
 }
 
-static int pick(struct context *context, struct process *process, uint32_t *qpn)
+static int qpn_pick(struct context *context, struct pid_claim *claim, uint32_t *qpn)
 {
-	if (process->qps == INDEXES)
+	if (claim->qps == INDEXES)
 		return fail(ENOSPC, "a PD has at most %u QPs in a job; use another PD", INDEXES);
 	do
-		*qpn = process->number | process->next_index++ % INDEXES << UET_QPN_RI_SHIFT;
-	while (qp_find(context, process->job, *qpn));
+		*qpn = claim->number | claim->next_index++ % INDEXES << UET_QPN_RI_SHIFT;
+	while (qp_find(context, claim->job, *qpn));
 	return 0;
 }
 
@@ -134,7 +135,7 @@ int qpn_assign(struct context *context, struct qp *qp, const uint32_t *chosen)
 {
 	const struct suet_pd *pd = qp->type == SUET_QPT_RU ? qp->public.qp_base.pd : NULL;
 	bool absolute = chosen ? *chosen & UET_QPN_ABSOLUTE : !qp->job_key;
-	struct process *process;
+	struct pid_claim *claim;
 	uint32_t job, qpn = chosen ? *chosen : 0;
 	int error = 0;
 
@@ -144,17 +145,17 @@ int qpn_assign(struct context *context, struct qp *qp, const uint32_t *chosen)
 		return fail(EINVAL, "QPN 0x%x is relative, so the QP needs a job key", qpn);
 	job = absolute ? GUARD_ANY_JOB : qp->job_key->job->id;
 
-	process = find_by_owner(context, pd, job);
-	if (!process)
-		error = add_process(context, pd, job, chosen, &process);
+	claim = pid_claim_find_by_owner(context, pd, job);
+	if (!claim)
+		error = pid_claim_create(context, pd, job, chosen, &claim);
 	error = error
-			?: chosen ? check_chosen(context, process, qpn)
-				  : pick(context, process, &qpn);
+			?: chosen ? qpn_check_chosen(context, claim, qpn)
+				  : qpn_pick(context, claim, &qpn);
 	if (error)
 		return error;
 
-	process->qps++;
-	qp->process = process;
+	claim->qps++;
+	qp->pid_claim = claim;
 	qp->name = (struct guard_qp_name){job, qpn};
 	qp->public.qp_base.qp_num = pd ? qpn : qpn & RC_QPN_MASK;
 	table_insert(&context->qps_by_name, &qp->by_name, qp_name_key(job, qpn));
@@ -163,18 +164,18 @@ int qpn_assign(struct context *context, struct qp *qp, const uint32_t *chosen)
 
 void qpn_release(struct context *context, struct qp *qp, bool used)
 {
-	struct process *process = qp->process;
+	struct pid_claim *claim = qp->pid_claim;
 
 	table_remove(&context->qps_by_name, &qp->by_name);
-	process->qps--;
-	process->used |= used;
-	if (!process->used && !process->qps)
-		remove_process(context, process);
+	claim->qps--;
+	claim->used |= used;
+	if (!claim->used && !claim->qps)
+		pid_claim_destroy(context, claim);
 }
 
-void qpn_release_process(struct context *context, const struct suet_pd *pd, uint32_t job)
+void pid_claims_release(struct context *context, const struct suet_pd *pd, uint32_t job)
 {
-	list_for_each (process, &context->processes, struct process, member)
-		if (process->pd == pd && process->job == job)
-			remove_process(context, process);
+	list_for_each (claim, &context->pid_claims, struct pid_claim, member)
+		if (claim->pd == pd && claim->job == job)
+			pid_claim_destroy(context, claim);
 }

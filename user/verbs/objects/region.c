@@ -24,7 +24,7 @@
 	(SUET_REREG_MR_CHANGE_TRANSLATION | SUET_REREG_MR_CHANGE_PD | SUET_REREG_MR_CHANGE_ACCESS)
 
 /* What is to be registered. */
-struct plan {
+struct region_spec {
 	struct suet_pd *pd;
 	void *memory;
 	uint64_t length;
@@ -36,20 +36,20 @@ struct plan {
 	struct xdp_memory *offloaded;
 };
 
-static bool is_implicit(const struct plan *plan)
+static bool spec_is_implicit(const struct region_spec *spec)
 {
-	return !plan->memory && plan->length == SIZE_MAX && plan->access & SUET_ACCESS_ON_DEMAND;
+	return !spec->memory && spec->length == SIZE_MAX && spec->access & SUET_ACCESS_ON_DEMAND;
 }
 
-static void place(struct plan *plan, void *memory, size_t length)
+static void spec_set_range(struct region_spec *spec, void *memory, size_t length)
 {
-	plan->memory = memory;
-	plan->length = length;
-	plan->local_base = (uintptr_t)memory;
-	plan->iova = plan->access & SUET_ACCESS_ZERO_BASED ? 0 : plan->local_base;
+	spec->memory = memory;
+	spec->length = length;
+	spec->local_base = (uintptr_t)memory;
+	spec->iova = spec->access & SUET_ACCESS_ZERO_BASED ? 0 : spec->local_base;
 }
 
-static int check_access(uint32_t access)
+static int region_check_access(uint32_t access)
 {
 	if (access & ~KNOWN_ACCESS)
 		return fail(EINVAL, "the access flags 0x%x have an unknown bit", access);
@@ -59,26 +59,26 @@ static int check_access(uint32_t access)
 }
 
 /* Faults the pages in, as pinning would, so that no peer's request can crash the process. */
-static int check_memory(const struct plan *plan)
+static int spec_check_memory(const struct region_spec *spec)
 {
-	bool writable = plan->access & SUET_ACCESS_LOCAL_WRITE;
-	size_t lead = (uintptr_t)plan->memory % sysconf(_SC_PAGESIZE);
-	void *start = (void *)((uintptr_t)plan->memory - lead);
+	bool writable = spec->access & SUET_ACCESS_LOCAL_WRITE;
+	size_t lead = (uintptr_t)spec->memory % sysconf(_SC_PAGESIZE);
+	void *start = (void *)((uintptr_t)spec->memory - lead);
 
-	if (is_implicit(plan))
-		return plan->access & REMOTE_RIGHTS || plan->chosen_key
+	if (spec_is_implicit(spec))
+		return spec->access & REMOTE_RIGHTS || spec->chosen_key
 			       ? fail(EINVAL, "the whole address space cannot be opened to peers")
 			       : 0;
-	if (plan->length > UINTPTR_MAX - (uintptr_t)plan->memory ||
-	    plan->length > UINT64_MAX - plan->iova)
+	if (spec->length > UINTPTR_MAX - (uintptr_t)spec->memory ||
+	    spec->length > UINT64_MAX - spec->iova)
 		return fail(EINVAL, "the region wraps around the address space");
-	if (!plan->length)
+	if (!spec->length)
 		return 0;
-	if (msync(start, lead + plan->length, MS_ASYNC))
-		return fail(EFAULT, "the %zu bytes at %p are not all mapped", (size_t)plan->length,
-			    plan->memory);
-	if (plan->access & SUET_ACCESS_ON_DEMAND ||
-	    !madvise(start, lead + plan->length,
+	if (msync(start, lead + spec->length, MS_ASYNC))
+		return fail(EFAULT, "the %zu bytes at %p are not all mapped", (size_t)spec->length,
+			    spec->memory);
+	if (spec->access & SUET_ACCESS_ON_DEMAND ||
+	    !madvise(start, lead + spec->length,
 		     writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ))
 		return 0;
 	if (errno == ENOMEM)
@@ -86,47 +86,47 @@ static int check_memory(const struct plan *plan)
 	/* An empty range fails only where the kernel lacks the advice. */
 	if (madvise(start, 0, MADV_POPULATE_READ))
 		return 0;
-	return fail(EFAULT, "the %zu bytes at %p cannot all be %s", (size_t)plan->length,
-		    plan->memory,
+	return fail(EFAULT, "the %zu bytes at %p cannot all be %s", (size_t)spec->length,
+		    spec->memory,
 		    writable ? "written; map them writable, or drop the write access" : "read");
 }
 
-static int check_parent(const struct plan *plan)
+static int spec_check_parent(const struct region_spec *spec)
 {
-	const struct region *parent = plan->parent;
-	uint64_t offset = (uintptr_t)plan->memory - (uintptr_t)parent->memory;
+	const struct region *parent = spec->parent;
+	uint64_t offset = (uintptr_t)spec->memory - (uintptr_t)parent->memory;
 
-	if (parent->pd != plan->pd || !region_holds(parent, offset, plan->length))
+	if (parent->pd != spec->pd || !region_holds(parent, offset, spec->length))
 		return fail(EINVAL, "a derived region must lie within its parent, in the same PD");
-	if (plan->access & ~parent->access & RIGHTS & ~SUET_ACCESS_IDEMPOTENT_SAFE)
+	if (spec->access & ~parent->access & RIGHTS & ~SUET_ACCESS_IDEMPOTENT_SAFE)
 		return fail(EINVAL, "a derived region cannot have rights that its parent lacks");
-	if (parent->job_key && (!plan->job_key || plan->job_key->job->id != parent->guard.job))
+	if (parent->job_key && (!spec->job_key || spec->job_key->job->id != parent->guard.job))
 		return fail(EINVAL, "the parent is bound to job %u, so give a key of that job",
 			    parent->guard.job);
 	return 0;
 }
 
-static int plan_keys(struct plan *plan, const struct suet_mr_init_attr *attr)
+static int spec_set_keys(struct region_spec *spec, const struct suet_mr_init_attr *attr)
 {
 	if (attr->comp_mask & SUET_REG_MR_MASK_JKEY) {
-		if (!attr->job_key || attr->job_key->pd != plan->pd)
+		if (!attr->job_key || attr->job_key->pd != spec->pd)
 			return fail(EINVAL, "the job key must be of the region's PD");
-		plan->job_key = to_job_key(attr->job_key);
+		spec->job_key = to_job_key(attr->job_key);
 	}
 	if (attr->comp_mask & SUET_REG_MR_MASK_RKEY) {
-		plan->chosen_key = attr->rkey & ~SUET_KEY_IDEMPOTENT_SAFE;
-		if (!plan->chosen_key || plan->chosen_key > SUET_KEY_USER_MASK)
+		spec->chosen_key = attr->rkey & ~SUET_KEY_IDEMPOTENT_SAFE;
+		if (!spec->chosen_key || spec->chosen_key > SUET_KEY_USER_MASK)
 			return fail(EINVAL,
 				    "a chosen key must be from 1 to 0x%llx, plus 1 << 63 if "
 				    "it is idempotent-safe",
 				    SUET_KEY_USER_MASK);
 		if (attr->rkey & SUET_KEY_IDEMPOTENT_SAFE)
-			plan->access |= SUET_ACCESS_IDEMPOTENT_SAFE;
+			spec->access |= SUET_ACCESS_IDEMPOTENT_SAFE;
 	}
-	return check_access(plan->access);
+	return region_check_access(spec->access);
 }
 
-static int plan_registration(struct plan *plan, const struct suet_mr_init_attr *attr)
+static int spec_from_attr(struct region_spec *spec, const struct suet_mr_init_attr *attr)
 {
 	uint64_t mask = attr->comp_mask;
 	int error;
@@ -138,36 +138,36 @@ static int plan_registration(struct plan *plan, const struct suet_mr_init_attr *
 	if (mask & SUET_REG_MR_MASK_FD)
 		return fail(attr->fd < 0 ? EBADF : EOPNOTSUPP,
 			    "there is no dma-buf support; use mmap");
-	error = plan_keys(plan, attr);
+	error = spec_set_keys(spec, attr);
 	if (error)
 		return error;
-	if (plan->access & SUET_ACCESS_IDEMPOTENT_SAFE && !plan->chosen_key)
+	if (spec->access & SUET_ACCESS_IDEMPOTENT_SAFE && !spec->chosen_key)
 		return fail(EINVAL, "an idempotent-safe region needs a chosen key");
 	if (mask & SUET_REG_MR_MASK_CUR_MR) {
 		if (!attr->cur_mr)
 			return fail(EINVAL, "comp_mask selects cur_mr, which is NULL");
-		plan->parent = to_region(attr->cur_mr);
+		spec->parent = to_region(attr->cur_mr);
 	}
-	place(plan, attr->addr, attr->length);
+	spec_set_range(spec, attr->addr, attr->length);
 	if (mask & SUET_REG_MR_MASK_IOVA)
-		plan->iova = plan->local_base = attr->iova;
-	error = plan->parent ? check_parent(plan) : 0;
-	return error ?: check_memory(plan);
+		spec->iova = spec->local_base = attr->iova;
+	error = spec->parent ? spec_check_parent(spec) : 0;
+	return error ?: spec_check_memory(spec);
 }
 
-static void follow(struct region *region, const struct plan *plan)
+static void region_apply_spec(struct region *region, const struct region_spec *spec)
 {
-	region->pd = region->public.pd = plan->pd;
-	region->memory = region->public.addr = plan->memory;
-	region->guard.length = region->public.length = plan->length;
-	region->guard.address = plan->iova;
-	region->guard.rights = rights_from_access(plan->access);
-	region->local_base = plan->local_base;
-	region->access = plan->access;
+	region->pd = region->public.pd = spec->pd;
+	region->memory = region->public.addr = spec->memory;
+	region->guard.length = region->public.length = spec->length;
+	region->guard.address = spec->iova;
+	region->guard.rights = rights_from_access(spec->access);
+	region->local_base = spec->local_base;
+	region->access = spec->access;
 }
 
 /* Counts @region as a user of the objects that it was made with or, with -1, no longer. */
-static void count_use(struct region *region, int change)
+static void region_count_use(struct region *region, int change)
 {
 	to_pd(region->pd)->users += change;
 	if (region->job_key)
@@ -176,9 +176,11 @@ static void count_use(struct region *region, int change)
 		region->parent->children += change;
 }
 
-static int create(struct context *context, const struct plan *plan, struct region **made)
+static int region_create(struct context *context, const struct region_spec *spec,
+			 struct region **made)
 {
-	int error = roster_admit(context, &context->regions, links_max_regions(context), "regions");
+	int error = object_list_admit(context, &context->regions, links_max_regions(context),
+				      "regions");
 	struct region *region;
 
 	if (error)
@@ -186,42 +188,42 @@ static int create(struct context *context, const struct plan *plan, struct regio
 	region = calloc(1, sizeof(*region));
 	if (!region)
 		return fail_no_memory();
-	follow(region, plan);
-	region->job_key = plan->job_key;
-	region->parent = plan->parent;
-	region->offloaded = plan->offloaded;
-	region->guard.job = plan->job_key ? plan->job_key->job->id : GUARD_ANY_JOB;
+	region_apply_spec(region, spec);
+	region->job_key = spec->job_key;
+	region->parent = spec->parent;
+	region->offloaded = spec->offloaded;
+	region->guard.job = spec->job_key ? spec->job_key->job->id : GUARD_ANY_JOB;
 	region->guard.qp = GUARD_ANY_QP;
-	region->guard.served = plan->offloaded ? plan->offloaded->id : 0;
+	region->guard.served = spec->offloaded ? spec->offloaded->id : 0;
 	list_init(&region->attachment);
-	if (!is_implicit(plan))
-		error = region_name(context, region, plan->chosen_key)
+	if (!spec_is_implicit(spec))
+		error = region_name(context, region, spec->chosen_key)
 				?: region_expose(context, region);
 	if (error) {
 		free(region);
 		return error;
 	}
 	region->public.context = &context->public;
-	region->public.handle = roster_add(&context->regions, &region->member);
+	region->public.handle = object_list_add(&context->regions, &region->member);
 	region->public.lkey = context_unused_key(context, &context->regions_by_lkey);
 	region->public.lkey64 = (uint64_t)LKEY64_MARK << 32 | region->public.lkey;
 	table_insert(&context->regions_by_lkey, &region->by_lkey, region->public.lkey);
-	count_use(region, 1);
+	region_count_use(region, 1);
 	*made = region;
 	return 0;
 }
 
 struct suet_mr *suet_reg_mr_ex(struct suet_pd *pd, struct suet_mr_init_attr *attr)
 {
-	struct plan plan = {.pd = pd, .access = attr->access};
-	int error = plan_registration(&plan, attr);
+	struct region_spec spec = {.pd = pd, .access = attr->access};
+	int error = spec_from_attr(&spec, attr);
 	struct region *region = NULL;
 	struct context *context;
 
 	if (error)
 		return NULL;
 	context = context_lock(pd->context);
-	error = create(context, &plan, &region);
+	error = region_create(context, &spec, &region);
 	context_unlock(context);
 	return error ? null_with_errno(error) : &region->public;
 }
@@ -252,8 +254,8 @@ struct suet_mr *suet_reg_mr_iova(struct suet_pd *pd, void *addr, size_t length, 
 	return suet_reg_mr_ex(pd, &attr);
 }
 
-static int create_offloaded(struct context *context, struct plan *plan, size_t length,
-			    struct region **made)
+static int region_create_offloaded(struct context *context, struct region_spec *spec, size_t length,
+				   struct region **made)
 {
 	struct link *network = context->links[LINK_NETWORK];
 	char why[WHY_SIZE];
@@ -265,26 +267,26 @@ static int create_offloaded(struct context *context, struct plan *plan, size_t l
 	error = context_require_full(context, "offloaded regions") ?: job_import_prepared(context);
 	if (error)
 		return error;
-	plan->offloaded = malloc(sizeof(*plan->offloaded));
-	if (!plan->offloaded)
+	spec->offloaded = malloc(sizeof(*spec->offloaded));
+	if (!spec->offloaded)
 		return fail_no_memory();
-	error = xdp_memory_allocate(network, length, plan->offloaded, why);
+	error = xdp_memory_allocate(network, length, spec->offloaded, why);
 	if (error) {
 		error = fail(-error, "%s", why);
 	} else {
-		place(plan, plan->offloaded->base, length);
-		error = create(context, plan, made);
+		spec_set_range(spec, spec->offloaded->base, length);
+		error = region_create(context, spec, made);
 		if (error)
-			xdp_memory_free(network, plan->offloaded);
+			xdp_memory_free(network, spec->offloaded);
 	}
 	if (error)
-		free(plan->offloaded);
+		free(spec->offloaded);
 	return error;
 }
 
 struct suet_mr *suet_alloc_offload_mr(struct suet_pd *pd, struct suet_mr_init_attr *attr)
 {
-	struct plan plan = {.pd = pd, .access = attr->access | SUET_ACCESS_IDEMPOTENT_SAFE};
+	struct region_spec spec = {.pd = pd, .access = attr->access | SUET_ACCESS_IDEMPOTENT_SAFE};
 	struct region *region = NULL;
 	struct context *context;
 	int error;
@@ -292,24 +294,24 @@ struct suet_mr *suet_alloc_offload_mr(struct suet_pd *pd, struct suet_mr_init_at
 	if (attr->comp_mask & ~(uint64_t)OFFLOAD_MASK || !attr->length)
 		return fail_null(EINVAL,
 				 "an offloaded region takes a length, and only JKEY and RKEY");
-	if (plan_keys(&plan, attr))
+	if (spec_set_keys(&spec, attr))
 		return NULL;
 	context = context_lock(pd->context);
-	error = create_offloaded(context, &plan, attr->length, &region);
+	error = region_create_offloaded(context, &spec, attr->length, &region);
 	context_unlock(context);
 	return error ? null_with_errno(error) : &region->public;
 }
 
 /* Afterwards neither a peer nor the context's own work touches the memory. */
-static void withdraw(struct context *context, struct region *region)
+static void region_quiesce(struct context *context, struct region *region)
 {
-	region_conceal(context, region);
+	region_revoke(context, region);
 	if (!region->users)
 		return;
 	context_tick(context);
 	list_for_each (qp, &context->qps.members, struct qp, member) {
 		send_queue_cancel(context, qp, region, SUET_CAUSE_BAD_LOCAL_KEY);
-		arrivals_cancel(context, qp, region, SUET_CAUSE_BAD_LOCAL_KEY);
+		rx_entries_cancel(context, qp, region, SUET_CAUSE_BAD_LOCAL_KEY);
 	}
 }
 
@@ -318,13 +320,13 @@ void region_destroy(struct context *context, struct region *region)
 	bool used = region->users;
 
 	table_remove(&context->regions_by_lkey, &region->by_lkey);
-	withdraw(context, region);
+	region_quiesce(context, region);
 	if (region->offloaded) {
 		xdp_memory_free(context->links[LINK_NETWORK], region->offloaded);
 		free(region->offloaded);
 	}
-	count_use(region, -1);
-	roster_remove(&context->regions, &region->member);
+	region_count_use(region, -1);
+	object_list_remove(&context->regions, &region->member);
 	free(region);
 	if (used)
 		engine_send(context);
@@ -346,8 +348,8 @@ int suet_dereg_mr(struct suet_mr *mr)
 	return error;
 }
 
-static int plan_change(const struct context *context, const struct region *region, int flags,
-		       struct plan *plan)
+static int spec_from_rereg(const struct context *context, const struct region *region, int flags,
+			   struct region_spec *spec)
 {
 	uint32_t kept = region->access & SUET_ACCESS_IDEMPOTENT_SAFE;
 
@@ -357,40 +359,40 @@ static int plan_change(const struct context *context, const struct region *regio
 	    region->offloaded || !region->public.rkey64)
 		return fail(EINVAL, "only a plain region can be changed; register another");
 	if (!(flags & SUET_REREG_MR_CHANGE_PD))
-		plan->pd = region->pd;
-	if (!plan->pd || plan->pd->context != &context->public)
+		spec->pd = region->pd;
+	if (!spec->pd || spec->pd->context != &context->public)
 		return fail(EINVAL, "the new PD must be of the same context");
 	/* Whether a region is idempotent-safe is part of its key. */
-	plan->access = flags & SUET_REREG_MR_CHANGE_ACCESS
-			       ? (plan->access & ~SUET_ACCESS_IDEMPOTENT_SAFE) | kept
+	spec->access = flags & SUET_REREG_MR_CHANGE_ACCESS
+			       ? (spec->access & ~SUET_ACCESS_IDEMPOTENT_SAFE) | kept
 			       : region->access;
 	if (flags & SUET_REREG_MR_CHANGE_TRANSLATION) {
-		place(plan, plan->memory, plan->length);
+		spec_set_range(spec, spec->memory, spec->length);
 	} else {
-		place(plan, region->memory, region->guard.length);
-		if (region->local_base != plan->local_base)
-			plan->iova = plan->local_base = region->local_base;
+		spec_set_range(spec, region->memory, region->guard.length);
+		if (region->local_base != spec->local_base)
+			spec->iova = spec->local_base = region->local_base;
 	}
-	if (plan->pd != region->pd && region_check_keys(context, region, plan->pd))
+	if (spec->pd != region->pd && region_check_keys(context, region, spec->pd))
 		return EEXIST;
-	return check_access(plan->access) ?: check_memory(plan);
+	return region_check_access(spec->access) ?: spec_check_memory(spec);
 }
 
 int suet_rereg_mr(struct suet_mr *mr, int flags, struct suet_pd *pd, void *addr, size_t length,
 		  int access)
 {
-	struct plan plan = {.pd = pd, .memory = addr, .length = length, .access = access};
+	struct region_spec spec = {.pd = pd, .memory = addr, .length = length, .access = access};
 	struct context *context = context_lock(mr->context);
 	struct region *region = to_region(mr);
-	int error = plan_change(context, region, flags, &plan);
+	int error = spec_from_rereg(context, region, flags, &spec);
 	int result = SUET_REREG_MR_ERR_INPUT;
 
 	if (!error) {
 		context_tick(context);
-		withdraw(context, region);
-		count_use(region, -1);
-		follow(region, &plan);
-		count_use(region, 1);
+		region_quiesce(context, region);
+		region_count_use(region, -1);
+		region_apply_spec(region, &spec);
+		region_count_use(region, 1);
 		engine_send(context);
 		error = region_expose(context, region);
 		result = error ? SUET_REREG_MR_ERR_CMD : 0;

@@ -37,7 +37,7 @@ struct region {
 	uint8_t *memory;
 	uint64_t local_base; /* what SGEs call the first byte */
 	uint32_t access;
-	uint32_t users; /* SGEs of work and arrivals under way */
+	uint32_t users; /* SGEs of work and receive entries under way */
 	struct guard_region guard;
 	struct region_name names[2];
 
@@ -95,11 +95,12 @@ struct buffers {
 	struct region *regions[MAX_SGE];
 };
 
-/* Returns the SGEs' total length, or -1, holding nothing, if one is not within a fit region. */
+/* Returns the SGEs' total length, or -1, holding nothing, if one is not within a suitable region.
+ */
 int64_t buffers_take(struct buffers *buffers, const struct context *context,
 		     const struct suet_pd *pd, const struct suet_sge *sges, uint32_t count,
 		     uint32_t access);
-/* The memory of an SGE, or NULL if it is not within a fit region. */
+/* The memory of an SGE, or NULL if it is not within a suitable region. */
 void *sge_memory(const struct context *context, const struct suet_pd *pd,
 		 const struct suet_sge *sge, uint32_t access);
 bool buffers_use(const struct buffers *buffers, const struct region *region);
@@ -124,7 +125,7 @@ int region_name(struct context *context, struct region *region, uint64_t chosen)
 /* Makes its names and guard entry known to the engine and to XDP, or neither. */
 int region_expose(struct context *context, struct region *region);
 /* Once this returns, no peer touches the region. */
-void region_conceal(struct context *context, struct region *region);
+void region_revoke(struct context *context, struct region *region);
 void region_detach(struct context *context, struct region *region);
 void region_destroy(struct context *context, struct region *region);
 void pd_destroy(struct context *context, struct pd *pd);

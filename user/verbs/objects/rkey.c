@@ -16,14 +16,14 @@ uint32_t rights_from_access(uint32_t access)
 	       (access & SUET_ACCESS_IDEMPOTENT_SAFE ? GUARD_IDEMPOTENT : 0);
 }
 
-static uint64_t hash_of(const struct suet_pd *pd, uint64_t key)
+static uint64_t rkey_hash(const struct suet_pd *pd, uint64_t key)
 {
 	return key ^ (uint64_t)pd->handle << 24;
 }
 
 struct region *region_by_rkey(const struct context *context, const struct suet_pd *pd, uint64_t key)
 {
-	for (struct table_node *node = table_find(&context->regions_by_rkey, hash_of(pd, key));
+	for (struct table_node *node = table_find(&context->regions_by_rkey, rkey_hash(pd, key));
 	     node; node = table_find_next(node)) {
 		struct region_name *name = container_of(node, struct region_name, node);
 
@@ -44,7 +44,7 @@ int region_check_keys(const struct context *context, const struct region *region
 	return 0;
 }
 
-static int pick_keys(struct context *context, struct region *region, uint64_t marks)
+static int region_pick_keys(struct context *context, struct region *region, uint64_t marks)
 {
 	uint64_t secret[2];
 
@@ -68,7 +68,7 @@ int region_name(struct context *context, struct region *region, uint64_t chosen)
 		region->names[0].key = chosen | marks;
 		error = region_check_keys(context, region, region->pd);
 	} else {
-		error = pick_keys(context, region, marks);
+		error = region_pick_keys(context, region, marks);
 	}
 	region->public.rkey64 = region->names[0].key;
 	region->public.rkey =
@@ -77,8 +77,8 @@ int region_name(struct context *context, struct region *region, uint64_t chosen)
 }
 
 /* Tells the links of the region's guard entry or, with NULL, that it has none. */
-static int publish(struct context *context, const struct region *region,
-		   const struct guard_region *guard)
+static int region_publish(struct context *context, const struct region *region,
+			  const struct guard_region *guard)
 {
 	int error = 0;
 
@@ -94,10 +94,10 @@ static int publish(struct context *context, const struct region *region,
 
 int region_expose(struct context *context, struct region *region)
 {
-	int error = publish(context, region, &region->guard);
+	int error = region_publish(context, region, &region->guard);
 
 	if (error) {
-		publish(context, region, NULL);
+		region_publish(context, region, NULL);
 		return error;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(region->names); i++) {
@@ -106,13 +106,13 @@ int region_expose(struct context *context, struct region *region)
 		name->region = region;
 		if (name->key)
 			table_insert(&context->regions_by_rkey, &name->node,
-				     hash_of(region->pd, name->key));
+				     rkey_hash(region->pd, name->key));
 	}
 	region->exposed = true;
 	return 0;
 }
 
-void region_conceal(struct context *context, struct region *region)
+void region_revoke(struct context *context, struct region *region)
 {
 	if (!region->exposed)
 		return;
@@ -120,24 +120,24 @@ void region_conceal(struct context *context, struct region *region)
 	for (size_t i = 0; i < ARRAY_SIZE(region->names); i++)
 		if (region->names[i].key)
 			table_remove(&context->regions_by_rkey, &region->names[i].node);
-	publish(context, region, NULL);
+	region_publish(context, region, NULL);
 	if (region->access & SUET_ACCESS_REMOTE_READ)
 		transport_revoke(context->transport);
 }
 
 /* Admits only the QP with @handle from now on. */
-static int restrict_to(struct context *context, struct region *region, uint32_t handle)
+static int region_restrict_to(struct context *context, struct region *region, uint32_t handle)
 {
 	int error;
 
 	region->guard.qp = handle;
-	error = publish(context, region, &region->guard);
+	error = region_publish(context, region, &region->guard);
 	if (region->access & SUET_ACCESS_REMOTE_READ)
 		transport_revoke(context->transport);
 	return error;
 }
 
-static int attach(struct context *context, struct qp *qp, struct region *region)
+static int region_attach(struct context *context, struct qp *qp, struct region *region)
 {
 	uint32_t before = region->guard.qp;
 	int error;
@@ -149,9 +149,9 @@ static int attach(struct context *context, struct qp *qp, struct region *region)
 			    region->guard.job);
 	if (region->qp)
 		return fail(EBUSY, "the region is attached already; detach it first");
-	error = restrict_to(context, region, qp->public.qp_base.handle);
+	error = region_restrict_to(context, region, qp->public.qp_base.handle);
 	if (error) {
-		restrict_to(context, region, before);
+		region_restrict_to(context, region, before);
 		return error;
 	}
 	region->qp = qp;
@@ -162,7 +162,7 @@ static int attach(struct context *context, struct qp *qp, struct region *region)
 int suet_attach_mr(struct suet_qp *qp, struct suet_mr *mr)
 {
 	struct context *context = context_lock(qp->context);
-	int error = attach(context, to_qp(qp), to_region(mr));
+	int error = region_attach(context, to_qp(qp), to_region(mr));
 
 	context_unlock(context);
 	return error;
@@ -173,8 +173,8 @@ void region_detach(struct context *context, struct region *region)
 	region->qp = NULL;
 	list_remove(&region->attachment);
 	/* Replacing an entry can fail, and removing one cannot. */
-	if (restrict_to(context, region, GUARD_NO_QP))
-		publish(context, region, NULL);
+	if (region_restrict_to(context, region, GUARD_NO_QP))
+		region_publish(context, region, NULL);
 }
 
 int suet_detach_mr(struct suet_qp *qp, struct suet_mr *mr)

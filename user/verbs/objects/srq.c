@@ -2,20 +2,20 @@
 /* Shared receive queues. */
 #include "verbs/datapath/receive_queue.h"
 
-static int create(struct context *context, struct suet_pd *pd, struct suet_srq_init_attr *init,
-		  struct srq **made)
+static int srq_create(struct context *context, struct suet_pd *pd, struct suet_srq_init_attr *init,
+		      struct srq **made)
 {
-	const struct offer *offer = context->offer;
+	const struct device_caps *caps = context->caps;
 	struct suet_srq_attr *attr = &init->attr;
 	int error = context_require_full(context, "SRQs")
-			    ?: roster_admit(context, &context->srqs, offer->max_srq, "SRQs");
+			    ?: object_list_admit(context, &context->srqs, caps->max_srq, "SRQs");
 	struct srq *srq;
 
 	if (error)
 		return error;
-	if (!attr->max_wr || attr->max_wr > offer->max_wr || attr->max_sge > offer->max_sge)
-		return fail(EINVAL, "an SRQ takes 1 to %u receives of up to %u SGEs", offer->max_wr,
-			    offer->max_sge);
+	if (!attr->max_wr || attr->max_wr > caps->max_wr || attr->max_sge > caps->max_sge)
+		return fail(EINVAL, "an SRQ takes 1 to %u receives of up to %u SGEs", caps->max_wr,
+			    caps->max_sge);
 	srq = calloc(1, sizeof(*srq));
 	if (!srq)
 		return fail_no_memory();
@@ -28,7 +28,7 @@ static int create(struct context *context, struct suet_pd *pd, struct suet_srq_i
 		.context = pd->context,
 		.srq_context = init->srq_context,
 		.pd = pd,
-		.handle = roster_add(&context->srqs, &srq->member),
+		.handle = object_list_add(&context->srqs, &srq->member),
 	};
 	event_init(&srq->queue.limit_reached,
 		   (struct suet_async_event){{.srq = &srq->public}, SUET_EVENT_SRQ_LIMIT_REACHED},
@@ -43,7 +43,7 @@ struct suet_srq *suet_create_srq(struct suet_pd *pd, struct suet_srq_init_attr *
 {
 	struct context *context = context_lock(pd->context);
 	struct srq *srq = NULL;
-	int error = create(context, pd, attr, &srq);
+	int error = srq_create(context, pd, attr, &srq);
 
 	context_unlock(context);
 	return error ? null_with_errno(error) : &srq->public;
@@ -81,8 +81,8 @@ void srq_destroy(struct context *context, struct srq *srq)
 	event_withdraw(&srq->queue.limit_reached);
 	event_await_acknowledged(context, &srq->unacknowledged);
 	to_pd(srq->public.pd)->users--;
-	roster_remove(&context->srqs, &srq->member);
-	ring_destroy(&srq->queue.ring);
+	object_list_remove(&context->srqs, &srq->member);
+	wq_ring_destroy(&srq->queue.ring);
 	free(srq);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Small same-host sends take a short way, which only the counters may show. */
+/* Small same-host sends go as compact records, which only the counters may show. */
 #include <endian.h>
 
 #include "verbs/remote.h"
@@ -10,34 +10,34 @@
 #define SCRATCH (SLOTS * SLOT)
 #define LONG (SLOT - 100)
 #define ROUNDS 150
-/* More than a brief can count behind it. */
+/* More than a compact record can count behind it. */
 #define FLOOD 600
 
 static struct peer target;
 static uint64_t sent_before, taken_before;
 
-static uint64_t briefs_sent(void)
+static uint64_t compact_sent(void)
 {
 	return counter(&near, "tx_briefs") - sent_before;
 }
 
-static uint64_t briefs_taken(void)
+static uint64_t compact_received(void)
 {
 	return counter(&far, "rx_briefs") - taken_before;
 }
 
 static void start_counting(void)
 {
-	sent_before += briefs_sent();
+	sent_before += compact_sent();
 	if (far.context)
-		taken_before += briefs_taken();
+		taken_before += compact_received();
 }
 
-/* Exchanges messages until one takes the short way at both ends, as the next then will. */
+/* Exchanges messages until one takes the fast path at both ends, as the next then will. */
 static void warm_up(void)
 {
 	start_counting();
-	eventually((expect_usable(), briefs_taken()));
+	eventually((expect_usable(), compact_received()));
 	start_counting();
 }
 
@@ -53,13 +53,13 @@ static void post_tagged(uint64_t id, uint64_t tag, size_t offset, size_t length)
 					  .match = {.flags = SUET_RECV_TAGGED, .tag = tag}}));
 }
 
-/* Sends @request into receive 0, as a brief or else with its data in two pieces. */
-static struct suet_wc_ex carry(struct request request, bool briefly)
+/* Sends @request into receive 0, as a compact record or else with its data in two pieces. */
+static struct suet_wc_ex carry(struct request request, bool is_compact)
 {
 	struct suet_sge pieces[] = {sge_of(&near, 0, 0), sge_of(&near, request.at, request.length)};
 	struct suet_wc_ex completion;
 
-	if (!briefly) {
+	if (!is_compact) {
 		request.flags &= ~SUET_SEND_INLINE;
 		request.sges = pieces;
 		request.sge_count = ARRAY_SIZE(pieces);
@@ -72,14 +72,14 @@ static struct suet_wc_ex carry(struct request request, bool briefly)
 	assert_ok(try_post(&request));
 	assert_int_equal(expect_done().wc.byte_len, request.length);
 	completion = expect_received();
-	assert_int_equal(briefs_sent(), briefly);
-	assert_int_equal(briefs_taken(), briefly);
+	assert_int_equal(compact_sent(), is_compact);
+	assert_int_equal(compact_received(), is_compact);
 	expect_bytes(&far, 0, near.buffer + request.at, request.length);
 	completion.timestamp = 0;
 	return completion;
 }
 
-static void a_brief_completes_as_any_send_does(void)
+static void a_compact_send_completes_as_any_send_does(void)
 {
 	static const struct request requests[] = {
 		{SEND},
@@ -97,13 +97,13 @@ static void a_brief_completes_as_any_send_does(void)
 	warm_up();
 	for (const struct request *next = requests; next < requests + ARRAY_SIZE(requests);
 	     next++) {
-		struct suet_wc_ex brief, ordinary;
+		struct suet_wc_ex compact, ordinary;
 
 		if (qp_type == SUET_QPT_RC && next->operation == TAGGED)
 			continue;
-		brief = carry(*next, true);
+		compact = carry(*next, true);
 		ordinary = carry(*next, false);
-		assert_memory_equal(&brief, &ordinary, sizeof(brief));
+		assert_memory_equal(&compact, &ordinary, sizeof(compact));
 	}
 }
 
@@ -131,7 +131,7 @@ static struct request random_send(uint64_t *dice, unsigned int index)
 	return send;
 }
 
-/* Sends that share a doorbell are packed, and those that go alone may be briefs. */
+/* Sends that share a doorbell are packed, and those that go alone may be compact. */
 static void post_sends(struct burst *burst, uint64_t *dice)
 {
 	struct suet_qp_ex *qp = start_batch();
@@ -241,54 +241,54 @@ static void run_stream(struct qp_options options)
 	expect_bytes(&far, SCRATCH, near.buffer, LONG);
 	expect_bytes(&near, SCRATCH, far.buffer + SCRATCH + SLOT, LONG);
 	/* Some went each way. */
-	assert_in_range(briefs_taken(), 1, briefs_sent() - 1);
+	assert_in_range(compact_received(), 1, compact_sent() - 1);
 	assert_true(counter(&near, "tx_packed_messages") > packed);
 	assert_true(counter(&far, "sends_deferred") > deferred);
 }
 
-static void briefs_mix_with_other_traffic(void)
+static void compact_sends_mix_with_other_traffic(void)
 {
 	run_stream((struct qp_options){0});
 }
 
-static void briefs_keep_their_place_among_ordered_sends(void)
+static void compact_sends_keep_their_place_among_ordered_sends(void)
 {
 	run_stream((struct qp_options){.order = SUET_ORDER_SAS});
 }
 
-static void briefs_take_shared_receives(void)
+static void compact_sends_take_shared_receives(void)
 {
 	struct suet_srq_init_attr attr = {.attr = {.max_wr = QUEUE_DEPTH, .max_sge = 1}};
 
 	run_stream((struct qp_options){.far_srq = own(SRQ, suet_create_srq(far.pd, &attr))});
 }
 
-static void a_brief_is_truncated_as_any_send_is(void)
+static void a_compact_send_is_truncated_as_any_send_is(void)
 {
 	warm_up();
 	post_receive(1, 0, 5);
 	post(SEND, .length = 16);
-	assert_int_equal(briefs_sent(), 1);
+	assert_int_equal(compact_sent(), 1);
 	assert_int_equal(expect_on(far.recv_cq, SUET_CAUSE_TRUNCATED).wc.byte_len, 5);
 	expect_failed(qp_type == SUET_QPT_RC ? SUET_CAUSE_RECEIVE_TOO_SMALL : SUET_CAUSE_NONE);
 	expect_bytes(&far, 0, near.buffer, 5);
 	expect_usable();
 }
 
-static void a_brief_touches_no_receive_that_has_a_bad_key(void)
+static void a_compact_send_touches_no_receive_that_has_a_bad_key(void)
 {
 	struct suet_sge sge = {(uintptr_t)far.buffer, 8, make_region(&far, 0, 8, 0)->lkey};
 
 	warm_up();
 	assert_ok(try_post_sges(1, &sge, 1));
 	post(SEND, .length = 8);
-	assert_int_equal(briefs_sent(), 1);
+	assert_int_equal(compact_sent(), 1);
 	expect_on(far.recv_cq, SUET_CAUSE_BAD_LOCAL_KEY);
 	expect_failed(SUET_CAUSE_REFUSED);
 	expect_usable();
 }
 
-static void a_refused_brief_fails_alone(void)
+static void a_refused_compact_send_fails_alone(void)
 {
 	struct suet_ah *nobody = make_far_ah(far.qp->qp_num ^ 1 << 23);
 
@@ -298,7 +298,7 @@ static void a_refused_brief_fails_alone(void)
 	post(SEND, .id = 1, .length = 8);
 	post(SEND, .id = 2, .length = 8, .ah = nobody);
 	post(SEND, .id = 4, .at = 8, .length = 8);
-	assert_int_equal(briefs_sent(), 3);
+	assert_int_equal(compact_sent(), 3);
 	for (uint64_t ended = 0; ended != 7;) {
 		struct suet_wc wc = next_completion(near.send_cq).wc;
 
@@ -312,7 +312,7 @@ static void a_refused_brief_fails_alone(void)
 	expect_bytes(&far, 0, near.buffer, 16);
 }
 
-static void a_brief_waits_for_its_tag_or_shares_a_buffer(void)
+static void a_compact_send_waits_for_its_tag_or_shares_a_buffer(void)
 {
 	struct suet_sge sge = sge_of(&far, SLOT, 16);
 
@@ -333,16 +333,16 @@ static void a_brief_waits_for_its_tag_or_shares_a_buffer(void)
 		assert_int_equal(expect_received().offset, at);
 	}
 	expect_bytes(&far, SLOT, near.buffer, 16);
-	assert_int_equal(briefs_sent(), 4);
-	assert_int_equal(briefs_taken(), 1);
+	assert_int_equal(compact_sent(), 4);
+	assert_int_equal(compact_received(), 1);
 }
 
-static void a_brief_that_finds_no_receive_gives_up_in_time(void)
+static void a_compact_send_that_finds_no_receive_gives_up_in_time(void)
 {
 	warm_up();
 	limit_qp(near.qp, PATIENCE_MS, 20);
 	post(SEND, .length = 8);
-	assert_int_equal(briefs_sent(), 1);
+	assert_int_equal(compact_sent(), 1);
 	expect_failed(SUET_CAUSE_NO_RECEIVE);
 	/* Until the target hears of that, the message would still take a receive. */
 	eventually(!counter(&far, "messages_waiting"));
@@ -350,7 +350,7 @@ static void a_brief_that_finds_no_receive_gives_up_in_time(void)
 	expect_usable();
 }
 
-static void consecutive_briefs_go_where_each_is_aimed(void)
+static void consecutive_compact_sends_go_where_each_is_addressed(void)
 {
 	struct suet_qp *qps[] = {far.qp, make_qp(&far, (struct qp_options){0})};
 	struct suet_ah *ahs[] = {near.ah, make_far_ah(qps[1]->qp_num)};
@@ -362,7 +362,7 @@ static void consecutive_briefs_go_where_each_is_aimed(void)
 		perform(SEND, .ah = ahs[i % 2]);
 		assert_int_equal(expect_received().wc.qp_num, far.qp->qp_num);
 	}
-	assert_int_equal(briefs_taken(), 4);
+	assert_int_equal(compact_received(), 4);
 }
 
 /* The target keeps tagged messages, so it need post no receive. */
@@ -381,7 +381,7 @@ static void flood(unsigned int count)
 {
 	for (unsigned int id = 0; id < count; id++)
 		post(TAGGED, .id = id, .length = 8);
-	assert_in_range(briefs_sent(), 1, 255);
+	assert_in_range(compact_sent(), 1, 255);
 }
 
 /* Each request of a flood must end once, and for @cause. */
@@ -409,7 +409,7 @@ static void a_flood_outlasts_a_pause(void)
 	finish_target(&target, 0);
 }
 
-static void briefs_to_a_stopped_peer_time_out(void)
+static void compact_sends_to_a_stopped_peer_time_out(void)
 {
 	pause_warm_target();
 	limit_qp(near.qp, 50, 50);
@@ -421,7 +421,7 @@ static void briefs_to_a_stopped_peer_time_out(void)
 	finish_target(&target, 0);
 }
 
-static void briefs_in_flight_can_be_flushed(void)
+static void compact_sends_in_flight_can_be_flushed(void)
 {
 	pause_warm_target();
 	flood(10);
@@ -431,7 +431,7 @@ static void briefs_in_flight_can_be_flushed(void)
 	finish_target(&target, 0);
 }
 
-static void briefs_to_a_killed_peer_fail(void)
+static void compact_sends_to_a_killed_peer_fail(void)
 {
 	pause_warm_target();
 	flood(10);
@@ -443,20 +443,20 @@ static void briefs_to_a_killed_peer_fail(void)
 }
 
 static const struct verbs_case cases[] = {
-	CASE(a_brief_completes_as_any_send_does, RU | RC),
-	CASE(briefs_mix_with_other_traffic, RU | RC),
-	CASE(briefs_keep_their_place_among_ordered_sends, RU),
-	CASE(briefs_take_shared_receives, RU | RC),
-	CASE(a_brief_is_truncated_as_any_send_is, RU | RC),
-	CASE(a_brief_touches_no_receive_that_has_a_bad_key, RU | RC),
-	CASE(a_refused_brief_fails_alone, RU),
-	CASE(a_brief_waits_for_its_tag_or_shares_a_buffer, RU),
-	CASE(a_brief_that_finds_no_receive_gives_up_in_time, RU | RC),
-	CASE(consecutive_briefs_go_where_each_is_aimed, RU),
+	CASE(a_compact_send_completes_as_any_send_does, RU | RC),
+	CASE(compact_sends_mix_with_other_traffic, RU | RC),
+	CASE(compact_sends_keep_their_place_among_ordered_sends, RU),
+	CASE(compact_sends_take_shared_receives, RU | RC),
+	CASE(a_compact_send_is_truncated_as_any_send_is, RU | RC),
+	CASE(a_compact_send_touches_no_receive_that_has_a_bad_key, RU | RC),
+	CASE(a_refused_compact_send_fails_alone, RU),
+	CASE(a_compact_send_waits_for_its_tag_or_shares_a_buffer, RU),
+	CASE(a_compact_send_that_finds_no_receive_gives_up_in_time, RU | RC),
+	CASE(consecutive_compact_sends_go_where_each_is_addressed, RU),
 	CASE(a_flood_outlasts_a_pause, RU | BARE),
-	CASE(briefs_to_a_stopped_peer_time_out, RU | BARE),
-	CASE(briefs_in_flight_can_be_flushed, RU | BARE),
-	CASE(briefs_to_a_killed_peer_fail, RU | BARE),
+	CASE(compact_sends_to_a_stopped_peer_time_out, RU | BARE),
+	CASE(compact_sends_in_flight_can_be_flushed, RU | BARE),
+	CASE(compact_sends_to_a_killed_peer_fail, RU | BARE),
 	{0},
 };
 

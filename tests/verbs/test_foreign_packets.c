@@ -14,7 +14,7 @@
 #define BURST 100
 #define MOST_WAITING 32768
 
-static int open_stranger(void)
+static int open_udp_socket(void)
 {
 	struct sockaddr_in from = {.sin_family = AF_INET, .sin_port = htons(SOURCE_PORT)};
 	struct sockaddr_in to = {.sin_family = AF_INET, .sin_port = htons(UET_UDP_PORT)};
@@ -56,7 +56,7 @@ static void send_syn(int fd, uint32_t number, uint64_t key, const char *text)
 static void a_kernel_socket_is_heard_whatever_its_checksum(void)
 {
 	static const char *const offloads[] = {"on", "off"};
-	int fd = open_stranger();
+	int fd = open_udp_socket();
 
 	for (uint32_t i = 0; i < ARRAY_SIZE(offloads); i++) {
 		uint64_t before = counter(&far, "rx_packets");
@@ -85,7 +85,7 @@ static void flood(int fd, uint32_t first, uint32_t count)
 
 static void a_flood_leaves_memory_flat_and_traffic_flowing(void)
 {
-	int fd = open_stranger();
+	int fd = open_udp_socket();
 	size_t allocated;
 
 	/* The second request shows that the connection is not half open. */
@@ -105,7 +105,7 @@ static void packed_sends_cannot_outrun_the_limit_on_waiting_messages(void)
 	struct uet_record records[UET_PACK_MAX_RECORDS] = {{.opcode = UET_OP_WRITE}};
 	struct craft craft =
 		craft_request(UET_OP_PACKED, job_id, far.qp->qp_num, records, sizeof(records));
-	int fd = open_stranger();
+	int fd = open_udp_socket();
 
 	for (size_t i = 1; i < ARRAY_SIZE(records); i++)
 		records[i] = (struct uet_record){UET_OP_DEFERRABLE_TSEND, .message_id = htons(i)};
