@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
- * The data path's mutex. Each pthread mutex on a same-host message's way adds some 10 ns to it, so
- * this one is inlined, and is released by a plain store. All zeros is a free lock.
+ * The data path's mutex. All zeros is a free lock.
+ *
+ * A pthread mutex is released by a locked instruction, which waits until the message just stored in
+ * a shared ring has its cache line. This one is released by a plain store. The barrier that must
+ * follow that store is issued by the waiter instead, through membarrier(2).
  */
 #ifndef ENGINE_LOCK_H
 #define ENGINE_LOCK_H
@@ -10,14 +13,9 @@
 
 #include "base/clock.h"
 
-enum lock_state {
-	LOCK_FREE,
-	LOCK_HELD,
-	LOCK_AWAITED,
-};
-
 struct lock {
-	atomic_uint state;
+	atomic_uint held;
+	atomic_uint contended; /* the futex that waiters sleep on */
 };
 
 /* Sleeps while *@word is @expected. Returns 0 to look again, ETIMEDOUT or EINTR. */
@@ -29,22 +27,18 @@ bool lock_take_by(struct lock *lock, instant_t deadline);
 
 static inline void lock_take(struct lock *lock)
 {
-	unsigned int expected = LOCK_FREE;
-
-	if (unlikely(!atomic_compare_exchange_strong_explicit(&lock->state, &expected, LOCK_HELD,
-							      memory_order_acquire,
-							      memory_order_relaxed)))
+	if (unlikely(atomic_exchange_explicit(&lock->held, 1, memory_order_acquire)))
 		lock_take_by(lock, NEVER);
 }
 
-/* It misses a waiter that comes between the load and the store, so waiters sleep only briefly. */
 static inline void lock_release(struct lock *lock)
 {
-	unsigned int state = atomic_load_explicit(&lock->state, memory_order_relaxed);
-
-	atomic_store_explicit(&lock->state, LOCK_FREE, memory_order_release);
-	if (unlikely(state == LOCK_AWAITED))
-		futex_wake(&lock->state, 1);
+	atomic_store_explicit(&lock->held, 0, memory_order_release);
+	atomic_signal_fence(memory_order_seq_cst);
+	if (unlikely(atomic_load_explicit(&lock->contended, memory_order_relaxed))) {
+		atomic_store(&lock->contended, 0);
+		futex_wake(&lock->contended, 1);
+	}
 }
 
 #endif
