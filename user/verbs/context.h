@@ -1,30 +1,15 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* An open device. One lock guards it, its objects, its transport and its links. */
+/* An open device. It has one engine, whose lock also guards the context and its objects. */
 #ifndef VERBS_CONTEXT_H
 #define VERBS_CONTEXT_H
 
-#include <pthread.h>
-
-#include "base/pool.h"
-#include "engine/lock.h"
-#include "link/link.h"
-#include "transport/transport.h"
+#include "engine/engine.h"
 #include "verbs/device/caps.h"
 #include "verbs/device/device.h"
 #include "verbs/error.h"
 #include "verbs/objects/event.h"
 
 #define MAX_ADDRESSES 32
-#define UNEXPECTED_SIZES 8
-#define TICK_CYCLES 4096
-
-struct chaos;
-
-enum link_index {
-	LINK_LOCAL,
-	LINK_NETWORK, /* absent on the local device */
-	LINK_COUNT,
-};
 
 /* The interface as it was at open. Address n makes GIDs 2n, over UDP, and 2n + 1, over IP. */
 struct port {
@@ -32,18 +17,6 @@ struct port {
 	uint32_t address_count;
 	uint32_t max_payload_mtu;
 	enum link_state state; /* as last announced */
-};
-
-/* What the application and the context's thread know of each other. */
-struct handover {
-	pthread_t thread;
-	int wake_fd;
-	bool started;
-	atomic_bool stop;
-	atomic_uint polls;	/* of the engine by the application, since the thread last looked */
-	atomic_bool dozing;	/* the thread leaves the engine to the application */
-	instant_t asleep_until; /* while it sleeps on the links; otherwise 0 */
-	bool awaited; /* the application has said that it will sleep, and is not yet woken */
 };
 
 /* One kind of object. */
@@ -56,31 +29,9 @@ struct object_list {
 struct context {
 	struct suet_context public;
 	struct device device;
-	struct lock lock;
-
-	struct transport *transport;
-	struct transport_host host;
-	uint8_t slot; /* that the transport was made for */
-	struct link *links[LINK_COUNT];
-	unsigned int link_count;
-	struct chaos *chaos;
-	instant_t now;	    /* see context_tick() */
-	uint64_t cycles;    /* when that was read */
-	instant_t deadline; /* of its next, unless a packet comes first */
-	bool delivered;	    /* this run has given the application something to answer */
-	bool resumed;	    /* a deferred message has been called for, and the call is yet to go */
-	struct list early_qps; /* RC QPs whose first request came before their peer was ready */
-	instant_t early_retry;
-	uint32_t unstarted; /* entries that wait in send queues' rings, each with a work reserved */
-	struct list stalled_qps; /* whose send queues may be able to move on */
-	struct list failing_qps; /* that broke where the transport could not be called */
-	struct handover handover;
+	struct engine engine;
 
 	struct table qps_by_name, regions_by_lkey, regions_by_rkey, job_keys;
-	struct pool works, fragments, long_inlines, rx_entries, receives,
-		unexpected[UNEXPECTED_SIZES];
-	uint64_t unexpected_bytes;
-	uint32_t unexpected_count; /* messages without a receive */
 	uint32_t default_job;
 	uint32_t qkey_violations;
 
@@ -111,37 +62,22 @@ static inline struct context *to_context(struct suet_context *context)
 	return container_of(context, struct context, public);
 }
 
-static inline struct context *host_context(struct transport_host *host)
+static inline struct context *context_of(const struct engine *engine)
 {
-	return container_of(host, struct context, host);
+	return engine->owner;
 }
 
 static inline struct context *context_lock(struct suet_context *public_context)
 {
 	struct context *context = to_context(public_context);
 
-	lock_take(&context->lock);
+	engine_lock(&context->engine);
 	return context;
 }
 
 static inline void context_unlock(struct context *context)
 {
-	lock_release(&context->lock);
-}
-
-/* Brings the context's time up to date, to within a microsecond or two. */
-static inline void context_tick(struct context *context)
-{
-#ifdef __x86_64__
-	/* The clock costs as much as a tenth of a same-host message, and the cycle counter far
-	 * less. */
-	uint64_t cycles = __builtin_ia32_rdtsc();
-
-	if (likely(cycles - context->cycles < TICK_CYCLES))
-		return;
-	context->cycles = cycles;
-#endif
-	context->now = clock_now();
+	engine_unlock(&context->engine);
 }
 
 static inline duration_t from_milliseconds(uint32_t milliseconds)
@@ -158,7 +94,7 @@ int object_list_admit(struct context *context, const struct object_list *list, u
 uint32_t object_list_add(struct object_list *list, struct list *member);
 void object_list_remove(struct object_list *list, struct list *member);
 
-/* Those of the context and its channels, but not its links'. */
+/* Those of the context and its channels, but not its engine's. */
 void context_close_descriptors(struct context *context);
 /* Replaces the transport, which must be unused, by one for the network link's present slot. */
 int context_start_transport(struct context *context);

@@ -25,6 +25,12 @@ void record_failure(int error, const char *format, ...) __attribute__((cold, for
 #define fail_system(what) \
 	fail(errno, "cannot make %s: %m%s", what, errno == EMFILE ? "; raise `ulimit -n`" : "")
 
+/* Records the failure, if any, of a link's call. */
+static inline int fail_if_negative(int result, const char *why)
+{
+	return result < 0 ? fail(-result, "%s", why) : 0;
+}
+
 /* For a failure that has been recorded, but whose errno unwinding may have overwritten. */
 static inline void *null_with_errno(int error)
 {

@@ -10,13 +10,13 @@ static bool piece_is_within(const struct region *region, struct piece piece)
 	       region_holds(region, piece.local - (uintptr_t)region->memory, piece.length);
 }
 
-OUT_OF_LINE enum suet_wc_cause chain_prepare(struct context *context, struct work *work,
+OUT_OF_LINE enum suet_wc_cause chain_prepare(struct engine *engine, struct work *work,
 					     const struct wqe *wqe)
 {
 	struct message *message = &work->transfer.message;
 	uint32_t access = wqe->operation == OPERATION_READ ? SUET_ACCESS_LOCAL_WRITE : 0;
-	struct region *region =
-		region_by_lkey(context, work->completion.qp->public.qp_base.pd, wqe->count, access);
+	struct region *region = region_by_lkey(
+		context_of(engine), work->completion.qp->public.qp_base.pd, wqe->count, access);
 	uint64_t length = 0, remote_bits = 0;
 
 	memcpy(&work->chain, wqe->data, sizeof(work->chain));
@@ -44,10 +44,10 @@ OUT_OF_LINE enum suet_wc_cause chain_prepare(struct context *context, struct wor
 	return SUET_CAUSE_NONE;
 }
 
-bool chain_is_taken_whole(struct context *context, const struct work *work)
+bool chain_is_taken_whole(struct engine *engine, const struct work *work)
 {
 	return work->fits_wire &&
-	       transport_can_chain(context->transport, &work->transfer.message, context->now);
+	       transport_can_chain(engine->transport, &work->transfer.message, engine->now);
 }
 
 void chain_fragment(struct work *work)
@@ -59,9 +59,9 @@ void chain_fragment(struct work *work)
 }
 
 /* An empty @piece makes the write that carries the immediate. */
-static void chain_post_fragment(struct context *context, struct work *work, struct piece piece)
+static void chain_post_fragment(struct engine *engine, struct work *work, struct piece piece)
 {
-	struct transfer *fragment = pool_get(&context->fragments);
+	struct transfer *fragment = pool_get(&engine->fragments);
 	struct message *message;
 
 	if (!fragment) {
@@ -84,10 +84,10 @@ static void chain_post_fragment(struct context *context, struct work *work, stru
 	message->awaited = true;
 	if (!piece.length)
 		message->key = 0;
-	transport_post(context->transport, message, context->now);
+	transport_post(engine->transport, message, engine->now);
 }
 
-OUT_OF_LINE bool chain_post_fragments(struct context *context, struct work *work)
+OUT_OF_LINE bool chain_post_fragments(struct engine *engine, struct work *work)
 {
 	const enum suet_wc_status *failed = &work->completion.entry.wc.status;
 	struct message *whole = &work->transfer.message;
@@ -97,18 +97,18 @@ OUT_OF_LINE bool chain_post_fragments(struct context *context, struct work *work
 		struct piece piece = chain_piece(&work->chain, work->next_piece++);
 
 		if (piece.length)
-			chain_post_fragment(context, work, piece);
+			chain_post_fragment(engine, work, piece);
 	}
 	if (!*failed && !work->fragment_count && whole->has_immediate) {
 		whole->has_immediate = false;
-		chain_post_fragment(context, work, (struct piece){0});
+		chain_post_fragment(engine, work, (struct piece){0});
 	}
 	return work->fragment_count;
 }
 
-void chain_release_fragment(struct context *context, struct transfer *fragment)
+void chain_release_fragment(struct engine *engine, struct transfer *fragment)
 {
 	fragment->work->fragment_count--;
 	list_remove(&fragment->sibling);
-	pool_put(&context->fragments, fragment);
+	pool_put(&engine->fragments, fragment);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Why work fails: from the transport's outcomes to statuses, and on to words. */
+/* How work fails: its cause, status and remedy, and the error state of an RC QP. */
 #include "verbs/objects/qp.h"
 
 static const struct {
@@ -166,7 +166,7 @@ static enum suet_wc_cause cause_of_path_error(int error, bool local)
 	}
 }
 
-OUT_OF_LINE enum suet_wc_cause cause_of_message(const struct context *context,
+OUT_OF_LINE enum suet_wc_cause cause_of_message(const struct engine *engine,
 						const struct message *message)
 {
 	static const enum suet_wc_cause of_outcome[] = {
@@ -181,11 +181,25 @@ OUT_OF_LINE enum suet_wc_cause cause_of_message(const struct context *context,
 	};
 	bool local = message->route.via & ROUTE_LOCAL;
 
-	if (message->outcome == OUTCOME_UNREACHABLE && !local && context->port.state == LINK_DOWN)
+	if (message->outcome == OUTCOME_UNREACHABLE && !local &&
+	    context_of(engine)->port.state == LINK_DOWN)
 		return SUET_CAUSE_LINK_DOWN;
 	if (message->outcome == OUTCOME_REFUSED)
 		return cause_of_refusal(message->return_code);
 	if (message->outcome == OUTCOME_PATH_FAILED)
 		return cause_of_path_error(message->path_error, local);
 	return of_outcome[message->outcome];
+}
+
+OUT_OF_LINE void qp_set_error(struct engine *engine, struct qp *qp, enum suet_event_type reason,
+			      uint8_t refusal)
+{
+	if (qp_state(qp) == SUET_QPS_ERR)
+		return;
+	qp_set_state(qp, SUET_QPS_ERR);
+	qp->refusal = refusal;
+	/* Ahead of any task that would start more of its requests. */
+	list_prepend(&engine->tasks, &qp->flush.link);
+	qp->failure.what.event_type = reason;
+	event_raise(engine, &qp->failure);
 }

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Posts receives, and matches them with messages. */
-#include "base/copy.h"
-#include "verbs/engine.h"
+/* Posts and cancels receives, and peeks at unexpected messages. */
 #include "verbs/objects/qp.h"
 
 #define KNOWN_FLAGS (SUET_RECV_TAGGED | SUET_RECV_DIRECTED | SUET_RECV_MULTI | SUET_RECV_CLAIMED)
@@ -17,197 +15,15 @@ int receive_queue_init(struct receive_queue *queue, struct suet_pd *pd, uint32_t
 	return 0;
 }
 
-/* Completes a receive that has no message. */
-static void recv_complete_empty(struct context *context, struct qp *qp, uint64_t wr_id,
-				uint32_t flags, enum suet_wc_cause cause)
-{
-	struct rx_entry *rx = rx_entry_create(context, qp);
-
-	if (!rx) {
-		qp->receive->outstanding--;
-		event_raise(context, &context->events, &to_cq(qp->public.qp_base.recv_cq)->overrun);
-		return;
-	}
-	rx->completion.kind = COMPLETION_RECEIVE;
-	rx->completion.entry.wc.wr_id = wr_id;
-	rx->completion.entry.wc.wc_flags = flags;
-	completion_fail(&rx->completion, cause);
-	rx_entry_complete(context, rx);
-}
-
-/* Ends a listed receive. If messages are still arriving in it, the last of those does. */
-static void recv_retire(struct context *context, struct qp *qp, struct listed_receive *receive,
-			enum suet_wc_cause cause)
-{
-	uint32_t flags = receive->match.flags & SUET_RECV_TAGGED ? SUET_WC_TAGGED : 0;
-
-	list_remove(&receive->link);
-	if (receive->rx_entries)
-		return;
-	recv_complete_empty(context, qp, receive->wr_id, cause ? flags : flags | SUET_WC_NO_RECEIVE,
-			    cause);
-	pool_put(&context->receives, receive);
-}
-
-static bool match_accepts(const struct suet_match *match, const struct suet_wc_ex *entry)
-{
-	if (match->flags & SUET_RECV_TAGGED && (match->tag ^ entry->tag) & ~match->ignore)
-		return false;
-	return !(match->flags & SUET_RECV_DIRECTED) ||
-	       (match->src_id == entry->src_id &&
-		!memcmp(&match->source, &entry->peer, sizeof(entry->peer)));
-}
-
-/* Returns false, having retired the buffer, if the message does not fit in what is left. */
-static bool recv_bind_multi(struct context *context, struct rx_entry *rx,
-			    struct listed_receive *receive)
-{
-	struct suet_wc_ex *entry = &rx->completion.entry;
-	struct qp *qp = rx->completion.qp;
-	struct suet_sge rest = receive->sges[0];
-	uint32_t length = entry->wc.opcode == SUET_WC_RECV ? entry->message_len : 0;
-	uint32_t step = max_u32(length, 1); /* so that a buffer bounds its completions */
-
-	rest.addr += receive->used;
-	rest.length -= receive->used;
-	if (receive->used && length > rest.length) {
-		recv_retire(context, qp, receive, SUET_CAUSE_NONE);
-		return false;
-	}
-	entry->offset = receive->used;
-	rx->multi = receive;
-	receive->rx_entries++;
-	if (step >= rest.length || rest.length - step < receive->min_free)
-		list_remove(&receive->link);
-	else
-		receive->used += step;
-	rx_entry_bind(context, rx, receive->wr_id, qp->receive->pd, &rest, 1);
-	return true;
-}
-
-static bool recv_bind_listed(struct context *context, struct rx_entry *rx,
-			     struct listed_receive *receive)
-{
-	if (receive->match.flags & SUET_RECV_MULTI)
-		return recv_bind_multi(context, rx, receive);
-	rx_entry_bind(context, rx, receive->wr_id, rx->completion.qp->receive->pd, receive->sges,
-		      receive->count);
-	list_remove(&receive->link);
-	pool_put(&context->receives, receive);
-	return true;
-}
-
-static void recv_consume_plain(struct context *context, struct receive_queue *queue)
-{
-	if (unlikely(queue->ring.tail - ++queue->ring.head < queue->limit)) {
-		queue->limit = 0;
-		event_raise(context, &context->events, &queue->limit_reached);
-	}
-}
-
-static void recv_bind_plain(struct context *context, struct rx_entry *rx,
-			    struct receive_queue *queue)
-{
-	const struct receive_wqe *wqe = wq_ring_entry(&queue->ring, queue->ring.head);
-
-	rx_entry_bind(context, rx, wqe->wr_id, queue->pd, wqe->sges, wqe->count);
-	recv_consume_plain(context, queue);
-}
-
-static struct list *recv_list_for(struct qp *qp, const struct suet_wc_ex *entry)
-{
-	return entry->wc.wc_flags & SUET_WC_TAGGED ? &qp->tagged_receives : &qp->untagged_receives;
-}
-
-static bool recv_has_plain_for(const struct qp *qp, const struct suet_wc_ex *entry)
-{
-	return !(entry->wc.wc_flags & SUET_WC_TAGGED) && !wq_ring_empty(&qp->receive->ring);
-}
-
-bool receive_queue_match(struct context *context, struct rx_entry *rx)
-{
-	const struct suet_wc_ex *entry = &rx->completion.entry;
-	struct qp *qp = rx->completion.qp;
-	struct list *listed = recv_list_for(qp, entry);
-
-	list_for_each (receive, listed, struct listed_receive, link)
-		if (match_accepts(&receive->match, entry) && recv_bind_listed(context, rx, receive))
-			return true;
-	if (!recv_has_plain_for(qp, entry))
-		return false;
-	recv_bind_plain(context, rx, qp->receive);
-	return true;
-}
-
-static bool sge_fill(const struct context *context, const struct suet_pd *pd,
-		     const struct suet_sge *sges, uint32_t count, const void *from, size_t length)
-{
-	void *to;
-
-	if (unlikely(count != 1))
-		return !count && !length;
-	to = sge_memory(context, pd, sges, SUET_ACCESS_LOCAL_WRITE);
-	if (unlikely(!to || length > sges->length))
-		return false;
-	copy_bytes(to, from, length);
-	return true;
-}
-
-static bool recv_fill_listed(struct context *context, struct qp *qp, struct listed_receive *receive,
-			     struct suet_wc_ex *entry, const void *data)
-{
-	if (receive->match.flags & SUET_RECV_MULTI ||
-	    !sge_fill(context, qp->receive->pd, receive->sges, receive->count, data,
-		      entry->message_len))
-		return false;
-	entry->wc.wr_id = receive->wr_id;
-	list_remove(&receive->link);
-	pool_put(&context->receives, receive);
-	return true;
-}
-
-bool receive_queue_fill(struct context *context, struct qp *qp, struct suet_wc_ex *entry,
-			const void *data)
-{
-	struct receive_queue *queue = qp->receive;
-	const struct receive_wqe *wqe = wq_ring_entry(&queue->ring, queue->ring.head);
-	struct list *listed = recv_list_for(qp, entry);
-
-	list_for_each (receive, listed, struct listed_receive, link)
-		if (match_accepts(&receive->match, entry))
-			return recv_fill_listed(context, qp, receive, entry, data);
-	if (!recv_has_plain_for(qp, entry) ||
-	    !sge_fill(context, queue->pd, wqe->sges, wqe->count, data, entry->message_len))
-		return false;
-	entry->wc.wr_id = wqe->wr_id;
-	recv_consume_plain(context, queue);
-	return true;
-}
-
-OUT_OF_LINE void receive_queue_flush(struct context *context, struct qp *qp)
-{
-	struct wq_ring *ring = &qp->own_receive.ring;
-
-	while (!wq_ring_empty(ring)) {
-		const struct receive_wqe *wqe = wq_ring_entry(ring, ring->head++);
-
-		recv_complete_empty(context, qp, wqe->wr_id, 0, SUET_CAUSE_FLUSHED);
-	}
-	list_for_each (receive, &qp->untagged_receives, struct listed_receive, link)
-		recv_retire(context, qp, receive, SUET_CAUSE_FLUSHED);
-	list_for_each (receive, &qp->tagged_receives, struct listed_receive, link)
-		recv_retire(context, qp, receive, SUET_CAUSE_FLUSHED);
-}
-
 /* Ends a call that may have matched unexpected messages, and releases the engine's lock. */
-static int recv_finish_call(struct context *context, int error)
+static int recv_finish_call(struct engine *engine, int error)
 {
-	if (unlikely(context->resumed || !list_empty(&context->failing_qps))) {
-		context->resumed = false;
-		context_tick(context);
-		engine_send(context);
+	if (unlikely(engine->resumed || !list_empty(&engine->tasks))) {
+		engine->resumed = false;
+		engine_tick(engine);
+		engine_send(engine);
 	}
-	context_unlock(context);
+	engine_unlock(engine);
 	if (unlikely(error))
 		errno = error;
 	return error;
@@ -260,48 +76,34 @@ static int recv_add_list(struct receive_queue *queue, struct suet_recv_wr **wr)
 	return 0;
 }
 
-/* @qp is NULL for an SRQ. */
-static void recv_ring_doorbell(struct context *context, struct receive_queue *queue, struct qp *qp)
-{
-	if (qp && unlikely(qp_state(qp) == SUET_QPS_ERR))
-		receive_queue_flush(context, qp);
-	while (unlikely(!list_empty(&queue->unexpected)) && !wq_ring_empty(&queue->ring)) {
-		struct rx_entry *rx =
-			container_of(queue->unexpected.next, struct rx_entry, unexpected);
-
-		recv_bind_plain(context, rx, queue);
-		rx_entry_proceed(context, rx);
-	}
-}
-
 FLAT int suet_post_recv(struct suet_qp *public_qp, struct suet_recv_wr *wr,
 			struct suet_recv_wr **bad_wr)
 {
-	struct context *context = context_lock(public_qp->context);
+	struct engine *engine = engine_lock(to_qp(public_qp)->engine);
 	struct qp *qp = to_qp(public_qp);
 	int error = recv_check_qp(qp) ?: recv_add_list(qp->receive, &wr);
 
 	if (error && bad_wr)
 		*bad_wr = wr;
-	recv_ring_doorbell(context, qp->receive, qp);
-	return recv_finish_call(context, error);
+	recv_ring_doorbell(engine, qp->receive, qp);
+	return recv_finish_call(engine, error);
 }
 
 int suet_post_srq_recv(struct suet_srq *srq, struct suet_recv_wr *wr, struct suet_recv_wr **bad_wr)
 {
-	struct context *context = context_lock(srq->context);
+	struct engine *engine = engine_lock(to_srq(srq)->engine);
 	int error = recv_add_list(&to_srq(srq)->queue, &wr);
 
 	if (error && bad_wr)
 		*bad_wr = wr;
-	recv_ring_doorbell(context, &to_srq(srq)->queue, NULL);
-	return recv_finish_call(context, error);
+	recv_ring_doorbell(engine, &to_srq(srq)->queue, NULL);
+	return recv_finish_call(engine, error);
 }
 
 int suet_post_recv64(struct suet_qp *public_qp, struct suet_recv_wr64 *wr,
 		     struct suet_recv_wr64 **bad_wr)
 {
-	struct context *context = context_lock(public_qp->context);
+	struct engine *engine = engine_lock(to_qp(public_qp)->engine);
 	struct qp *qp = to_qp(public_qp);
 	int error = recv_check_qp(qp);
 
@@ -317,8 +119,8 @@ int suet_post_recv64(struct suet_qp *public_qp, struct suet_recv_wr64 *wr,
 	}
 	if (error && bad_wr)
 		*bad_wr = wr;
-	recv_ring_doorbell(context, qp->receive, qp);
-	return recv_finish_call(context, error);
+	recv_ring_doorbell(engine, qp->receive, qp);
+	return recv_finish_call(engine, error);
 }
 
 /* Checks @given, and puts its source in the form that receive entries have. */
@@ -338,46 +140,7 @@ static int match_copy_checked(const struct qp *qp, const struct suet_match *give
 	return recv_check_qp(qp);
 }
 
-static struct list *unexpected_list_for(struct qp *qp, const struct suet_match *match)
-{
-	return match->flags & SUET_RECV_TAGGED ? &qp->tagged_unexpected : &qp->receive->unexpected;
-}
-
-static int recv_take_claimed(struct context *context, struct qp *qp,
-			     const struct suet_recv_wr_ex *wr)
-{
-	list_for_each (rx, &qp->claimed, struct rx_entry, unexpected) {
-		if (rx->claim != wr->claim)
-			continue;
-		qp->receive->outstanding++;
-		rx_entry_bind(context, rx, wr->wr_id, qp->receive->pd, wr->sg_list, wr->num_sge);
-		rx_entry_proceed(context, rx);
-		return 0;
-	}
-	return fail(ENOENT, "no message has that claim: it was taken, or its sender gave up");
-}
-
-static void recv_match_unexpected(struct context *context, struct qp *qp,
-				  struct listed_receive *receive)
-{
-	struct list *waiting = unexpected_list_for(qp, &receive->match);
-	bool multi = receive->match.flags & SUET_RECV_MULTI;
-
-	list_for_each (rx, waiting, struct rx_entry, unexpected) {
-		bool more;
-
-		if (!match_accepts(&receive->match, &rx->completion.entry))
-			continue;
-		if (!recv_bind_listed(context, rx, receive))
-			return;
-		more = multi && list_linked(&receive->link);
-		rx_entry_proceed(context, rx);
-		if (!more)
-			return;
-	}
-}
-
-static int recv_add_listed(struct context *context, struct qp *qp, const struct suet_recv_wr_ex *wr)
+static int recv_add_listed(struct engine *engine, struct qp *qp, const struct suet_recv_wr_ex *wr)
 {
 	struct suet_match match;
 	struct listed_receive *receive;
@@ -387,10 +150,10 @@ static int recv_add_listed(struct context *context, struct qp *qp, const struct 
 	if (error)
 		return error;
 	if (match.flags & SUET_RECV_CLAIMED)
-		return recv_take_claimed(context, qp, wr);
+		return recv_take_claimed(engine, qp, wr);
 	if (match.flags & SUET_RECV_MULTI && wr->num_sge != 1)
 		return fail(EINVAL, "a multi-receive buffer has exactly one SGE");
-	receive = pool_get(&context->receives);
+	receive = pool_get(&engine->receives);
 	if (!receive)
 		return fail_no_memory();
 	receive->match = match;
@@ -404,33 +167,23 @@ static int recv_add_listed(struct context *context, struct qp *qp, const struct 
 		    &receive->link);
 	qp->receive->outstanding++;
 	if (unlikely(qp_state(qp) == SUET_QPS_ERR))
-		receive_queue_flush(context, qp);
+		receive_queue_flush(engine, qp);
 	else
-		recv_match_unexpected(context, qp, receive);
+		recv_match_unexpected(engine, qp, receive);
 	return 0;
 }
 
 int suet_post_recv_ex(struct suet_qp *qp, const struct suet_recv_wr_ex *wr)
 {
-	struct context *context = context_lock(qp->context);
+	struct engine *engine = engine_lock(to_qp(qp)->engine);
 
-	return recv_finish_call(context, recv_add_listed(context, to_qp(qp), wr));
-}
-
-static struct rx_entry *unexpected_find(struct qp *qp, const struct suet_match *match)
-{
-	struct list *waiting = unexpected_list_for(qp, match);
-
-	list_for_each (rx, waiting, struct rx_entry, unexpected)
-		if (match_accepts(match, &rx->completion.entry))
-			return rx;
-	return NULL;
+	return recv_finish_call(engine, recv_add_listed(engine, to_qp(qp), wr));
 }
 
 int suet_peek(struct suet_qp *public_qp, const struct suet_match *match,
 	      enum suet_peek_action action, struct suet_wc_ex *wc, size_t wc_size)
 {
-	struct context *context = context_lock(public_qp->context);
+	struct engine *engine = engine_lock(to_qp(public_qp)->engine);
 	struct qp *qp = to_qp(public_qp);
 	struct suet_match adopted;
 	struct rx_entry *rx;
@@ -439,62 +192,31 @@ int suet_peek(struct suet_qp *public_qp, const struct suet_match *match,
 	if (!error && action > SUET_PEEK_DISCARD)
 		error = fail(EINVAL, "there is no peek action %d", action);
 	if (error)
-		return recv_finish_call(context, error);
-	engine_poll(context);
+		return recv_finish_call(engine, error);
+	engine_poll(engine);
 	rx = unexpected_find(qp, &adopted);
 	if (!rx)
-		return recv_finish_call(context, fail(ENOMSG, "no such message waits"));
+		return recv_finish_call(engine, fail(ENOMSG, "no such message waits"));
 
 	if (action == SUET_PEEK_CLAIM) {
-		rx->completion.entry.wc.wr_id = rx->claim = ++context->last_claim;
+		rx->completion.entry.wc.wr_id = rx->claim = ++context_of(engine)->last_claim;
 		list_move_to_end(&qp->claimed, &rx->unexpected);
 	}
 	copy_out(wc, wc_size, &rx->completion.entry, sizeof(*wc));
 	if (action == SUET_PEEK_DISCARD) {
-		rx_entry_bind(context, rx, 0, NULL, NULL, 0);
+		rx_entry_bind(engine, rx, 0, NULL, NULL, 0);
 		rx->completion.kind = COMPLETION_PART;
 		rx->discarded = true;
-		rx_entry_proceed(context, rx);
+		rx_entry_proceed(engine, rx);
 	}
-	return recv_finish_call(context, 0);
-}
-
-static bool recv_cancel_listed(struct context *context, struct qp *qp, struct list *listed,
-			       uint64_t wr_id)
-{
-	list_for_each (receive, listed, struct listed_receive, link) {
-		if (receive->wr_id == wr_id) {
-			recv_retire(context, qp, receive, SUET_CAUSE_CANCELLED);
-			return true;
-		}
-	}
-	return false;
-}
-
-static bool recv_cancel_plain(struct context *context, struct qp *qp, uint64_t wr_id)
-{
-	struct wq_ring *ring = &qp->own_receive.ring;
-
-	for (uint32_t i = ring->head; i != ring->tail; i++) {
-		if (((struct receive_wqe *)wq_ring_entry(ring, i))->wr_id != wr_id)
-			continue;
-		for (; i != ring->head; i--)
-			memcpy(wq_ring_entry(ring, i), wq_ring_entry(ring, i - 1), ring->stride);
-		ring->head++;
-		recv_complete_empty(context, qp, wr_id, 0, SUET_CAUSE_CANCELLED);
-		return true;
-	}
-	return false;
+	return recv_finish_call(engine, 0);
 }
 
 int suet_cancel_recv(struct suet_qp *public_qp, uint64_t wr_id)
 {
-	struct context *context = context_lock(public_qp->context);
-	struct qp *qp = to_qp(public_qp);
-	bool found = recv_cancel_listed(context, qp, &qp->tagged_receives, wr_id) ||
-		     recv_cancel_listed(context, qp, &qp->untagged_receives, wr_id) ||
-		     recv_cancel_plain(context, qp, wr_id);
+	struct engine *engine = engine_lock(to_qp(public_qp)->engine);
+	bool found = recv_cancel(engine, to_qp(public_qp), wr_id);
 
-	return recv_finish_call(context,
+	return recv_finish_call(engine,
 				found ? 0 : fail(ENOENT, "no unmatched receive has that wr_id"));
 }

@@ -3,9 +3,7 @@
 #include <endian.h>
 #include <sched.h>
 
-#include "verbs/datapath/post_send.h"
-#include "verbs/device/links.h"
-#include "verbs/engine.h"
+#include "verbs/objects/qp.h"
 
 #define KNOWN_FLAGS                                                                      \
 	(SUET_SEND_FENCE | SUET_SEND_SIGNALED | SUET_SEND_SOLICITED | SUET_SEND_INLINE | \
@@ -85,21 +83,21 @@ static void batch_start(struct qp *qp, uint64_t allowed)
 
 static FLAT OUT_OF_LINE int batch_ring_doorbell(struct qp *qp)
 {
-	struct context *context = context_lock(qp->public.qp_base.context);
+	struct engine *engine = engine_lock(qp->engine);
 	struct send_queue *queue = &qp->send;
 	bool accepted;
 
-	links_expect_request(context);
-	accepted = (queue->batch == 1 && send_queue_fast_path(context, qp)) ||
-		   send_queue_accept(context, qp, queue->batch);
+	engine_prefetch_ring(engine);
+	accepted = (queue->batch == 1 && send_queue_fast_path(engine, qp)) ||
+		   send_queue_accept(engine, qp, queue->batch);
 	if (likely(accepted))
 		queue->posted += queue->batch;
 	/* Starting over keeps a deep ring's blocks out of the cache. */
 	if (likely(wq_ring_empty(&queue->ring)))
 		queue->ring.head = queue->ring.tail = 0;
 	queue->produced = queue->ring.tail;
-	engine_send(context);
-	context_unlock(context);
+	engine_send(engine);
+	engine_unlock(engine);
 	return accepted ? 0 : fail_no_memory();
 }
 
@@ -427,14 +425,14 @@ int suet_drain_qp(struct suet_qp *public_qp, uint32_t timeout_ms)
 	const struct send_queue *queue = &to_qp(public_qp)->send;
 
 	for (;;) {
-		struct context *context = context_lock(public_qp->context);
+		struct engine *engine = engine_lock(to_qp(public_qp)->engine);
 		bool drained;
 		duration_t waited;
 
-		engine_poll(context);
+		engine_poll(engine);
 		drained = !queue->active_count && wq_ring_empty(&queue->ring);
 		waited = clock_now() - start;
-		context_unlock(context);
+		engine_unlock(engine);
 		if (drained)
 			return 0;
 		if (waited >= from_milliseconds(timeout_ms))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The builders' setters. Each does nothing once the batch has failed. */
 #include "base/copy.h"
-#include "verbs/datapath/post_send.h"
+#include "verbs/objects/qp.h"
 
 #define QKEY_OWN 0x80000000U
 

@@ -27,6 +27,7 @@ struct receive_queue {
 
 struct srq {
 	struct suet_srq public;
+	struct engine *engine;
 	struct receive_queue queue;
 	struct list member;
 	uint32_t users;
@@ -65,18 +66,31 @@ struct rx_entry {
 	struct buffers buffers;
 };
 
+static inline bool rx_entry_is_immediate(const struct rx_entry *rx)
+{
+	return rx->completion.entry.wc.opcode == SUET_WC_RECV_RDMA_WITH_IMM;
+}
+
 int receive_queue_init(struct receive_queue *queue, struct suet_pd *pd, uint32_t max_wr,
 		       uint32_t max_sge);
 /* Gives @rx the oldest receive that suits it. Returns false if there is none. */
-bool receive_queue_match(struct context *context, struct rx_entry *rx);
+bool receive_queue_match(struct engine *engine, struct rx_entry *rx);
 /*
  * Copies @data into the receive that it would match, takes that and names it in @entry, if the
  * receive is an ordinary one whose one buffer holds it all. Otherwise does nothing.
  */
-bool receive_queue_fill(struct context *context, struct qp *qp, struct suet_wc_ex *entry,
+bool receive_queue_fill(struct engine *engine, struct qp *qp, struct suet_wc_ex *entry,
 			const void *data);
+/* Matches new plain receives with unexpected messages. @qp is NULL for an SRQ. */
+void recv_ring_doorbell(struct engine *engine, struct receive_queue *queue, struct qp *qp);
+/* Does the same for one listed receive. */
+void recv_match_unexpected(struct engine *engine, struct qp *qp, struct listed_receive *receive);
+int recv_take_claimed(struct engine *engine, struct qp *qp, const struct suet_recv_wr_ex *wr);
+struct rx_entry *unexpected_find(struct qp *qp, const struct suet_match *match);
+/* Returns false if no unmatched receive has @wr_id. */
+bool recv_cancel(struct engine *engine, struct qp *qp, uint64_t wr_id);
 /* Completes the QP's own receives as flushed. */
-void receive_queue_flush(struct context *context, struct qp *qp);
+void receive_queue_flush(struct engine *engine, struct qp *qp);
 
 void srq_destroy(struct context *context, struct srq *srq);
 
@@ -88,19 +102,23 @@ void receive_done(struct transport_host *host, struct receive_buffer *buffer,
 bool receive_is_overdrawn(struct transport_host *host, const struct request *request);
 void receive_abandoned(struct transport_host *host, struct receive_buffer *buffer);
 
-void arrivals_init_pools(struct context *context);
+void completion_init_receive(struct completion *completion, struct qp *qp,
+			     enum completion_kind kind);
 /* Makes a record that stands for no message, to complete a receive with. NULL if out of memory. */
-struct rx_entry *rx_entry_create(struct context *context, struct qp *qp);
+struct rx_entry *rx_entry_create(struct engine *engine, struct qp *qp);
+/* Finds a bounce buffer for an unexpected message, if the budget allows. */
+bool rx_entry_buffer_unexpected(struct engine *engine, struct rx_entry *rx, uint32_t length);
 /* Points @rx at a receive, whose SGEs belong to @pd. */
-void rx_entry_bind(struct context *context, struct rx_entry *rx, uint64_t wr_id,
+void rx_entry_bind(struct engine *engine, struct rx_entry *rx, uint64_t wr_id,
 		   const struct suet_pd *pd, const struct suet_sge *sges, uint32_t count);
 /* Completes or resumes an unexpected message that has now been bound. */
-void rx_entry_proceed(struct context *context, struct rx_entry *rx);
-void rx_entry_complete(struct context *context, struct rx_entry *rx);
+void rx_entry_proceed(struct engine *engine, struct rx_entry *rx);
+void rx_entry_complete(struct engine *engine, struct rx_entry *rx);
 /* Fails with @cause the QP's receive entries, or with a @region only those that use it. */
-void rx_entries_cancel(struct context *context, struct qp *qp, const struct region *region,
+void rx_entries_cancel(struct engine *engine, struct qp *qp, const struct region *region,
 		       enum suet_wc_cause cause);
-/* Frees a record that has completed, and what its kind holds. */
-void rx_entry_release(struct context *context, struct rx_entry *rx);
+/* Fails its receive with @cause or, if it has none, discards it. */
+void rx_entry_abort(struct engine *engine, struct rx_entry *rx, enum suet_wc_cause cause);
+void rx_entry_discard(struct engine *engine, struct rx_entry *rx);
 
 #endif

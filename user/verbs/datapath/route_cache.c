@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Routes a request. Consecutive ones mostly go to one place, so a queue caches its last route. */
-#include "verbs/device/links.h"
 #include "verbs/objects/qp.h"
 
-static OUT_OF_LINE enum suet_wc_cause route_cache_fill(struct context *context,
+static OUT_OF_LINE enum suet_wc_cause route_cache_fill(struct engine *engine,
 						       struct cached_route *cached,
 						       const struct destination *to, uint32_t job)
 {
-	struct link *link = links_for(context, to->local);
+	struct link *link = engine->links[to->local ? LINK_LOCAL : LINK_NETWORK];
 
 	cached->to = *to;
 	cached->job = job;
@@ -26,31 +25,31 @@ static bool route_cache_hits(const struct cached_route *cached, const struct des
 	       !memcmp(&cached->to.address, &to->address, sizeof(to->address));
 }
 
-static OUT_OF_LINE enum suet_wc_cause route_cache_fill_by_job(struct context *context,
-							      struct qp *qp, const struct wqe *wqe)
+static OUT_OF_LINE enum suet_wc_cause route_cache_fill_by_job(struct engine *engine, struct qp *qp,
+							      const struct wqe *wqe)
 {
 	const struct job_key *key = qp->job_key;
 	struct destination to = wqe->destination;
 
 	if (wqe->jkey) {
-		key = job_key_find(context, qp->public.qp_base.pd, wqe->jkey);
+		key = job_key_find(context_of(engine), qp->public.qp_base.pd, wqe->jkey);
 		if (!key)
 			return SUET_CAUSE_BAD_JOB_KEY;
 	}
 	if (!key || (wqe->flags & WQE_INDEXED &&
-		     !job_destination(context, key->job, wqe->destination.qpn, &to)))
+		     !job_destination(context_of(engine), key->job, wqe->destination.qpn, &to)))
 		return SUET_CAUSE_BAD_ADDRESS_INDEX;
-	return route_cache_fill(context, &qp->send.cached, &to, key->job->id);
+	return route_cache_fill(engine, &qp->send.cached, &to, key->job->id);
 }
 
-enum suet_wc_cause send_queue_route(struct context *context, struct qp *qp, const struct wqe *wqe)
+enum suet_wc_cause send_queue_route(struct engine *engine, struct qp *qp, const struct wqe *wqe)
 {
 	const struct destination *to = qp->type == SUET_QPT_RC ? &qp->peer : &wqe->destination;
-	uint32_t job = qp->job_key ? qp->job_key->job->id : context->default_job;
+	uint32_t job = qp->job_key ? qp->job_key->job->id : context_of(engine)->default_job;
 
 	if (wqe->jkey || wqe->flags & WQE_INDEXED)
-		return route_cache_fill_by_job(context, qp, wqe);
+		return route_cache_fill_by_job(engine, qp, wqe);
 	if (likely(route_cache_hits(&qp->send.cached, to, job)))
 		return SUET_CAUSE_NONE;
-	return route_cache_fill(context, &qp->send.cached, to, job);
+	return route_cache_fill(engine, &qp->send.cached, to, job);
 }

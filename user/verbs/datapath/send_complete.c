@@ -5,23 +5,14 @@
 #include "verbs/device/links.h"
 #include "verbs/objects/qp.h"
 
-#define EARLY_RETRY_DELAY (5 * MILLISECOND)
+#define FIRST_RETRY_DELAY (5 * MILLISECOND)
 
 static struct work *send_queue_first(struct send_queue *queue)
 {
 	return list_first(&queue->active, struct work, completion.link);
 }
 
-void work_release(struct context *context, struct work *work)
-{
-	atomic_uint *released = &work->completion.qp->send.released;
-
-	pool_put(&context->works, work);
-	atomic_store_explicit(released, atomic_load_explicit(released, memory_order_relaxed) + 1,
-			      memory_order_release);
-}
-
-static void work_retire(struct context *context, struct qp *qp, struct work *work)
+static void work_retire(struct engine *engine, struct qp *qp, struct work *work)
 {
 	struct send_queue *queue = &qp->send;
 	struct completion *completion = &work->completion;
@@ -33,16 +24,16 @@ static void work_retire(struct context *context, struct qp *qp, struct work *wor
 	if (unlikely(completion->entry.wc.status)) {
 		qp->counters.requests_failed++;
 		if (qp->type == SUET_QPT_RC)
-			qp_set_error(context, qp, SUET_EVENT_QP_FATAL, 0);
+			qp_set_error(engine, qp, SUET_EVENT_QP_FATAL, 0);
 	} else if (!work->signaled) {
-		work_release(context, work);
+		completion_release(engine, completion);
 		return;
 	}
-	cq_add(context, to_cq(qp->public.qp_base.send_cq), completion, false);
+	cq_add(engine, to_cq(qp->public.qp_base.send_cq), completion, false);
 }
 
 /* After the first failure on RC, all that follows is flushed, however it really ended. */
-static void send_queue_retire_in_order(struct context *context, struct qp *qp)
+static void send_queue_retire_in_order(struct engine *engine, struct qp *qp)
 {
 	struct work *work;
 
@@ -52,29 +43,29 @@ static void send_queue_retire_in_order(struct context *context, struct qp *qp)
 			completion_fail(&work->completion, SUET_CAUSE_FLUSHED);
 		}
 		qp->send.flushing = work->completion.entry.wc.status != SUET_WC_SUCCESS;
-		work_retire(context, qp, work);
+		work_retire(engine, qp, work);
 	}
 }
 
-void work_end(struct context *context, struct work *work)
+void work_end(struct engine *engine, struct work *work)
 {
 	struct qp *qp = work->completion.qp;
 	struct send_queue *queue = &qp->send;
 
 	buffers_release(&work->buffers);
 	if (work->long_inline)
-		pool_put(&context->long_inlines, work->long_inline);
+		pool_put(&engine->long_inlines, work->long_inline);
 	work->ended = true;
 	queue->reads -= work->transfer.message.operation == OPERATION_READ;
 	if (qp->type != SUET_QPT_RC) {
-		work_retire(context, qp, work);
+		work_retire(engine, qp, work);
 	} else {
 		if (unlikely(work->completion.entry.wc.status) && !queue->barrier)
 			queue->barrier = work;
-		send_queue_retire_in_order(context, qp);
+		send_queue_retire_in_order(engine, qp);
 	}
 	if (unlikely(!wq_ring_empty(&queue->ring)))
-		list_move_to_end(&context->stalled_qps, &queue->stalled);
+		list_move_to_end(&engine->tasks, &queue->resume.link);
 }
 
 static void work_store_fetched(struct work *work)
@@ -90,39 +81,32 @@ static void work_store_fetched(struct work *work)
  * A card drops what comes to an RC QP before RTR, and programs rely on the sender's retries. So a
  * QP's first request goes alone, and is tried again until the peer has a QP for it.
  */
-static OUT_OF_LINE bool work_retry_later(struct context *context, struct work *work)
+static OUT_OF_LINE bool work_retry_later(struct engine *engine, struct work *work)
 {
 	struct qp *qp = work->completion.qp;
 	struct send_queue *queue = &qp->send;
 
 	if (!qp_is_unanswered(qp) || work->fragmented || work->completion.entry.wc.status ||
-	    cause_of_message(context, &work->transfer.message) != SUET_CAUSE_NO_SUCH_QP ||
-	    context->now >= instant_after(queue->first_tried, queue->timeout))
+	    cause_of_message(engine, &work->transfer.message) != SUET_CAUSE_NO_SUCH_QP ||
+	    engine->now >= instant_after(queue->first_tried, queue->timeout))
 		return false;
-	if (list_empty(&context->early_qps))
-		context->early_retry = context->now + EARLY_RETRY_DELAY;
-	list_append(&context->early_qps, &queue->early);
+	engine_schedule_at(engine, &queue->retry, engine->now + FIRST_RETRY_DELAY);
 	return true;
 }
 
-static void send_queue_repost(struct context *context, struct send_queue *queue)
+void send_queue_repost(struct engine *engine, struct engine_task *retry)
 {
-	list_remove(&queue->early);
-	transport_post(context->transport, &queue->barrier->transfer.message, context->now);
+	struct send_queue *queue = container_of(retry, struct send_queue, retry);
+
+	list_remove(&retry->link);
+	transport_post(engine->transport, &queue->barrier->transfer.message, engine->now);
 }
 
-void send_queue_retry_early(struct context *context)
-{
-	list_for_each (queue, &context->early_qps, struct send_queue, early)
-		send_queue_repost(context, queue);
-	context->early_retry = NEVER;
-}
-
-FLAT OUT_OF_LINE void send_queue_reap(struct context *context)
+FLAT OUT_OF_LINE void send_queue_reap(struct engine *engine)
 {
 	struct message *message;
 
-	while ((message = transport_finished(context->transport))) {
+	while ((message = transport_finished(engine->transport))) {
 		struct transfer *transfer = container_of(message, struct transfer, message);
 		struct work *work = transfer->work;
 
@@ -130,29 +114,29 @@ FLAT OUT_OF_LINE void send_queue_reap(struct context *context)
 			work->completion.qp->peer_answered = true;
 			if (message->operation == OPERATION_ATOMIC)
 				work_store_fetched(work);
-		} else if (work_retry_later(context, work)) {
+		} else if (work_retry_later(engine, work)) {
 			continue;
 		} else {
-			completion_fail(&work->completion, cause_of_message(context, message));
+			completion_fail(&work->completion, cause_of_message(engine, message));
 			if (message->outcome == OUTCOME_PATH_FAILED &&
 			    message->route.via & ROUTE_LOCAL)
-				links_log_local_error(context, message->path_error);
+				links_log_local_error(context_of(engine), message->path_error);
 		}
 		if (unlikely(work->fragmented)) {
-			chain_release_fragment(context, transfer);
-			if (chain_post_fragments(context, work))
+			chain_release_fragment(engine, transfer);
+			if (chain_post_fragments(engine, work))
 				continue;
 		}
-		work_end(context, work);
+		work_end(engine, work);
 	}
 }
 
-void send_queue_cancel(struct context *context, struct qp *qp, const struct region *region,
+void send_queue_cancel(struct engine *engine, struct qp *qp, const struct region *region,
 		       enum suet_wc_cause cause)
 {
-	send_queue_reap(context);
-	if (list_linked(&qp->send.early))
-		send_queue_repost(context, &qp->send);
+	send_queue_reap(engine);
+	if (list_linked(&qp->send.retry.link))
+		send_queue_repost(engine, &qp->send.retry);
 	list_for_each (work, &qp->send.active, struct work, completion.link) {
 		if (work->ended || (region && !buffers_use(&work->buffers, region)))
 			continue;
@@ -164,5 +148,5 @@ void send_queue_cancel(struct context *context, struct qp *qp, const struct regi
 			transport_cancel(&work->transfer.message);
 		}
 	}
-	send_queue_reap(context);
+	send_queue_reap(engine);
 }

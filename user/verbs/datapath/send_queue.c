@@ -5,10 +5,10 @@
 #include "verbs/device/links.h"
 #include "verbs/objects/qp.h"
 
-static enum delivery wqe_delivery(const struct context *context, const struct qp *qp,
+static enum delivery wqe_delivery(const struct engine *engine, const struct qp *qp,
 				  const struct wqe *wqe)
 {
-	enum suet_delivery wanted = context->settings.delivery;
+	enum suet_delivery wanted = context_of(engine)->settings.delivery;
 
 	if (wqe->operation == OPERATION_SEND || wqe->operation == OPERATION_TAGGED_SEND) {
 		if (qp->type == SUET_QPT_UD)
@@ -37,7 +37,7 @@ static void work_set_route(struct work *work, const struct cached_route *cached)
 	memcpy(&entry->peer, &cached->to.address, sizeof(entry->peer));
 }
 
-static enum suet_wc_cause work_take_inline(struct context *context, struct work *work,
+static enum suet_wc_cause work_take_inline(struct engine *engine, struct work *work,
 					   const struct wqe *wqe)
 {
 	struct transfer *transfer = &work->transfer;
@@ -47,7 +47,7 @@ static enum suet_wc_cause work_take_inline(struct context *context, struct work 
 		memcpy(copy, wqe->data, sizeof(wqe->data[0]));
 	} else {
 		if (wqe->count > sizeof(work->data)) {
-			copy = work->long_inline = pool_get(&context->long_inlines);
+			copy = work->long_inline = pool_get(&engine->long_inlines);
 			if (!copy)
 				return SUET_CAUSE_NO_RESOURCES;
 		}
@@ -60,13 +60,13 @@ static enum suet_wc_cause work_take_inline(struct context *context, struct work 
 	return SUET_CAUSE_NONE;
 }
 
-static enum suet_wc_cause work_take_sges(struct context *context, struct qp *qp, struct work *work,
+static enum suet_wc_cause work_take_sges(struct engine *engine, struct qp *qp, struct work *work,
 					 const struct wqe *wqe)
 {
 	struct message *message = &work->transfer.message;
 	bool atomic = wqe->operation == OPERATION_ATOMIC;
 	bool filled = atomic || wqe->operation == OPERATION_READ;
-	int64_t length = buffers_take(&work->buffers, context, qp->public.qp_base.pd,
+	int64_t length = buffers_take(&work->buffers, context_of(engine), qp->public.qp_base.pd,
 				      (const struct suet_sge *)wqe->data, wqe->count,
 				      filled ? SUET_ACCESS_LOCAL_WRITE : 0);
 
@@ -81,19 +81,19 @@ static enum suet_wc_cause work_take_sges(struct context *context, struct qp *qp,
 	return SUET_CAUSE_NONE;
 }
 
-static enum suet_wc_cause work_take_data(struct context *context, struct qp *qp, struct work *work,
+static enum suet_wc_cause work_take_data(struct engine *engine, struct qp *qp, struct work *work,
 					 const struct wqe *wqe)
 {
 	enum suet_wc_cause cause;
 
 	if (wqe->flags & WQE_CHAIN)
-		return chain_prepare(context, work, wqe);
+		return chain_prepare(engine, work, wqe);
 	if (wqe->flags & WQE_INLINE)
-		cause = work_take_inline(context, work, wqe);
+		cause = work_take_inline(engine, work, wqe);
 	else
-		cause = work_take_sges(context, qp, work, wqe);
+		cause = work_take_sges(engine, qp, work, wqe);
 	if (!cause && qp->type == SUET_QPT_UD &&
-	    work->transfer.message.length > links_payload_mtu(context))
+	    work->transfer.message.length > links_payload_mtu(context_of(engine)))
 		return SUET_CAUSE_BAD_LENGTH;
 	return cause;
 }
@@ -117,7 +117,7 @@ static uint64_t wqe_key(const struct wqe *wqe)
 	return solicited ? wqe->key | SEND_KEY_SOLICITED : wqe->key;
 }
 
-static void work_init(struct context *context, struct qp *qp, struct work *work,
+static void work_init(struct engine *engine, struct qp *qp, struct work *work,
 		      const struct wqe *wqe)
 {
 	struct message *message = &work->transfer.message;
@@ -141,7 +141,7 @@ static void work_init(struct context *context, struct qp *qp, struct work *work,
 
 	message->initiator = qp->initiator;
 	message->operation = wqe->operation;
-	message->delivery = wqe_delivery(context, qp, wqe);
+	message->delivery = wqe_delivery(engine, qp, wqe);
 	message->has_immediate = wqe->flags & WQE_IMMEDIATE;
 	message->awaited = wqe_is_awaited(qp, wqe);
 	message->sprayed = !qp->rdma_ordered;
@@ -157,12 +157,12 @@ static void work_init(struct context *context, struct qp *qp, struct work *work,
 }
 
 /* Makes @work of the ring's first entry, as far as its address. */
-static void work_activate(struct context *context, struct qp *qp, struct work *work,
+static void work_activate(struct engine *engine, struct qp *qp, struct work *work,
 			  const struct wqe *wqe)
 {
 	struct send_queue *queue = &qp->send;
 
-	work_init(context, qp, work, wqe);
+	work_init(engine, qp, work, wqe);
 	list_append(&queue->active, &work->completion.link);
 	queue->ring.head++;
 	queue->active_count++;
@@ -171,15 +171,15 @@ static void work_activate(struct context *context, struct qp *qp, struct work *w
 }
 
 /* Returns why @work cannot be sent, if so. */
-static enum suet_wc_cause work_prepare(struct context *context, struct qp *qp, struct work *work,
+static enum suet_wc_cause work_prepare(struct engine *engine, struct qp *qp, struct work *work,
 				       const struct wqe *wqe)
 {
-	enum suet_wc_cause cause = qp_state(qp) == SUET_QPS_RTS ? send_queue_route(context, qp, wqe)
+	enum suet_wc_cause cause = qp_state(qp) == SUET_QPS_RTS ? send_queue_route(engine, qp, wqe)
 								: SUET_CAUSE_FLUSHED;
 
 	if (likely(!cause) || cause == SUET_CAUSE_NO_ROUTE)
 		work_set_route(work, &qp->send.cached);
-	return cause ?: work_take_data(context, qp, work, wqe);
+	return cause ?: work_take_data(engine, qp, work, wqe);
 }
 
 static void work_set_length(struct qp *qp, struct work *work)
@@ -191,31 +191,31 @@ static void work_set_length(struct qp *qp, struct work *work)
 }
 
 /* Hands the work to the transport, or fails it. */
-static void work_post(struct context *context, struct qp *qp, struct work *work,
+static void work_post(struct engine *engine, struct qp *qp, struct work *work,
 		      const struct wqe *wqe)
 {
-	enum suet_wc_cause cause = work_prepare(context, qp, work, wqe);
+	enum suet_wc_cause cause = work_prepare(engine, qp, work, wqe);
 	struct message *message = &work->transfer.message;
 
 	if (unlikely(cause)) {
 		completion_fail(&work->completion, cause);
-		work_end(context, work);
+		work_end(engine, work);
 		return;
 	}
 	work_set_length(qp, work);
 	if (qp_is_unanswered(qp)) {
 		qp->send.barrier = work;
-		qp->send.first_tried = context->now;
+		qp->send.first_tried = engine->now;
 	}
-	if (likely(!message->chain) || chain_is_taken_whole(context, work)) {
-		transport_post(context->transport, message, context->now);
+	if (likely(!message->chain) || chain_is_taken_whole(engine, work)) {
+		transport_post(engine->transport, message, engine->now);
 		return;
 	}
 	chain_fragment(work);
 	if (message->delivery == DELIVERY_ROD)
 		qp->send.barrier = work;
-	if (!chain_post_fragments(context, work))
-		work_end(context, work);
+	if (!chain_post_fragments(engine, work))
+		work_end(engine, work);
 }
 
 static bool wqe_must_wait(const struct qp *qp, const struct wqe *wqe)
@@ -227,7 +227,7 @@ static bool wqe_must_wait(const struct qp *qp, const struct wqe *wqe)
 	       (queue->reads && qp->after_read & 1 << wqe->operation);
 }
 
-void send_queue_run(struct context *context, struct qp *qp)
+void send_queue_run(struct engine *engine, struct qp *qp)
 {
 	struct wq_ring *ring = &qp->send.ring;
 
@@ -237,43 +237,44 @@ void send_queue_run(struct context *context, struct qp *qp)
 
 		if (unlikely(wqe_must_wait(qp, wqe)))
 			return;
-		work = pool_get(&context->works);
-		context->unstarted--;
+		work = pool_get(&engine->works);
+		engine->reserved_works--;
 		/* A deep queue's records have left the cache by the time that they are reused. */
-		if (context->unstarted)
-			pool_prefetch(&context->works, offsetof(struct work, buffers.iov));
-		work_activate(context, qp, work, wqe);
-		work_post(context, qp, work, wqe);
+		if (engine->reserved_works)
+			pool_prefetch(&engine->works, offsetof(struct work, buffers.iov));
+		work_activate(engine, qp, work, wqe);
+		work_post(engine, qp, work, wqe);
 	}
 }
 
-OUT_OF_LINE bool send_queue_accept(struct context *context, struct qp *qp, uint32_t count)
+OUT_OF_LINE bool send_queue_accept(struct engine *engine, struct qp *qp, uint32_t count)
 {
-	if (unlikely(!pool_reserve(&context->works, context->unstarted + count)))
+	if (unlikely(!pool_reserve(&engine->works, engine->reserved_works + count)))
 		return false;
-	context->unstarted += count;
+	engine->reserved_works += count;
 	qp->send.ring.tail += count;
-	context_tick(context);
-	send_queue_run(context, qp);
+	engine_tick(engine);
+	send_queue_run(engine, qp);
 	return true;
 }
 
 /* Finds the data of @wqe, if it is in one piece that work_take_data() cannot fail to take. */
-static bool wqe_find_data(struct context *context, const struct qp *qp, const struct wqe *wqe,
+static bool wqe_find_data(struct engine *engine, const struct qp *qp, const struct wqe *wqe,
 			  struct iovec *data)
 {
 	const struct suet_sge *sge = (const struct suet_sge *)wqe->data;
 
 	*data = (struct iovec){(void *)wqe->data, wqe->count};
 	if (wqe->flags & WQE_INLINE)
-		return likely(wqe->count <= WORK_INLINE_SIZE) || pool_ready(&context->long_inlines);
+		return likely(wqe->count <= WORK_INLINE_SIZE) || pool_ready(&engine->long_inlines);
 	if (wqe->count != 1)
 		return !wqe->count;
-	*data = (struct iovec){sge_memory(context, qp->public.qp_base.pd, sge, 0), sge->length};
+	*data = (struct iovec){sge_memory(context_of(engine), qp->public.qp_base.pd, sge, 0),
+			       sge->length};
 	return data->iov_base;
 }
 
-static bool wqe_send_now(struct context *context, struct qp *qp, const struct wqe *wqe)
+static bool wqe_send_now(struct engine *engine, struct qp *qp, const struct wqe *wqe)
 {
 	const struct cached_route *cached = &qp->send.cached;
 	struct request send;
@@ -282,7 +283,7 @@ static bool wqe_send_now(struct context *context, struct qp *qp, const struct wq
 	if (wqe->operation > OPERATION_TAGGED_SEND || qp->type == SUET_QPT_UD ||
 	    unlikely(qp_state(qp) != SUET_QPS_RTS || qp_is_unanswered(qp) ||
 		     wqe_must_wait(qp, wqe)) ||
-	    send_queue_route(context, qp, wqe) || !wqe_find_data(context, qp, wqe, &data))
+	    send_queue_route(engine, qp, wqe) || !wqe_find_data(engine, qp, wqe, &data))
 		return false;
 	send = (struct request){
 		.route = &cached->route,
@@ -291,40 +292,40 @@ static bool wqe_send_now(struct context *context, struct qp *qp, const struct wq
 		.initiator = qp->initiator,
 		.length = data.iov_len,
 		.operation = wqe->operation,
-		.delivery = wqe_delivery(context, qp, wqe),
+		.delivery = wqe_delivery(engine, qp, wqe),
 		.has_immediate = wqe->flags & WQE_IMMEDIATE,
 		.key = wqe_key(wqe),
 		.immediate = wqe->immediate,
 	};
 	/* The window of a network needs the time, which a peer on this host need not wait for. */
 	if (!cached->to.local)
-		context_tick(context);
-	if (!transport_send_now(context->transport, &send, data.iov_base, wqe_is_awaited(qp, wqe),
-				context->now))
+		engine_tick(engine);
+	if (!transport_send_now(engine->transport, &send, data.iov_base, wqe_is_awaited(qp, wqe),
+				engine->now))
 		return false;
 	if (cached->to.local)
-		context_tick(context);
+		engine_tick(engine);
 	else
-		links_main(context)->ops->flush(links_main(context));
+		engine_main_link(engine)->ops->flush(engine_main_link(engine));
 	return true;
 }
 
-bool send_queue_fast_path(struct context *context, struct qp *qp)
+bool send_queue_fast_path(struct engine *engine, struct qp *qp)
 {
 	struct send_queue *queue = &qp->send;
 	const struct wqe *wqe = wq_ring_entry(&queue->ring, queue->ring.head);
 	struct work *work;
 
 	if (!wq_ring_empty(&queue->ring) ||
-	    !pool_reserve(&context->works, context->unstarted + 1) ||
-	    !wqe_send_now(context, qp, wqe))
+	    !pool_reserve(&engine->works, engine->reserved_works + 1) ||
+	    !wqe_send_now(engine, qp, wqe))
 		return false;
 	queue->ring.tail++;
-	work = pool_get(&context->works);
-	work_activate(context, qp, work, wqe);
+	work = pool_get(&engine->works);
+	work_activate(engine, qp, work, wqe);
 	work_set_route(work, &queue->cached);
-	work_take_data(context, qp, work, wqe);
+	work_take_data(engine, qp, work, wqe);
 	work_set_length(qp, work);
-	transport_keep_sent(context->transport, &work->transfer.message, context->now);
+	transport_keep_sent(engine->transport, &work->transfer.message, engine->now);
 	return true;
 }

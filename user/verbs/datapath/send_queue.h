@@ -46,7 +46,7 @@ struct cached_route {
 };
 
 struct send_queue {
-	/* The poster's, under this lock, which is taken before the context's. */
+	/* The poster's, under this lock, which is taken before the engine's. */
 	struct lock lock;
 	uint32_t produced; /* the ring's index at which the batch starts */
 	uint32_t posted;   /* ever */
@@ -60,11 +60,11 @@ struct send_queue {
 	atomic_uint released; /* ever */
 	struct list active;   /* work that has started, in posting order */
 	uint32_t active_count, reads;
-	struct work *barrier; /* nothing starts until this has retired */
-	struct list early; /* on the context's list, while the barrier waits to be posted again */
+	struct work *barrier;	  /* nothing starts until this has retired */
+	struct engine_task retry; /* posts the barrier again, if the peer had no QP for it */
 	instant_t first_tried;
-	struct list stalled; /* on the context's list */
-	bool flushing;	     /* RC: a failure has retired */
+	struct engine_task resume; /* starts the WQEs that had to wait */
+	bool flushing;		   /* RC: a failure has retired */
 	uint32_t window;
 	duration_t timeout, hold_timeout;
 };
@@ -100,42 +100,49 @@ struct work {
 	struct buffers buffers;
 };
 
-/* These need the context's lock. */
+/* These two need the queue's lock. Only the first failure of a batch counts, and ends it. */
+#define batch_fail(queue, ...)                            \
+	do {                                              \
+		(queue)->batch_error = fail(__VA_ARGS__); \
+		(queue)->current = NULL;                  \
+	} while (0)
+/* Gives the current WQE the SGEs or the inline data of @wr. */
+void wr_list_data(struct qp *qp, const struct suet_send_wr *wr);
+
+/* The rest need the engine's lock. */
 
 /*
- * Takes on the next @count entries of the ring, and ticks the context. Out of memory, it takes none
+ * Takes on the next @count entries of the ring, and ticks the engine. Out of memory, it takes none
  * and returns false.
  */
-bool send_queue_accept(struct context *context, struct qp *qp, uint32_t count);
+bool send_queue_accept(struct engine *engine, struct qp *qp, uint32_t count);
 /* Does the same for one small send, which it transmits before it makes the work record. */
-bool send_queue_fast_path(struct context *context, struct qp *qp);
+bool send_queue_fast_path(struct engine *engine, struct qp *qp);
 /* Starts the entries of the ring that may start. */
-void send_queue_run(struct context *context, struct qp *qp);
+void send_queue_run(struct engine *engine, struct qp *qp);
 /* Makes the queue's cached route that of @wqe. */
-enum suet_wc_cause send_queue_route(struct context *context, struct qp *qp, const struct wqe *wqe);
-/* Posts again the first requests of the context's early QPs. */
-void send_queue_retry_early(struct context *context);
+enum suet_wc_cause send_queue_route(struct engine *engine, struct qp *qp, const struct wqe *wqe);
+/* The queue's retry task. */
+void send_queue_repost(struct engine *engine, struct engine_task *retry);
 /* Takes back the messages that the transport has finished with. */
-void send_queue_reap(struct context *context);
+void send_queue_reap(struct engine *engine);
 /* Fails with @cause the work that has started, or with a @region only that which uses it. */
-void send_queue_cancel(struct context *context, struct qp *qp, const struct region *region,
+void send_queue_cancel(struct engine *engine, struct qp *qp, const struct region *region,
 		       enum suet_wc_cause cause);
 
 /* The work has its status, and completes once those before it allow. */
-void work_end(struct context *context, struct work *work);
-/* Frees a record, and its place in the queue. */
-void work_release(struct context *context, struct work *work);
+void work_end(struct engine *engine, struct work *work);
 
 /* Why a message that ended did not succeed. */
-enum suet_wc_cause cause_of_message(const struct context *context, const struct message *message);
+enum suet_wc_cause cause_of_message(const struct engine *engine, const struct message *message);
 
 /* Checks the chain of @wqe and gives it to @work. */
-enum suet_wc_cause chain_prepare(struct context *context, struct work *work, const struct wqe *wqe);
-bool chain_is_taken_whole(struct context *context, const struct work *work);
+enum suet_wc_cause chain_prepare(struct engine *engine, struct work *work, const struct wqe *wqe);
+bool chain_is_taken_whole(struct engine *engine, const struct work *work);
 /* Sets the work up to go as ordinary reads or writes. */
 void chain_fragment(struct work *work);
 /* Posts more fragments. Returns false once the work has none under way and none to come. */
-bool chain_post_fragments(struct context *context, struct work *work);
-void chain_release_fragment(struct context *context, struct transfer *fragment);
+bool chain_post_fragments(struct engine *engine, struct work *work);
+void chain_release_fragment(struct engine *engine, struct transfer *fragment);
 
 #endif

@@ -13,6 +13,7 @@
 #define MAX_JOB_KEYS 1024
 #define MAX_ADDR_ENTRIES (1U << 20)
 #define MAX_RD_ATOMIC 255
+#define DSCP_CLASSES (SUET_DSCP_TRIMMED_LAST_HOP + 1)
 
 /* Unexpected messages: those that wait for a receive. Beyond this, senders must try again. */
 #define MAX_UNEXPECTED 32768

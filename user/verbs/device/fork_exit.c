@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Keeps open contexts sound across fork(), and sends their last ACKs at exit. */
-#include "verbs/device/fork_exit.h"
-
-#include "verbs/device/links.h"
-#include "verbs/engine.h"
+#include "verbs/context.h"
 
 #define EXIT_DRAIN_TIMEOUT (100 * MILLISECOND)
 
@@ -27,7 +24,7 @@ static void fork_prepare(void)
 {
 	contexts_lock();
 	list_for_each (context, &contexts, struct context, member)
-		lock_take(&context->lock);
+		engine_lock(&context->engine);
 	log_lock();
 }
 
@@ -43,7 +40,7 @@ static void fork_child(void)
 {
 	log_unlock();
 	list_for_each (context, &contexts, struct context, member) {
-		links_abandon(context);
+		engine_abandon(&context->engine);
 		context_close_descriptors(context);
 		context->inherited = true;
 		list_move_to_end(&inherited, &context->member);
@@ -70,8 +67,8 @@ __attribute__((destructor)) static void exit_drain_engines(void)
 	if (!lock_take_by(&lock, limit))
 		return;
 	list_for_each (context, &contexts, struct context, member) {
-		if (context->transport && lock_take_by(&context->lock, limit)) {
-			engine_linger(context, EXIT_DRAIN_TIMEOUT);
+		if (context->engine.transport && lock_take_by(&context->engine.lock, limit)) {
+			engine_drain(&context->engine, EXIT_DRAIN_TIMEOUT);
 			context_unlock(context);
 		}
 	}

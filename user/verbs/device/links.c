@@ -134,28 +134,14 @@ int links_open(struct context *context)
 			network->ops->close(network);
 		return error;
 	}
-	context->links[LINK_LOCAL] = local;
-	context->links[LINK_NETWORK] = network;
-	context->link_count = network ? LINK_COUNT : 1;
+	engine_set_links(&context->engine, local, network);
 	context->port.state = links_main(context)->state;
 	return 0;
 }
 
-void links_close(struct context *context)
-{
-	for (unsigned int i = 0; i < context->link_count; i++)
-		context->links[i]->ops->close(context->links[i]);
-}
-
-void links_abandon(struct context *context)
-{
-	for (unsigned int i = 0; i < context->link_count; i++)
-		context->links[i]->ops->abandon(context->links[i]);
-}
-
 uint32_t links_payload_mtu(const struct context *context)
 {
-	const struct link *network = context->links[LINK_NETWORK];
+	const struct link *network = context->engine.links[LINK_NETWORK];
 
 	if (network && network->payload_mtu)
 		return network->payload_mtu;
@@ -164,7 +150,7 @@ uint32_t links_payload_mtu(const struct context *context)
 
 uint32_t links_max_regions(const struct context *context)
 {
-	const struct link *network = context->links[LINK_NETWORK];
+	const struct link *network = context->engine.links[LINK_NETWORK];
 
 	if (!context->device.public.ifindex ||
 	    (network && xdp_link_mode(network)->attach == XDP_ATTACH_DIRECT))
@@ -174,7 +160,7 @@ uint32_t links_max_regions(const struct context *context)
 
 bool links_are_privileged(const struct context *context)
 {
-	const struct link *network = context->links[LINK_NETWORK];
+	const struct link *network = context->engine.links[LINK_NETWORK];
 	char why[WHY_SIZE];
 
 	if (network)
@@ -184,7 +170,7 @@ bool links_are_privileged(const struct context *context)
 
 int links_require_privilege(const struct context *context)
 {
-	const struct link *network = context->links[LINK_NETWORK];
+	const struct link *network = context->engine.links[LINK_NETWORK];
 	const char *missing = network ? xdp_link_missing_privilege(network) : NULL;
 
 	return missing ? fail(EPERM, "%s", missing) : 0;
@@ -192,7 +178,7 @@ int links_require_privilege(const struct context *context)
 
 bool links_await_job(const struct context *context)
 {
-	const struct link *network = context->links[LINK_NETWORK];
+	const struct link *network = context->engine.links[LINK_NETWORK];
 
 	return network && xdp_link_mode(network)->attach == XDP_ATTACH_NONE;
 }
@@ -204,7 +190,7 @@ OUT_OF_LINE void links_log_local_error(struct context *context, int error)
 	if (error == context->logged_local_error || error == ECONNRESET)
 		return;
 	context->logged_local_error = error;
-	local_link_report(context->links[LINK_LOCAL], &report);
+	local_link_report(context->engine.links[LINK_LOCAL], &report);
 	if (*report.trouble)
 		log_line(SUET_LOG_WARNING, "%s", report.trouble);
 }
@@ -232,7 +218,8 @@ static int links_fail_claim(int error, uint32_t process)
 /* The network's claim comes first, since it is the one that the kernel enforces. */
 int links_claim_pid(struct context *context, uint32_t job, uint32_t process)
 {
-	struct link *network = context->links[LINK_NETWORK], *local = context->links[LINK_LOCAL];
+	struct link *network = context->engine.links[LINK_NETWORK],
+		    *local = context->engine.links[LINK_LOCAL];
 	int error = network ? network->ops->claim_process(network, job, process) : 0;
 
 	if (error)
@@ -247,14 +234,15 @@ int links_claim_pid(struct context *context, uint32_t job, uint32_t process)
 
 void links_release_pid(struct context *context, uint32_t job, uint32_t process)
 {
-	for (unsigned int i = 0; i < context->link_count; i++)
-		context->links[i]->ops->release_process(context->links[i], job, process);
+	for (unsigned int i = 0; i < context->engine.link_count; i++)
+		context->engine.links[i]->ops->release_process(context->engine.links[i], job,
+							       process);
 }
 
 int links_set_qp(struct context *context, const struct guard_qp_name *name,
 		 const struct guard_qp *qp)
 {
-	struct link *network = context->links[LINK_NETWORK];
+	struct link *network = context->engine.links[LINK_NETWORK];
 	int error = network ? network->ops->set_qp(network, name, qp) : 0;
 
 	if (error == -ENOSPC && qp)
@@ -265,7 +253,7 @@ int links_set_qp(struct context *context, const struct guard_qp_name *name,
 int links_set_region(struct context *context, const struct guard_region_name *name,
 		     const struct guard_region *region)
 {
-	struct link *network = context->links[LINK_NETWORK];
+	struct link *network = context->engine.links[LINK_NETWORK];
 	int error = network ? network->ops->set_region(network, name, region) : 0;
 
 	if (error == -ENOSPC && region)

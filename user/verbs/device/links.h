@@ -8,28 +8,11 @@
 /* Fills in the device and its port, attaching nothing. */
 int links_describe(struct context *context, const char *name);
 int links_open(struct context *context);
-void links_close(struct context *context);
-void links_abandon(struct context *context);
 
 /* The link that the port's properties come from. */
 static inline struct link *links_main(const struct context *context)
 {
-	return context->links[context->link_count - 1];
-}
-
-static inline struct link *links_for(const struct context *context, bool local)
-{
-	return context->links[local ? LINK_LOCAL : LINK_NETWORK];
-}
-
-/*
- * Taking a ring's line from the peer that polls it is half of a same-host hop, and can overlap the
- * making of a request. The peer soon takes it back, the sooner the nearer its core, so this is done
- * twice: when a message comes that may be answered, and at the doorbell.
- */
-static inline void links_expect_request(const struct context *context)
-{
-	prefetch_to_write(context->links[LINK_LOCAL]->next_room);
+	return engine_main_link(&context->engine);
 }
 
 uint32_t links_payload_mtu(const struct context *context);

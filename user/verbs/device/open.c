@@ -1,85 +1,42 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Opens and closes a device. */
-#include "verbs/context.h"
-
 #include <sys/random.h>
-#include <unistd.h>
 
-#include "engine/chaos.h"
-#include "verbs/device/fork_exit.h"
 #include "verbs/device/links.h"
-#include "verbs/device/settings.h"
 #include "verbs/diagnostics/report.h"
-#include "verbs/engine.h"
 #include "verbs/objects/qp.h"
 
 #define CLOSE_DRAIN_TIMEOUT (250 * MILLISECOND)
 
-int context_require_attached(const struct context *context)
+static void context_link_changed(struct engine *engine, enum link_state state)
 {
-	if (!context->transport)
-		return fail(EOPNOTSUPP,
-			    "the context is for queries only; open one without that flag");
-	return 0;
+	static const char *const words[] = {
+		[LINK_UP] = "up", [LINK_DOWN] = "down", [LINK_GONE] = "gone"};
+	struct context *context = context_of(engine);
+
+	context->port.state = state;
+	log_line(state == LINK_UP ? SUET_LOG_INFO : SUET_LOG_WARNING, "%s is %s",
+		 context->device.public.name, words[state]);
+	event_raise(engine, &context->port_events[state]);
 }
 
-int context_require_full(const struct context *context, const char *feature)
-{
-	if (!context->caps->beyond_ru)
-		return fail(EOPNOTSUPP, "strict mode offers no %s, as the RU drivers do not",
-			    feature);
-	return 0;
-}
-
-uint32_t context_unused_key(struct context *context, const struct table *table)
-{
-	do
-		context->last_key++;
-	while (!context->last_key || table_find(table, context->last_key));
-	return context->last_key;
-}
-
-int object_list_admit(struct context *context, const struct object_list *list, uint32_t limit,
-		      const char *kind)
-{
-	int error = context_require_attached(context);
-
-	if (!error && list->count >= limit)
-		error = fail(ENOSPC, "a context has at most %u %s; destroy some", limit, kind);
-	return error;
-}
-
-uint32_t object_list_add(struct object_list *list, struct list *member)
-{
-	list_prepend(&list->members, member);
-	list->count++;
-	return ++list->last_handle;
-}
-
-void object_list_remove(struct object_list *list, struct list *member)
-{
-	list_remove(member);
-	list->count--;
-}
-
-int context_start_transport(struct context *context)
-{
-	struct transport_config config;
-	struct transport *transport;
-
-	settings_to_config(context, &config);
-	if (getrandom(&config.seed, sizeof(config.seed), 0) != sizeof(config.seed) ||
-	    getrandom(&config.secret, sizeof(config.secret), 0) != sizeof(config.secret))
-		return fail_system("a random seed");
-	transport = transport_create(&config, &context->host);
-	if (!transport)
-		return fail_no_memory();
-	if (context->transport)
-		transport_destroy(context->transport);
-	context->transport = transport;
-	context->slot = config.slot;
-	return 0;
-}
+static const struct engine_ops context_engine_ops = {
+	.host.access = target_access,
+	.host.denied = target_denied,
+	.host.match = receive_match,
+	.host.deliver = receive_deliver,
+	.host.is_overdrawn = receive_is_overdrawn,
+	.host.received = receive_done,
+	.host.abandoned = receive_abandoned,
+	.finished = send_queue_reap,
+	.link_changed = context_link_changed,
+	.readable = report_serve,
+	.work_size = sizeof(struct work),
+	.fragment_size = sizeof(struct transfer),
+	.inline_size = MAX_INLINE_DATA,
+	.rx_entry_size = sizeof(struct rx_entry),
+	.receive_size = sizeof(struct listed_receive),
+};
 
 /* Does all that cannot fail, so that context_destroy() can undo any part of the rest. */
 static void context_init(struct context *context)
@@ -90,7 +47,6 @@ static void context_init(struct context *context)
 		[LINK_GONE] = SUET_EVENT_DEVICE_FATAL,
 	};
 	struct list *lists[] = {
-		&context->early_qps,	   &context->stalled_qps,      &context->failing_qps,
 		&context->pid_claims,	   &context->member,	       &context->pds.members,
 		&context->regions.members, &context->qps.members,      &context->srqs.members,
 		&context->cqs.members,	   &context->channels.members, &context->ahs.members,
@@ -98,18 +54,13 @@ static void context_init(struct context *context)
 	};
 
 	context->public = (struct suet_context){&context->device.public, -1, 1};
-	context->host = context_host;
-	context->early_retry = NEVER;
-	context->events.fd = context->handover.wake_fd = context->report_fd = -1;
+	engine_init(&context->engine, &context_engine_ops, context);
+	context->events.fd = context->report_fd = -1;
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		list_init(lists[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(port_events); i++)
-		event_init(&context->port_events[i],
+		event_init(&context->port_events[i], &context->events,
 			   (struct suet_async_event){{.port_num = 1}, port_events[i]}, NULL);
-	pool_init(&context->works, sizeof(struct work), UINT32_MAX);
-	pool_init(&context->fragments, sizeof(struct transfer), UINT32_MAX);
-	pool_init(&context->long_inlines, MAX_INLINE_DATA, UINT32_MAX);
-	arrivals_init_pools(context);
 }
 
 static int context_make_tables(struct context *context)
@@ -128,12 +79,22 @@ static int context_make_tables(struct context *context)
 	return 0;
 }
 
-static int context_start_chaos(struct context *context)
+static int context_start_engine(struct context *context)
 {
-	if (!(context->settings.flags & SUET_OPEN_CHAOS))
-		return 0;
-	context->chaos = chaos_create(context->settings.chaos_seed);
-	return context->chaos ? 0 : fail_no_memory();
+	struct engine *engine = &context->engine;
+	int error;
+
+	if (context->settings.flags & SUET_OPEN_CHAOS &&
+	    !engine_enable_chaos(engine, context->settings.chaos_seed))
+		return fail_no_memory();
+	error = links_open(context) ?: context_start_transport(context) ?: report_listen(context);
+	if (error)
+		return error;
+	error = -engine_start_thread(engine, context->report_fd);
+	if (error && engine->thread.wake_fd < 0)
+		return fail_system("an eventfd");
+	return error ? fail(error, "cannot start a thread: %s; check `ulimit -u`", strerror(error))
+		     : 0;
 }
 
 static int context_start(struct context *context)
@@ -143,28 +104,16 @@ static int context_start(struct context *context)
 	context->public.async_fd = context->events.fd;
 	if (error || context->settings.flags & SUET_OPEN_QUERY_ONLY)
 		return error;
-	error = context_make_tables(context) ?: context_start_chaos(context) ?: links_open(context);
-	return error ?: context_start_transport(context) ?: report_listen(context) ?: thread_start(context);
-}
-
-void context_close_descriptors(struct context *context)
-{
-	list_for_each (channel, &context->channels.members, struct comp_channel, member)
-		event_queue_close(&channel->queue);
-	event_queue_close(&context->events);
-	if (context->handover.wake_fd >= 0)
-		close(context->handover.wake_fd);
-	if (context->report_fd >= 0)
-		close(context->report_fd);
+	return context_make_tables(context) ?: context_start_engine(context);
 }
 
 /* Object lists run from the newest member, so a derived region goes before its parent. */
 static void context_destroy_objects(struct context *context)
 {
-	context_tick(context);
+	engine_tick(&context->engine);
 	list_for_each (qp, &context->qps.members, struct qp, member)
 		qp_destroy(context, qp);
-	engine_linger(context, CLOSE_DRAIN_TIMEOUT);
+	engine_drain(&context->engine, CLOSE_DRAIN_TIMEOUT);
 	list_for_each (srq, &context->srqs.members, struct srq, member)
 		srq_destroy(context, srq);
 	list_for_each (region, &context->regions.members, struct region, member)
@@ -184,35 +133,20 @@ static void context_destroy_objects(struct context *context)
 		comp_channel_destroy(context, channel);
 }
 
-static void context_free(struct context *context)
-{
-	struct pool *pools[] = {&context->works, &context->fragments, &context->long_inlines,
-				&context->rx_entries, &context->receives};
-
-	for (size_t i = 0; i < ARRAY_SIZE(pools); i++)
-		pool_destroy(pools[i]);
-	for (size_t i = 0; i < UNEXPECTED_SIZES; i++)
-		pool_destroy(&context->unexpected[i]);
-	table_destroy(&context->qps_by_name);
-	table_destroy(&context->regions_by_lkey);
-	table_destroy(&context->regions_by_rkey);
-	table_destroy(&context->job_keys);
-	chaos_destroy(context->chaos);
-	free(context);
-}
-
 /* Needs contexts_lock(), and that the thread is not running. */
 static void context_destroy(struct context *context)
 {
 	context->closing = true;
-	if (context->transport) {
+	if (context->engine.transport)
 		context_destroy_objects(context);
-		transport_destroy(context->transport);
-	}
-	links_close(context);
+	engine_destroy(&context->engine);
 	context_close_descriptors(context);
 	list_remove(&context->member);
-	context_free(context);
+	table_destroy(&context->qps_by_name);
+	table_destroy(&context->regions_by_lkey);
+	table_destroy(&context->regions_by_rkey);
+	table_destroy(&context->job_keys);
+	free(context);
 }
 
 struct suet_context *suet_open_device_ex(const char *name, const struct suet_open_attr *attr,
@@ -246,7 +180,7 @@ int suet_close_device(struct suet_context *public_context)
 
 	if (context->inherited)
 		return 0;
-	thread_stop(context);
+	engine_stop_thread(&context->engine);
 	contexts_lock();
 	context_destroy(context);
 	contexts_unlock();

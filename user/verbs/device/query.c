@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Capabilities, limits, the port and its GIDs. */
+/* Queries: capabilities, settings, the port and its GIDs. */
 #include <unistd.h>
 
 #include "link/xdp/xdp.h"
@@ -223,5 +223,56 @@ int suet_select_gid(struct suet_context *public_context, enum suet_gid_type type
 		return fail(EADDRNOTAVAIL, "%s has no %s address; add one with `ip address add`",
 			    public_context->device->name, family);
 	*gid_index = XDP_GID_INDEX(index, type == SUET_GID_TYPE_UET_IP);
+	return 0;
+}
+
+static void query_network(const struct link *network, struct suet_context_attr *attr)
+{
+	const struct xdp_mode *mode = xdp_link_mode(network);
+	struct suet_open_attr *settings = &attr->settings;
+
+	if (mode->attach == XDP_ATTACH_DIRECT)
+		settings->attach = SUET_ATTACH_DIRECT;
+	else if (mode->attach == XDP_ATTACH_FUNCTION)
+		settings->attach = SUET_ATTACH_FUNCTION;
+	settings->xdp_mode = mode->native ? SUET_XDP_NATIVE : SUET_XDP_GENERIC;
+	settings->flags &= ~SUET_OPEN_NO_CRC;
+	settings->flags |=
+		(mode->zero_copy ? SUET_OPEN_ZERO_COPY : 0) | (mode->crc ? 0 : SUET_OPEN_NO_CRC);
+	settings->udp_port = mode->udp_port;
+	settings->ip_protocol = mode->ip_protocol;
+	attr->flags |= (mode->multi_buffer ? SUET_CONTEXT_MULTI_BUFFER : 0) |
+		       (mode->adopted ? SUET_CONTEXT_ADOPTED : 0);
+	attr->queues = mode->queues;
+}
+
+int suet_query_context(struct suet_context *public_context, struct suet_context_attr *attr,
+		       size_t attr_size)
+{
+	struct context *context = context_lock(public_context);
+	struct suet_context_attr got = {.settings = context->settings};
+	struct suet_open_attr *settings = &got.settings;
+	struct transport_config config;
+
+	settings_to_config(context, &config);
+	settings->attach = SUET_ATTACH_NONE;
+	settings->flags &= ~SUET_OPEN_ZERO_COPY;
+	settings->payload_mtu = links_payload_mtu(context);
+	settings->max_window = config.max_window;
+	settings->entropies = config.entropies;
+	settings->dscp[SUET_DSCP_DATA] = config.dscp_data;
+	settings->dscp[SUET_DSCP_RETRANSMIT] = config.dscp_retransmit;
+	settings->dscp[SUET_DSCP_CONTROL] = config.dscp_control;
+	settings->dscp_mask = (1 << DSCP_CLASSES) - 1;
+	got.flags = (links_are_privileged(context) ? SUET_CONTEXT_PRIVILEGED : 0) |
+		    (settings->local != SUET_LOCAL_SHM ? SUET_CONTEXT_SINGLE_COPY : 0);
+	if (context->engine.link_count) {
+		got.first_pid_on_fep = links_main(context)->first_process;
+		got.pid_on_fep_count = links_main(context)->process_count;
+	}
+	if (context->engine.links[LINK_NETWORK])
+		query_network(context->engine.links[LINK_NETWORK], &got);
+	context_unlock(context);
+	copy_out(attr, attr_size, &got, sizeof(got));
 	return 0;
 }

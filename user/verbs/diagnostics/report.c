@@ -79,7 +79,7 @@ static void report_add_local_counters(const struct link *local, struct report_bu
 
 static void report_add_context(struct context *context, struct report_builder *builder)
 {
-	struct link *network = context->links[LINK_NETWORK];
+	struct link *network = context->engine.links[LINK_NETWORK];
 	struct xdp_counters of_network = {0};
 	const char *attachment = "none";
 
@@ -89,15 +89,15 @@ static void report_add_context(struct context *context, struct report_builder *b
 		attachment =
 			xdp_link_mode(network)->attach == XDP_ATTACH_DIRECT ? "direct" : "function";
 	report_add_entry(builder, report_entry_of(SUET_REPORT_CONTEXT, SUET_ANY_JOB), attachment);
-	report_add_engine_counters(context->transport, &of_network, builder);
+	report_add_engine_counters(context->engine.transport, &of_network, builder);
 	report_add_counter(builder, "payload_mtu", links_payload_mtu(context));
 	report_add_counter(builder, "qps", context->qps.count);
 	report_add_counter(builder, "regions", context->regions.count);
-	report_add_counter(builder, "messages_waiting", context->unexpected_count);
-	report_add_counter(builder, "unexpected_bytes", context->unexpected_bytes);
+	report_add_counter(builder, "messages_waiting", context->engine.unexpected_count);
+	report_add_counter(builder, "unexpected_bytes", context->engine.bounce_bytes);
 	if (network)
 		report_add_network_counters(network, &of_network, builder);
-	report_add_local_counters(context->links[LINK_LOCAL], builder);
+	report_add_local_counters(context->engine.links[LINK_LOCAL], builder);
 }
 
 static void report_add_qp_counters(const struct qp_counters *counters,
@@ -174,21 +174,21 @@ static void report_add_route(const struct context *context, const struct route *
 		report_add_entry(builder, entry, XDP_GID_IS_NATIVE(route->via) ? "ip" : "udp");
 		return;
 	}
-	local = local_link_peer(context->links[LINK_LOCAL], route);
+	local = local_link_peer(context->engine.links[LINK_LOCAL], route);
 	report_add_entry(builder, entry, backends[local.backend]);
 	report_add_counter(builder, local.inbound ? "from_pid" : "to_pid", local.pid);
 }
 
 static void report_add_peers(const struct context *context, struct report_builder *builder)
 {
-	size_t count = transport_report_peers(context->transport, NULL, 0);
+	size_t count = transport_report_peers(context->engine.transport, NULL, 0);
 	struct peer_report *peers = calloc(count + 1, sizeof(*peers));
 
 	if (!peers) {
 		builder->failed = true;
 		return;
 	}
-	transport_report_peers(context->transport, peers, count);
+	transport_report_peers(context->engine.transport, peers, count);
 	for (const struct peer_report *peer = peers; peer < peers + count; peer++) {
 		report_add_route(context, &peer->route, builder);
 		report_add_counter(builder, "rtt_ns", peer->rtt);
@@ -205,7 +205,7 @@ static void report_add_peers(const struct context *context, struct report_builde
 
 void report_describe(struct context *context, uint32_t flags, struct report_builder *builder)
 {
-	lock_take(&context->lock);
+	engine_lock(&context->engine);
 	report_add_context(context, builder);
 	list_for_each (job, &context->jobs.members, struct job, member)
 		report_add_job(context, job, builder);

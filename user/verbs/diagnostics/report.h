@@ -16,6 +16,6 @@ void report_describe(struct context *context, uint32_t flags, struct report_buil
 /* Opens report_fd, by which other processes ask for a report. */
 int report_listen(struct context *context);
 /* Answers one of them. Call it without the lock, when report_fd is readable. */
-void report_serve(struct context *context);
+void report_serve(struct engine *engine);
 
 #endif

@@ -73,8 +73,9 @@ static void report_answer(struct context *context, int caller, uint32_t flags)
 	parcel_close(&parcel);
 }
 
-void report_serve(struct context *context)
+void report_serve(struct engine *engine)
 {
+	struct context *context = context_of(engine);
 	int caller = accept4(context->report_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	struct parcel unasked = {0};
 	struct report_request request;

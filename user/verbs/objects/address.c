@@ -142,7 +142,7 @@ int suet_resolve_addr(struct suet_context *public_context, const struct suet_ah_
 		      uint32_t timeout_ms)
 {
 	struct context *context = to_context(public_context);
-	struct link *network = context->links[LINK_NETWORK];
+	struct link *network = context->engine.links[LINK_NETWORK];
 	struct destination to;
 	char why[WHY_SIZE];
 	int error =

@@ -34,6 +34,7 @@ struct cq {
 		struct suet_cq public;
 		struct suet_cq_ex extended;
 	};
+	struct engine *engine;
 	struct list entries;
 	uint32_t count;
 	uint32_t unmatched;
@@ -55,13 +56,19 @@ static inline struct cq *to_cq(struct suet_cq *cq)
 	return container_of(cq, struct cq, public);
 }
 
+static inline struct cq *cq_from_extended(struct suet_cq_ex *cq)
+{
+	return container_of(cq, struct cq, extended);
+}
+
 /* Sets an entry's status and vendor_err, unless it has failed already. */
 void completion_fail(struct completion *completion, enum suet_wc_cause cause);
 
-/* These need the context's lock. */
-void cq_add(struct context *context, struct cq *cq, struct completion *completion, bool solicited);
+/* These need the lock. Frees a record, and what its kind holds. */
+void completion_release(struct engine *engine, struct completion *completion);
+void cq_add(struct engine *engine, struct cq *cq, struct completion *completion, bool solicited);
 /* Discards the entries of @qp. */
-void cq_purge(struct context *context, struct cq *cq, const struct qp *qp);
+void cq_purge(struct engine *engine, struct cq *cq, const struct qp *qp);
 void cq_destroy(struct context *context, struct cq *cq);
 
 #endif

@@ -18,25 +18,19 @@ int event_queue_open(struct event_queue *queue)
 	return queue->fd < 0 ? fail_system("an eventfd") : 0;
 }
 
-void event_queue_close(struct event_queue *queue)
+void event_init(struct event *event, struct event_queue *queue, struct suet_async_event what,
+		uint32_t *unacknowledged)
 {
-	close_fd(&queue->fd);
-}
-
-void event_init(struct event *event, struct suet_async_event what, uint32_t *unacknowledged)
-{
-	*event = (struct event){.what = what, .unacknowledged = unacknowledged};
+	*event = (struct event){.queue = queue, .what = what, .unacknowledged = unacknowledged};
 	list_init(&event->link);
 }
 
-OUT_OF_LINE void event_raise(struct context *context, struct event_queue *queue,
-			     struct event *event)
+OUT_OF_LINE void event_raise(struct engine *engine, struct event *event)
 {
-	if (list_empty(&queue->events))
-		eventfd_write(queue->fd, 1);
-	event->queue = queue;
-	list_move_to_end(&queue->events, &event->link);
-	context->handover.awaited = false;
+	if (list_empty(&event->queue->events))
+		eventfd_write(event->queue->fd, 1);
+	list_move_to_end(&event->queue->events, &event->link);
+	engine->thread.awaited = false;
 }
 
 void event_withdraw(struct event *event)
@@ -57,7 +51,7 @@ void event_await_acknowledged(struct context *context, const uint32_t *unacknowl
 
 		context_unlock(context);
 		futex_sleep(&context->acknowledgements, so_far, NEVER);
-		lock_take(&context->lock);
+		engine_lock(&context->engine);
 	}
 }
 
@@ -199,7 +193,7 @@ struct suet_comp_channel *suet_create_comp_channel(struct suet_context *public_c
 void comp_channel_destroy(struct context *context, struct comp_channel *channel)
 {
 	object_list_remove(&context->channels, &channel->member);
-	event_queue_close(&channel->queue);
+	close_fd(&channel->queue.fd);
 	free(channel);
 }
 

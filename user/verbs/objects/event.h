@@ -8,6 +8,7 @@
 #include "base/list.h"
 
 struct context;
+struct engine;
 
 struct event_queue {
 	struct list events;
@@ -17,7 +18,7 @@ struct event_queue {
 /* Lives in the object that it is about, so raising it cannot fail. */
 struct event {
 	struct list link;
-	struct event_queue *queue; /* while linked */
+	struct event_queue *queue;
 	struct suet_async_event what;
 	uint32_t *unacknowledged; /* the object's count; NULL for the port's events */
 };
@@ -34,11 +35,11 @@ static inline struct comp_channel *to_channel(struct suet_comp_channel *channel)
 }
 
 int event_queue_open(struct event_queue *queue);
-void event_queue_close(struct event_queue *queue);
-void event_init(struct event *event, struct suet_async_event what, uint32_t *unacknowledged);
+void event_init(struct event *event, struct event_queue *queue, struct suet_async_event what,
+		uint32_t *unacknowledged);
 
 /* The rest need the context's lock. */
-void event_raise(struct context *context, struct event_queue *queue, struct event *event);
+void event_raise(struct engine *engine, struct event *event);
 void event_withdraw(struct event *event);
 /* Lets go of the lock while it waits. */
 void event_await_acknowledged(struct context *context, const uint32_t *unacknowledged);

@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Makes, shares and finds jobs: through XDP on an interface, and by sockets on the local device. */
+/* Makes and shares jobs: through XDP on an interface, and by sockets on the local device. */
 #include "verbs/objects/job.h"
 
-#include <limits.h>
-#include <net/if.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/fd.h"
 #include "link/shm/local.h"
 #include "link/xdp/xdp.h"
 #include "verbs/device/links.h"
@@ -18,12 +15,6 @@
 /* Between failing to allocate a job and failing to join it, its last holder may have left. */
 #define JOIN_TRIES 50
 #define JOIN_PAUSE_US 2000
-
-/* Records the failure, if any, of a link's call. */
-static int fail_if_negative(int result, const char *why)
-{
-	return result < 0 ? fail(-result, "%s", why) : 0;
-}
 
 OUT_OF_LINE bool job_is_held(const struct context *context, uint32_t id)
 {
@@ -98,7 +89,7 @@ static int job_allocate(struct context *context, const struct suet_job_attr *att
 	struct job_table_head head =
 		job_table_head(attr->max_addr_entries, job_attr_gid_index(attr));
 	struct xdp_job_options options = {job_table_size(head.entries), &head, sizeof(head), 0};
-	struct link *network = context->links[LINK_NETWORK];
+	struct link *network = context->engine.links[LINK_NETWORK];
 	char why[WHY_SIZE];
 	int error = job_create(context, job);
 
@@ -109,24 +100,27 @@ static int job_allocate(struct context *context, const struct suet_job_attr *att
 	if (network)
 		error = xdp_job_allocate(network, attr->id, &options, &(*job)->network, why);
 	else
-		error = local_job_allocate(context->links[LINK_LOCAL], attr->id, options.table_size,
-					   &head, sizeof(head), &(*job)->local, why);
+		error = local_job_allocate(context->engine.links[LINK_LOCAL], attr->id,
+					   options.table_size, &head, sizeof(head), &(*job)->local,
+					   why);
 	return job_finish_create(context, *job, fail_if_negative(error, why));
 }
 
 /* An unprivileged context gets its slot from its first import, and proof for same-host peers. */
 static int job_adopt_first(struct context *context, const struct xdp_job *job)
 {
-	struct link *network = context->links[LINK_NETWORK];
+	struct link *network = context->engine.links[LINK_NETWORK];
 	int error;
 
 	if (xdp_link_mode(network)->privileged)
 		return 0;
-	error = job->badge < 0 ? 0 : local_link_add_badge(context->links[LINK_LOCAL], job->badge);
+	error = job->badge < 0
+			? 0
+			: local_link_add_badge(context->engine.links[LINK_LOCAL], job->badge);
 	if (error)
 		return fail(-error, "cannot prove the job to same-host peers: %s",
 			    strerror(-error));
-	if (context->slot == network->slot)
+	if (context->engine.slot == network->slot)
 		return 0;
 	context->default_job = job->id;
 	return context_start_transport(context);
@@ -134,7 +128,7 @@ static int job_adopt_first(struct context *context, const struct xdp_job *job)
 
 static int job_import(struct context *context, int fd, struct job **job)
 {
-	struct link *network = context->links[LINK_NETWORK];
+	struct link *network = context->engine.links[LINK_NETWORK];
 	char why[WHY_SIZE];
 	int error = job_create(context, job);
 
@@ -144,14 +138,15 @@ static int job_import(struct context *context, int fd, struct job **job)
 		error = fail_if_negative(xdp_job_import(network, fd, &(*job)->network, why), why)
 				?: job_adopt_first(context, (*job)->network);
 	else
-		error = fail_if_negative(
-			local_job_import(context->links[LINK_LOCAL], fd, &(*job)->local, why), why);
+		error = fail_if_negative(local_job_import(context->engine.links[LINK_LOCAL], fd,
+							  &(*job)->local, why),
+					 why);
 	return job_finish_create(context, *job, error);
 }
 
 static int job_join_live(struct context *context, uint32_t id, struct job **job)
 {
-	struct link *network = context->links[LINK_NETWORK];
+	struct link *network = context->engine.links[LINK_NETWORK];
 	char why[WHY_SIZE];
 	int error, fd;
 
@@ -166,8 +161,8 @@ static int job_join_live(struct context *context, uint32_t id, struct job **job)
 	}
 	/* The holder that answers may be this context's own thread. */
 	context_unlock(context);
-	fd = local_job_find(context->links[LINK_LOCAL], id, why);
-	lock_take(&context->lock);
+	fd = local_job_find(context->engine.links[LINK_LOCAL], id, why);
+	engine_lock(&context->engine);
 	if (fd < 0)
 		return fail_if_negative(fd, why);
 	error = job_import(context, fd, job);
@@ -190,90 +185,6 @@ static int job_allocate_or_join(struct context *context, const struct suet_job_a
 	}
 }
 
-/* The value of SUET_JOB_FD, or NULL if that is unset or empty. */
-static const char *job_fd_variable(void)
-{
-	const char *number = secure_getenv(SUET_JOB_FD_VARIABLE);
-
-	return number && *number ? number : NULL;
-}
-
-/* The descriptor that SUET_JOB_FD names, duplicated, with the device and job that it is for. */
-static int job_open_inherited(const char *number, int *fd, unsigned int *ifindex, uint32_t *id)
-{
-	char why[WHY_SIZE], *end;
-	long given = strtol(number, &end, 10);
-	int error;
-
-	if (*end || given < 0 || given > INT_MAX)
-		return fail(EBADF, "%s is \"%.40s\", which is no descriptor's number; unset it",
-			    SUET_JOB_FD_VARIABLE, number);
-	*ifindex = 0;
-	error = xdp_job_identify((int)given, ifindex, id, why);
-	if (error == -EINVAL)
-		error = local_job_identify((int)given, id, why);
-	if (error)
-		return fail(-error, "%s=%ld: %s", SUET_JOB_FD_VARIABLE, given, why);
-	*fd = copy_fd((int)given);
-	return *fd < 0 ? fail_system("a descriptor") : 0;
-}
-
-static int job_open_exported(const char *device, uint32_t wanted, int *fd, unsigned int *ifindex,
-			     uint32_t *id)
-{
-	unsigned int index = device ? if_nametoindex(device) : 0;
-	char why[WHY_SIZE];
-	int error;
-
-	if (device && !index)
-		return fail(ENOENT, "no job is on offer on %.40s, which is not an interface",
-			    device);
-	*fd = xdp_job_find(index, wanted, why);
-	if (*fd < 0)
-		return fail_if_negative(*fd, why);
-	error = fail_if_negative(xdp_job_identify(*fd, ifindex, id, why), why);
-	if (error)
-		close(*fd);
-	return error;
-}
-
-/* Gives a descriptor, to close, of the job that was prepared for this process. */
-static int job_open_prepared(const char *device, uint32_t wanted, int *fd,
-			     struct suet_job_info *info)
-{
-	const char *number = job_fd_variable();
-	unsigned int ifindex = 0;
-	int error;
-
-	*info = (struct suet_job_info){.device = SUET_LOCAL_DEVICE};
-	error = number ? job_open_inherited(number, fd, &ifindex, &info->id)
-		       : job_open_exported(device, wanted, fd, &ifindex, &info->id);
-	if (error)
-		return error;
-	if (ifindex && !if_indextoname(ifindex, info->device))
-		error = fail(ENODEV, "the interface of job %u is not in this network namespace",
-			     info->id);
-	else if ((device && strcmp(device, info->device)) ||
-		 (wanted != SUET_ANY_JOB && wanted != info->id))
-		error = fail(ESRCH, "this process was given job %u on %s; use that, or unset %s",
-			     info->id, info->device, SUET_JOB_FD_VARIABLE);
-	if (error)
-		close(*fd);
-	return error;
-}
-
-int suet_find_job(const char *device, uint32_t id, struct suet_job_info *info, size_t info_size)
-{
-	struct suet_job_info found;
-	int fd, error = job_open_prepared(device, id, &fd, &found);
-
-	if (error)
-		return errno = error == ESRCH ? ENOENT : error;
-	close(fd);
-	copy_out(info, info_size, &found, sizeof(found));
-	return 0;
-}
-
 static int job_import_prepared_id(struct context *context, uint32_t id, struct job **job)
 {
 	struct suet_job_info info;
@@ -293,7 +204,7 @@ int job_import_prepared(struct context *context)
 	struct job *job;
 
 	/* An import that failed late has given the link a slot that the transport does not know. */
-	if (!links_await_job(context) && context->slot == links_main(context)->slot)
+	if (!links_await_job(context) && context->engine.slot == links_main(context)->slot)
 		return 0;
 	if (context->settings.attach == SUET_ATTACH_NONE)
 		return fail(EOPNOTSUPP,

@@ -57,6 +57,9 @@ int job_table_adopt(struct job *job, void *memory, size_t size);
 bool job_destination(const struct context *context, const struct job *job, uint32_t index,
 		     struct destination *destination);
 
+/* Gives a descriptor, to close, of the job that was prepared for this process. */
+int job_open_prepared(const char *device, uint32_t wanted, int *fd, struct suet_job_info *info);
+
 /* These need the context's lock. */
 bool job_is_held(const struct context *context, uint32_t id);
 /* Gets a context that awaits a job onto its interface, with the one prepared for the process. */

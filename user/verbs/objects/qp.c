@@ -2,9 +2,6 @@
 /* Makes and destroys QPs. */
 #include "verbs/objects/qp.h"
 
-#include "verbs/device/links.h"
-#include "verbs/engine.h"
-
 #define RU_ONLY_MASK                                                                             \
 	(SUET_QP_INIT_ATTR_QP_ATTR | SUET_QP_INIT_ATTR_QP_SEMANTICS | SUET_QP_INIT_ATTR_SRC_ID | \
 	 SUET_QP_INIT_ATTR_JKEY)
@@ -125,12 +122,22 @@ static int qp_adjust_cap(const struct device_caps *caps, struct suet_qp_init_att
 	return 0;
 }
 
+static void qp_run_flush(struct engine *engine, struct engine_task *task)
+{
+	qp_flush(context_of(engine), container_of(task, struct qp, flush));
+}
+
+static void qp_run_resume(struct engine *engine, struct engine_task *task)
+{
+	send_queue_run(engine, container_of(task, struct qp, send.resume));
+}
+
 static void qp_init_lists(struct qp *qp)
 {
 	struct list *lists[] = {
-		&qp->send.active,	&qp->send.stalled,    &qp->send.early,
-		&qp->rx_entries,	&qp->tagged_receives, &qp->untagged_receives,
-		&qp->tagged_unexpected, &qp->claimed,	      &qp->failing,
+		&qp->send.active,	&qp->send.resume.link, &qp->send.retry.link,
+		&qp->rx_entries,	&qp->tagged_receives,  &qp->untagged_receives,
+		&qp->tagged_unexpected, &qp->claimed,	       &qp->flush.link,
 		&qp->regions,
 	};
 
@@ -140,7 +147,8 @@ static void qp_init_lists(struct qp *qp)
 
 static void qp_init_event(struct qp *qp, struct event *event, enum suet_event_type type)
 {
-	event_init(event, (struct suet_async_event){{.qp = &qp->public.qp_base}, type},
+	event_init(event, &qp_context(qp)->events,
+		   (struct suet_async_event){{.qp = &qp->public.qp_base}, type},
 		   &qp->unacknowledged);
 }
 
@@ -169,6 +177,10 @@ static struct qp *qp_allocate(struct context *context, const struct suet_qp_init
 		.srq = init->srq,
 		.qp_type = init->qp_type,
 	};
+	qp->engine = to_cq(init->send_cq)->engine;
+	qp->flush.run = qp_run_flush;
+	qp->send.resume.run = qp_run_resume;
+	qp->send.retry.run = send_queue_repost;
 	qp->type = init->qp_type;
 	qp->cap = *cap;
 	qp->signal_all = init->sq_sig_all;
@@ -319,10 +331,11 @@ void qp_destroy(struct context *context, struct qp *qp)
 int suet_destroy_qp(struct suet_qp *qp)
 {
 	struct context *context = context_lock(qp->context);
+	struct engine *engine = to_qp(qp)->engine;
 
-	context_tick(context);
+	engine_tick(engine);
 	qp_destroy(context, to_qp(qp));
-	engine_send(context);
+	engine_send(engine);
 	context_unlock(context);
 	return 0;
 }

@@ -15,6 +15,7 @@ struct pid_claim;
 
 struct qp {
 	struct suet_qp_ex public;
+	struct engine *engine; /* which is that of its CQs and its SRQ too */
 	struct table_node by_name;
 	struct guard_qp_name name; /* as on the wire */
 	struct guard_qp guard;
@@ -52,8 +53,8 @@ struct qp {
 	struct receive_queue own_receive;
 
 	struct list member;
-	struct list failing; /* on the context's list */
-	struct list regions; /* attached */
+	struct engine_task flush; /* after qp_set_error() */
+	struct list regions;	  /* attached */
 	struct pid_claim *pid_claim;
 	struct suet_qp_attr attr;
 	uint32_t limits_set; /* by suet_set_qp_limits(), which outranks the attributes */
@@ -72,10 +73,25 @@ static inline struct context *qp_context(const struct qp *qp)
 	return to_context(qp->public.qp_base.context);
 }
 
+static inline struct cq *qp_recv_cq(const struct qp *qp)
+{
+	return to_cq(qp->public.qp_base.recv_cq);
+}
+
+static inline struct qp *from_qp_ex(struct suet_qp_ex *qp)
+{
+	return container_of(qp, struct qp, public);
+}
+
 /* May be read without the lock. */
 static inline enum suet_qp_state qp_state(const struct qp *qp)
 {
 	return atomic_load_explicit(&qp->state, memory_order_relaxed);
+}
+
+static inline void qp_set_state(struct qp *qp, enum suet_qp_state state)
+{
+	atomic_store_explicit(&qp->state, state, memory_order_relaxed);
 }
 
 /* Whether this is an RC QP whose peer has yet to answer a request. */
@@ -114,7 +130,7 @@ void qp_reset_attr(const struct context *context, struct qp *qp);
 /* Needs the send queue's lock too, if it may reset a QP that has been used. */
 int qp_modify(struct context *context, struct qp *qp, const struct suet_qp_attr *attr, int mask);
 /* Puts an RC QP in the error state for @reason. Safe in a callback: the flush comes afterwards. */
-void qp_set_error(struct context *context, struct qp *qp, enum suet_event_type reason,
+void qp_set_error(struct engine *engine, struct qp *qp, enum suet_event_type reason,
 		  uint8_t refusal);
 /* Shuts peers out of a QP in the error state, and completes all that it holds. */
 void qp_flush(struct context *context, struct qp *qp);
@@ -123,8 +139,10 @@ void qp_reset(struct context *context, struct qp *qp);
 void qp_destroy(struct context *context, struct qp *qp);
 
 /* Returns the QP that @request may use, or NULL with the uet_return_code in *@code. */
-struct qp *target_admit(struct context *context, const struct request *request, uint8_t *code);
-/* The transport's view of a context. */
-extern const struct transport_host context_host;
+struct qp *target_admit(struct engine *engine, const struct request *request, uint8_t *code);
+/* The transport's callbacks for RDMA and atomics. */
+uint8_t target_access(struct transport_host *host, const struct request *request, uint64_t offset,
+		      uint64_t length, void **memory);
+void target_denied(struct transport_host *host, const struct request *request, uint8_t code);
 
 #endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* A QP's states and attributes. */
 #include "verbs/device/links.h"
-#include "verbs/engine.h"
 #include "verbs/objects/qp.h"
 
 #define RU_MASK                                                                     \
@@ -189,42 +188,25 @@ static int qp_expose(struct context *context, struct qp *qp, const struct suet_q
 	return 0;
 }
 
-static void qp_set_state(struct qp *qp, enum suet_qp_state state)
-{
-	atomic_store_explicit(&qp->state, state, memory_order_relaxed);
-}
-
-OUT_OF_LINE void qp_set_error(struct context *context, struct qp *qp, enum suet_event_type reason,
-			      uint8_t refusal)
-{
-	if (qp_state(qp) == SUET_QPS_ERR)
-		return;
-	qp_set_state(qp, SUET_QPS_ERR);
-	qp->refusal = refusal;
-	list_append(&context->failing_qps, &qp->failing);
-	qp->failure.what.event_type = reason;
-	event_raise(context, &context->events, &qp->failure);
-}
-
 static void qp_shut_down(struct context *context, struct qp *qp)
 {
 	qp_set_state(qp, SUET_QPS_ERR);
-	list_remove(&qp->failing);
+	list_remove(&qp->flush.link);
 	if (qp->exposed && !qp->refusal) {
 		qp->exposed = false;
 		links_set_qp(context, &qp->name, NULL);
 	}
-	send_queue_cancel(context, qp, NULL, SUET_CAUSE_FLUSHED);
-	send_queue_run(context, qp);
-	rx_entries_cancel(context, qp, NULL, SUET_CAUSE_FLUSHED);
+	send_queue_cancel(qp->engine, qp, NULL, SUET_CAUSE_FLUSHED);
+	send_queue_run(qp->engine, qp);
+	rx_entries_cancel(qp->engine, qp, NULL, SUET_CAUSE_FLUSHED);
 }
 
 void qp_flush(struct context *context, struct qp *qp)
 {
 	qp_shut_down(context, qp);
-	receive_queue_flush(context, qp);
+	receive_queue_flush(qp->engine, qp);
 	if (qp->public.qp_base.srq)
-		event_raise(context, &context->events, &qp->last_wqe);
+		event_raise(qp->engine, &qp->last_wqe);
 }
 
 void qp_reset_attr(const struct context *context, struct qp *qp)
@@ -236,15 +218,15 @@ void qp_reset_attr(const struct context *context, struct qp *qp)
 
 void qp_reset(struct context *context, struct qp *qp)
 {
-	cq_purge(context, to_cq(qp->public.qp_base.send_cq), qp);
-	cq_purge(context, to_cq(qp->public.qp_base.recv_cq), qp);
+	cq_purge(qp->engine, to_cq(qp->public.qp_base.send_cq), qp);
+	cq_purge(qp->engine, to_cq(qp->public.qp_base.recv_cq), qp);
 	qp->discarding = true;
 	qp->refusal = 0;
 	qp_shut_down(context, qp);
-	receive_queue_flush(context, qp);
+	receive_queue_flush(qp->engine, qp);
 	qp->discarding = false;
 	qp->send.flushing = false;
-	list_remove(&qp->send.stalled);
+	list_remove(&qp->send.resume.link);
 	qp_reset_attr(context, qp);
 	qp_set_state(qp, SUET_QPS_RESET);
 }
@@ -288,10 +270,10 @@ int suet_modify_qp(struct suet_qp *public_qp, struct suet_qp_attr *attr, int att
 
 	lock_take(&qp->send.lock);
 	context = context_lock(public_qp->context);
-	context_tick(context);
+	engine_tick(qp->engine);
 	error = qp_modify(context, qp, attr, attr_mask);
 	if (!error)
-		engine_send(context);
+		engine_send(qp->engine);
 	context_unlock(context);
 	lock_release(&qp->send.lock);
 	return error;
@@ -340,9 +322,9 @@ int suet_set_qp_limits(struct suet_qp *public_qp, const struct suet_qp_limits *l
 		qp->send.hold_timeout = from_milliseconds(limits->hold_timeout_ms);
 	if (mask & SUET_QP_LIMITS_WINDOW)
 		qp->send.window = limits->window;
-	context_tick(context);
-	send_queue_run(context, qp);
-	engine_send(context);
+	engine_tick(qp->engine);
+	send_queue_run(qp->engine, qp);
+	engine_send(qp->engine);
 	context_unlock(context);
 	return 0;
 }

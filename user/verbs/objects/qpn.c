@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* QP numbers, and the PIDonFEP values that they are built on. */
 #include "verbs/device/links.h"
-#include "verbs/engine.h"
 #include "verbs/objects/qp.h"
 
 #define INDEXES (UET_RI_MASK + 1)
@@ -104,8 +103,8 @@ static int pid_claim_create(struct context *context, const struct suet_pd *pd, u
 static void pid_claim_destroy(struct context *context, struct pid_claim *claim)
 {
 	/* Releasing it closes same-host channels, so their ACKs go first. */
-	context_tick(context);
-	engine_send(context);
+	engine_tick(&context->engine);
+	engine_send(&context->engine);
 	links_release_pid(context, claim->job, claim->number);
 	list_remove(&claim->member);
 	free(claim);

@@ -7,7 +7,6 @@
 
 #include "link/xdp/xdp.h"
 #include "verbs/device/links.h"
-#include "verbs/engine.h"
 #include "verbs/objects/qp.h"
 
 #define WRITE_RIGHTS (SUET_ACCESS_REMOTE_WRITE | SUET_ACCESS_REMOTE_ATOMIC)
@@ -257,7 +256,7 @@ struct suet_mr *suet_reg_mr_iova(struct suet_pd *pd, void *addr, size_t length, 
 static int region_create_offloaded(struct context *context, struct region_spec *spec, size_t length,
 				   struct region **made)
 {
-	struct link *network = context->links[LINK_NETWORK];
+	struct link *network = context->engine.links[LINK_NETWORK];
 	char why[WHY_SIZE];
 	int error;
 
@@ -308,10 +307,10 @@ static void region_quiesce(struct context *context, struct region *region)
 	region_revoke(context, region);
 	if (!region->users)
 		return;
-	context_tick(context);
+	engine_tick(&context->engine);
 	list_for_each (qp, &context->qps.members, struct qp, member) {
-		send_queue_cancel(context, qp, region, SUET_CAUSE_BAD_LOCAL_KEY);
-		rx_entries_cancel(context, qp, region, SUET_CAUSE_BAD_LOCAL_KEY);
+		send_queue_cancel(qp->engine, qp, region, SUET_CAUSE_BAD_LOCAL_KEY);
+		rx_entries_cancel(qp->engine, qp, region, SUET_CAUSE_BAD_LOCAL_KEY);
 	}
 }
 
@@ -322,14 +321,14 @@ void region_destroy(struct context *context, struct region *region)
 	table_remove(&context->regions_by_lkey, &region->by_lkey);
 	region_quiesce(context, region);
 	if (region->offloaded) {
-		xdp_memory_free(context->links[LINK_NETWORK], region->offloaded);
+		xdp_memory_free(context->engine.links[LINK_NETWORK], region->offloaded);
 		free(region->offloaded);
 	}
 	region_count_use(region, -1);
 	object_list_remove(&context->regions, &region->member);
 	free(region);
 	if (used)
-		engine_send(context);
+		engine_send(&context->engine);
 }
 
 int suet_dereg_mr(struct suet_mr *mr)
@@ -388,12 +387,12 @@ int suet_rereg_mr(struct suet_mr *mr, int flags, struct suet_pd *pd, void *addr,
 	int result = SUET_REREG_MR_ERR_INPUT;
 
 	if (!error) {
-		context_tick(context);
+		engine_tick(&context->engine);
 		region_quiesce(context, region);
 		region_count_use(region, -1);
 		region_apply_spec(region, &spec);
 		region_count_use(region, 1);
-		engine_send(context);
+		engine_send(&context->engine);
 		error = region_expose(context, region);
 		result = error ? SUET_REREG_MR_ERR_CMD : 0;
 	}

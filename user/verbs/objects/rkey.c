@@ -122,7 +122,7 @@ void region_revoke(struct context *context, struct region *region)
 			table_remove(&context->regions_by_rkey, &region->names[i].node);
 	region_publish(context, region, NULL);
 	if (region->access & SUET_ACCESS_REMOTE_READ)
-		transport_revoke(context->transport);
+		transport_revoke(context->engine.transport);
 }
 
 /* Admits only the QP with @handle from now on. */
@@ -133,7 +133,7 @@ static int region_restrict_to(struct context *context, struct region *region, ui
 	region->guard.qp = handle;
 	error = region_publish(context, region, &region->guard);
 	if (region->access & SUET_ACCESS_REMOTE_READ)
-		transport_revoke(context->transport);
+		transport_revoke(context->engine.transport);
 	return error;
 }
 

@@ -30,7 +30,8 @@ static int srq_create(struct context *context, struct suet_pd *pd, struct suet_s
 		.pd = pd,
 		.handle = object_list_add(&context->srqs, &srq->member),
 	};
-	event_init(&srq->queue.limit_reached,
+	srq->engine = &context->engine;
+	event_init(&srq->queue.limit_reached, &context->events,
 		   (struct suet_async_event){{.srq = &srq->public}, SUET_EVENT_SRQ_LIMIT_REACHED},
 		   &srq->unacknowledged);
 	to_pd(pd)->users++;

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Finds the job that was prepared for this process: inherited, or exported to its user. */
+#include <limits.h>
+#include <net/if.h>
+#include <stdlib.h>
+
+#include "base/fd.h"
+#include "link/shm/local.h"
+#include "link/xdp/xdp.h"
+#include "verbs/objects/job.h"
+
+/* The value of SUET_JOB_FD, or NULL if that is unset or empty. */
+static const char *job_fd_variable(void)
+{
+	const char *number = secure_getenv(SUET_JOB_FD_VARIABLE);
+
+	return number && *number ? number : NULL;
+}
+
+/* The descriptor that SUET_JOB_FD names, duplicated, with the device and job that it is for. */
+static int job_open_inherited(const char *number, int *fd, unsigned int *ifindex, uint32_t *id)
+{
+	char why[WHY_SIZE], *end;
+	long given = strtol(number, &end, 10);
+	int error;
+
+	if (*end || given < 0 || given > INT_MAX)
+		return fail(EBADF, "%s is \"%.40s\", which is no descriptor's number; unset it",
+			    SUET_JOB_FD_VARIABLE, number);
+	*ifindex = 0;
+	error = xdp_job_identify((int)given, ifindex, id, why);
+	if (error == -EINVAL)
+		error = local_job_identify((int)given, id, why);
+	if (error)
+		return fail(-error, "%s=%ld: %s", SUET_JOB_FD_VARIABLE, given, why);
+	*fd = copy_fd((int)given);
+	return *fd < 0 ? fail_system("a descriptor") : 0;
+}
+
+static int job_open_exported(const char *device, uint32_t wanted, int *fd, unsigned int *ifindex,
+			     uint32_t *id)
+{
+	unsigned int index = device ? if_nametoindex(device) : 0;
+	char why[WHY_SIZE];
+	int error;
+
+	if (device && !index)
+		return fail(ENOENT, "no job is on offer on %.40s, which is not an interface",
+			    device);
+	*fd = xdp_job_find(index, wanted, why);
+	if (*fd < 0)
+		return fail_if_negative(*fd, why);
+	error = fail_if_negative(xdp_job_identify(*fd, ifindex, id, why), why);
+	if (error)
+		close(*fd);
+	return error;
+}
+
+int job_open_prepared(const char *device, uint32_t wanted, int *fd, struct suet_job_info *info)
+{
+	const char *number = job_fd_variable();
+	unsigned int ifindex = 0;
+	int error;
+
+	*info = (struct suet_job_info){.device = SUET_LOCAL_DEVICE};
+	error = number ? job_open_inherited(number, fd, &ifindex, &info->id)
+		       : job_open_exported(device, wanted, fd, &ifindex, &info->id);
+	if (error)
+		return error;
+	if (ifindex && !if_indextoname(ifindex, info->device))
+		error = fail(ENODEV, "the interface of job %u is not in this network namespace",
+			     info->id);
+	else if ((device && strcmp(device, info->device)) ||
+		 (wanted != SUET_ANY_JOB && wanted != info->id))
+		error = fail(ESRCH, "this process was given job %u on %s; use that, or unset %s",
+			     info->id, info->device, SUET_JOB_FD_VARIABLE);
+	if (error)
+		close(*fd);
+	return error;
+}
+
+int suet_find_job(const char *device, uint32_t id, struct suet_job_info *info, size_t info_size)
+{
+	struct suet_job_info found;
+	int fd, error = job_open_prepared(device, id, &fd, &found);
+
+	if (error)
+		return errno = error == ESRCH ? ENOENT : error;
+	close(fd);
+	copy_out(info, info_size, &found, sizeof(found));
+	return 0;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Job keys, which let a PD use a job. */
+#include "verbs/objects/qp.h"
+
+struct job_key *job_key_find(const struct context *context, const struct suet_pd *pd,
+			     uint32_t value)
+{
+	struct table_node *node = table_find(&context->job_keys, value);
+	struct job_key *key = node ? container_of(node, struct job_key, by_value) : NULL;
+
+	return key && key->public.pd == pd ? key : NULL;
+}
+
+struct suet_job_key *suet_create_jkey(struct suet_pd *pd, struct suet_job *job)
+{
+	struct context *context;
+	struct job_key *key;
+	int error;
+
+	if (job->context != pd->context)
+		return fail_null(EINVAL,
+				 "the job and the PD are of different contexts; import the job");
+	key = calloc(1, sizeof(*key));
+	if (!key)
+		return null_with_errno(fail_no_memory());
+	context = context_lock(pd->context);
+	error = object_list_admit(context, &context->keys, MAX_JOB_KEYS, "job keys");
+	if (!error) {
+		key->public = (struct suet_job_key){
+			.pd = pd,
+			.handle = object_list_add(&context->keys, &key->member),
+			.jkey = context_unused_key(context, &context->job_keys),
+		};
+		table_insert(&context->job_keys, &key->by_value, key->public.jkey);
+		key->job = to_job(job);
+		key->job->keys++;
+		to_pd(pd)->users++;
+	}
+	context_unlock(context);
+	if (!error)
+		return &key->public;
+	free(key);
+	return null_with_errno(error);
+}
+
+static bool pd_uses_job(struct context *context, const struct suet_pd *pd, uint32_t id)
+{
+	list_for_each (key, &context->keys.members, struct job_key, member)
+		if (key->public.pd == pd && key->job->id == id)
+			return true;
+	return false;
+}
+
+void job_key_destroy(struct context *context, struct job_key *key)
+{
+	struct suet_pd *pd = key->public.pd;
+
+	table_remove(&context->job_keys, &key->by_value);
+	object_list_remove(&context->keys, &key->member);
+	if (!pd_uses_job(context, pd, key->job->id))
+		pid_claims_release(context, pd, key->job->id);
+	key->job->keys--;
+	to_pd(pd)->users--;
+	free(key);
+}
+
+int suet_destroy_jkey(struct suet_job_key *job_key)
+{
+	struct context *context = context_lock(job_key->pd->context);
+	int error = 0;
+
+	if (to_job_key(job_key)->users)
+		error = fail(EBUSY, "a QP or a region still uses the job key; destroy that first");
+	else
+		job_key_destroy(context, to_job_key(job_key));
+	context_unlock(context);
+	return error;
+}
