@@ -2,6 +2,7 @@
 /* What a context provides to its objects: lists, keys, checks and a transport. */
 #include "verbs/context.h"
 
+#include <stdlib.h>
 #include <sys/random.h>
 
 #include "base/fd.h"
@@ -30,14 +31,14 @@ uint32_t context_unused_key(struct context *context, const struct table *table)
 	return context->last_key;
 }
 
-int object_list_admit(struct context *context, const struct object_list *list, uint32_t limit,
-		      const char *kind)
+void *object_alloc(struct context *context, const struct object_list *list, uint32_t limit,
+		   const char *kind, size_t size)
 {
-	int error = context_require_attached(context);
-
-	if (!error && list->count >= limit)
-		error = fail(ENOSPC, "a context has at most %u %s; destroy some", limit, kind);
-	return error;
+	if (context_require_attached(context))
+		return NULL;
+	if (list->count >= limit)
+		return fail_null(ENOSPC, "a context has at most %u %s; destroy some", limit, kind);
+	return calloc(1, size) ?: null_with_errno(fail_no_memory());
 }
 
 uint32_t object_list_add(struct object_list *list, struct list *member)

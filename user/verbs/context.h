@@ -80,6 +80,14 @@ static inline void context_unlock(struct context *context)
 	engine_unlock(&context->engine);
 }
 
+static inline void context_auto_unlock(struct context **context)
+{
+	context_unlock(*context);
+}
+
+/* Marks the variable that context_lock() sets, to unlock it on leaving the scope. Keeps errno. */
+#define AUTO_UNLOCK __attribute__((cleanup(context_auto_unlock), unused))
+
 static inline duration_t from_milliseconds(uint32_t milliseconds)
 {
 	return milliseconds == SUET_FOREVER ? NEVER : milliseconds * MILLISECOND;
@@ -87,9 +95,9 @@ static inline duration_t from_milliseconds(uint32_t milliseconds)
 
 /* Functions of this layer return 0 or, like the API, a positive errno that has been recorded. */
 
-/* Checks that @list, of @kind, may gain a member. */
-int object_list_admit(struct context *context, const struct object_list *list, uint32_t limit,
-		      const char *kind);
+/* Returns a zeroed object of @size to add to @list, or NULL if that has @limit of its @kind. */
+void *object_alloc(struct context *context, const struct object_list *list, uint32_t limit,
+		   const char *kind, size_t size);
 /* Returns a handle for the member. */
 uint32_t object_list_add(struct object_list *list, struct list *member);
 void object_list_remove(struct object_list *list, struct list *member);

@@ -255,7 +255,7 @@ int suet_cm_get_event(struct suet_cm *cm, struct suet_cm_event *event, size_t ev
 
 	for (;;) {
 		struct cm_manager *manager = cm_lock(cm);
-		duration_t left;
+		struct timespec span;
 		bool taken;
 
 		cm_progress(manager);
@@ -263,10 +263,9 @@ int suet_cm_get_event(struct suet_cm *cm, struct suet_cm_event *event, size_t ev
 		cm_unlock(manager, 0);
 		if (taken)
 			break;
-		left = deadline - min_u64(deadline, clock_now());
-		if (!left)
+		if (clock_now() >= deadline)
 			return fail(ETIMEDOUT, "no connection event came within %u ms", timeout_ms);
-		if (ppoll(&readable, 1, &(struct timespec){left / SECOND, left % SECOND}, NULL) < 0)
+		if (ppoll(&readable, 1, time_until(deadline, &span), NULL) < 0)
 			return fail(errno, "the wait for a connection event was interrupted");
 	}
 	copy_out(event, event_size, &found, sizeof(found));

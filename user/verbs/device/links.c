@@ -116,9 +116,8 @@ static int links_open_local(struct context *context, const struct link *network,
 		.address_count = context->port.address_count,
 	};
 	char why[WHY_SIZE];
-	int error = local_link_open(&options, link, why);
 
-	return error ? fail(-error, "%s", why) : 0;
+	return fail_if_negative(local_link_open(&options, link, why), why);
 }
 
 int links_open(struct context *context)

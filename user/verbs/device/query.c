@@ -20,7 +20,7 @@
 
 int suet_query_device(struct suet_context *public_context, struct suet_device_attr *attr)
 {
-	struct context *context = context_lock(public_context);
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	const struct device_caps *caps = context->caps;
 
 	*attr = (struct suet_device_attr){
@@ -42,7 +42,6 @@ int suet_query_device(struct suet_context *public_context, struct suet_device_at
 		.max_pkeys = 1,
 		.phys_port_cnt = 1,
 	};
-	context_unlock(context);
 	if (caps->beyond_ru) {
 		attr->device_cap_flags |=
 			SUET_DEVICE_CURR_QP_STATE_MOD | SUET_DEVICE_RC_RNR_NAK_GEN;
@@ -96,12 +95,11 @@ static int query_check_port(uint32_t port_num)
 int suet_query_port(struct suet_context *public_context, uint8_t port_num,
 		    struct suet_port_attr *attr)
 {
-	struct context *context;
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	bool up;
 
 	if (query_check_port(port_num))
 		return EINVAL;
-	context = context_lock(public_context);
 	up = context->port.state == LINK_UP;
 	*attr = (struct suet_port_attr){
 		.state = up ? SUET_PORT_ACTIVE : SUET_PORT_DOWN,
@@ -117,7 +115,6 @@ int suet_query_port(struct suet_context *public_context, uint8_t port_num,
 		.link_layer = SUET_LINK_LAYER_ETHERNET,
 		.flags = SUET_QPF_GRH_REQUIRED,
 	};
-	context_unlock(context);
 	return 0;
 }
 
@@ -249,7 +246,7 @@ static void query_network(const struct link *network, struct suet_context_attr *
 int suet_query_context(struct suet_context *public_context, struct suet_context_attr *attr,
 		       size_t attr_size)
 {
-	struct context *context = context_lock(public_context);
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	struct suet_context_attr got = {.settings = context->settings};
 	struct suet_open_attr *settings = &got.settings;
 	struct transport_config config;
@@ -272,7 +269,6 @@ int suet_query_context(struct suet_context *public_context, struct suet_context_
 	}
 	if (context->engine.links[LINK_NETWORK])
 		query_network(context->engine.links[LINK_NETWORK], &got);
-	context_unlock(context);
 	copy_out(attr, attr_size, &got, sizeof(got));
 	return 0;
 }

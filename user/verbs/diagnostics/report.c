@@ -230,25 +230,22 @@ struct suet_report *suet_report_context(struct suet_context *context, uint32_t f
 
 int suet_query_counter(struct suet_context *public_context, const char *name, uint64_t *value)
 {
-	struct context *context = to_context(public_context);
-	const struct suet_counter *counter = NULL;
-	int error = context_require_attached(context);
-	struct suet_report *report;
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	struct report_builder builder = {0};
+	struct suet_report *report;
+	bool found = false;
 
-	if (error)
-		return error;
-	context_lock(public_context);
+	if (context_require_attached(context))
+		return EOPNOTSUPP;
 	report_add_context(context, &builder);
-	context_unlock(context);
 	report = report_publish(&builder, 0);
 	if (!report)
 		return ENOMEM;
-	for (uint32_t i = 0; i < report->entries[0]->counter_count && !counter; i++)
-		if (!strcmp(report->entries[0]->counters[i].name, name))
-			counter = &report->entries[0]->counters[i];
-	if (counter)
-		*value = counter->value;
+	for (uint32_t i = 0; i < report->entries[0]->counter_count && !found; i++) {
+		found = !strcmp(report->entries[0]->counters[i].name, name);
+		if (found)
+			*value = report->entries[0]->counters[i].value;
+	}
 	suet_free_report(report);
-	return counter ? 0 : fail(ENOENT, "there is no counter called %.40s", name);
+	return found ? 0 : fail(ENOENT, "there is no counter called %.40s", name);
 }

@@ -12,7 +12,6 @@
 
 #include "link/shm/meeting.h"
 #include "link/xdp/xdp.h"
-#include "verbs/device/links.h"
 #include "verbs/diagnostics/report.h"
 
 #define NAME_STEM "report/"

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "link/xdp/xdp.h"
-#include "verbs/device/links.h"
 #include "verbs/objects/region.h"
 
 struct in6_addr address_from_gid(const union suet_gid *gid)
@@ -83,28 +82,22 @@ int destination_from_attr(const struct context *context, const struct suet_ah_at
 static struct suet_ah *ah_create(struct suet_pd *pd, const struct suet_ah_attr *attr, uint32_t qpn,
 				 bool extended)
 {
-	struct ah *ah = calloc(1, sizeof(*ah));
-	struct context *context;
-	int error;
+	AUTO_UNLOCK struct context *context = context_lock(pd->context);
+	struct destination to;
+	struct ah *ah;
 
+	if (destination_from_attr(context, attr, qpn, &to))
+		return NULL;
+	ah = object_alloc(context, &context->ahs, context->caps->max_ah, "address handles",
+			  sizeof(*ah));
 	if (!ah)
-		return null_with_errno(fail_no_memory());
-	context = context_lock(pd->context);
-	error = destination_from_attr(context, attr, qpn, &ah->destination)
-			?: object_list_admit(context, &context->ahs, context->caps->max_ah,
-					     "address handles");
-	if (!error) {
-		uint32_t handle = object_list_add(&context->ahs, &ah->member);
-
-		ah->public = (struct suet_ah_ex){{pd->context, pd, handle}, qpn};
-		ah->extended = extended;
-		to_pd(pd)->users++;
-	}
-	context_unlock(context);
-	if (!error)
-		return &ah->public.ah_base;
-	free(ah);
-	return null_with_errno(error);
+		return NULL;
+	ah->public = (struct suet_ah_ex){
+		{pd->context, pd, object_list_add(&context->ahs, &ah->member)}, qpn};
+	ah->destination = to;
+	ah->extended = extended;
+	to_pd(pd)->users++;
+	return &ah->public.ah_base;
 }
 
 struct suet_ah *suet_create_ah(struct suet_pd *pd, struct suet_ah_attr *attr)
@@ -131,10 +124,9 @@ void ah_destroy(struct context *context, struct ah *ah)
 
 int suet_destroy_ah(struct suet_ah *ah)
 {
-	struct context *context = context_lock(ah->context);
+	AUTO_UNLOCK struct context *context = context_lock(ah->context);
 
 	ah_destroy(context, to_ah(ah));
-	context_unlock(context);
 	return 0;
 }
 
@@ -155,7 +147,7 @@ int suet_resolve_addr(struct suet_context *public_context, const struct suet_ah_
 			    "the local device reaches only its own GIDs; use an interface");
 	error = xdp_link_resolve(network, to.gid_index, &to.address, from_milliseconds(timeout_ms),
 				 why);
-	return error ? fail(-error, "%s", why) : 0;
+	return fail_if_negative(error, why);
 }
 
 int suet_init_ah_from_wc(struct suet_context *context, uint8_t port_num, struct suet_wc *wc,

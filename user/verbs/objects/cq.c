@@ -27,22 +27,21 @@ static int cq_check_attr(struct context *context, const struct suet_cq_init_attr
 		return fail(EINVAL, "the only completion vector is 0");
 	if (attr->channel && attr->channel->context != &context->public)
 		return fail(EINVAL, "the channel belongs to another context");
-	return cq_check_size(context, attr->cqe, 1)
-		       ?: object_list_admit(context, &context->cqs, context->caps->max_cq, "CQs");
+	return cq_check_size(context, attr->cqe, 1);
 }
 
-static int cq_create(struct context *context, const struct suet_cq_init_attr_ex *attr,
-		     struct cq **made)
+struct suet_cq_ex *suet_create_cq_ex(struct suet_context *public_context,
+				     struct suet_cq_init_attr_ex *attr)
 {
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	uint32_t flags = attr->comp_mask & SUET_CQ_INIT_ATTR_MASK_FLAGS ? attr->flags : 0;
-	int error = cq_check_attr(context, attr, flags);
 	struct cq *cq;
 
-	if (error)
-		return error;
-	cq = calloc(1, sizeof(*cq));
+	if (cq_check_attr(context, attr, flags))
+		return NULL;
+	cq = object_alloc(context, &context->cqs, context->caps->max_cq, "CQs", sizeof(*cq));
 	if (!cq)
-		return fail_no_memory();
+		return NULL;
 	cq->public = (struct suet_cq){
 		.context = &context->public,
 		.channel = attr->channel,
@@ -63,19 +62,7 @@ static int cq_create(struct context *context, const struct suet_cq_init_attr_ex 
 		   &cq->unacknowledged);
 	if (attr->channel)
 		attr->channel->refcnt++;
-	*made = cq;
-	return 0;
-}
-
-struct suet_cq_ex *suet_create_cq_ex(struct suet_context *public_context,
-				     struct suet_cq_init_attr_ex *attr)
-{
-	struct context *context = context_lock(public_context);
-	struct cq *cq = NULL;
-	int error = cq_create(context, attr, &cq);
-
-	context_unlock(context);
-	return error ? null_with_errno(error) : &cq->extended;
+	return &cq->extended;
 }
 
 struct suet_cq *suet_cq_ex_to_cq(struct suet_cq_ex *cq)
@@ -98,12 +85,11 @@ struct suet_cq *suet_create_cq(struct suet_context *context, int cqe, void *cq_c
 
 int suet_resize_cq(struct suet_cq *cq, int cqe)
 {
-	struct context *context = context_lock(cq->context);
+	AUTO_UNLOCK struct context *context = context_lock(cq->context);
 	int error = cq_check_size(context, cqe, max_u32(to_cq(cq)->count, 1));
 
 	if (!error)
 		cq->cqe = cqe;
-	context_unlock(context);
 	return error;
 }
 
@@ -120,13 +106,10 @@ void cq_destroy(struct context *context, struct cq *cq)
 
 int suet_destroy_cq(struct suet_cq *cq)
 {
-	struct context *context = context_lock(cq->context);
-	int error = 0;
+	AUTO_UNLOCK struct context *context = context_lock(cq->context);
 
 	if (to_cq(cq)->users)
-		error = fail(EBUSY, "a QP still uses the CQ; destroy that first");
-	else
-		cq_destroy(context, to_cq(cq));
-	context_unlock(context);
-	return error;
+		return fail(EBUSY, "a QP still uses the CQ; destroy that first");
+	cq_destroy(context, to_cq(cq));
+	return 0;
 }

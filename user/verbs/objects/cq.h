@@ -5,8 +5,6 @@
 
 #include "verbs/context.h"
 
-struct qp;
-
 /* What a completion holds until it is polled. */
 enum completion_kind {
 	COMPLETION_WORK,      /* a place in the send queue */

@@ -58,7 +58,7 @@ void event_await_acknowledged(struct context *context, const uint32_t *unacknowl
 static void event_acknowledge(struct suet_context *public_context, uint32_t *unacknowledged,
 			      uint32_t count)
 {
-	struct context *context = context_lock(public_context);
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
 
 	*unacknowledged -= min_u32(count, *unacknowledged);
 	/* The lowest bit says that somebody sleeps. */
@@ -66,13 +66,12 @@ static void event_acknowledge(struct suet_context *public_context, uint32_t *una
 		context->acknowledgements++;
 		futex_wake(&context->acknowledgements, INT_MAX);
 	}
-	context_unlock(context);
 }
 
 static bool event_queue_pop(struct suet_context *public_context, struct event_queue *queue,
 			    struct suet_async_event *what)
 {
-	struct context *context = context_lock(public_context);
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	struct event *event = list_first(&queue->events, struct event, link);
 
 	if (event) {
@@ -81,7 +80,6 @@ static bool event_queue_pop(struct suet_context *public_context, struct event_qu
 			++*event->unacknowledged;
 		event_withdraw(event);
 	}
-	context_unlock(context);
 	return event;
 }
 
@@ -169,25 +167,19 @@ void suet_ack_cq_events(struct suet_cq *cq, unsigned int nevents)
 
 struct suet_comp_channel *suet_create_comp_channel(struct suet_context *public_context)
 {
-	struct comp_channel *channel = calloc(1, sizeof(*channel));
-	struct context *context;
-	int error;
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
+	struct comp_channel *channel =
+		object_alloc(context, &context->channels, context->caps->max_cq,
+			     "completion channels", sizeof(*channel));
+	int error = channel ? event_queue_open(&channel->queue) : nonzero(errno);
 
-	if (!channel)
-		return null_with_errno(fail_no_memory());
-	context = context_lock(public_context);
-	error = object_list_admit(context, &context->channels, context->caps->max_cq,
-				  "completion channels")
-			?: event_queue_open(&channel->queue);
-	if (!error) {
-		channel->public = (struct suet_comp_channel){public_context, channel->queue.fd, 0};
-		object_list_add(&context->channels, &channel->member);
+	if (error) {
+		free(channel);
+		return null_with_errno(error);
 	}
-	context_unlock(context);
-	if (!error)
-		return &channel->public;
-	free(channel);
-	return null_with_errno(error);
+	channel->public = (struct suet_comp_channel){public_context, channel->queue.fd, 0};
+	object_list_add(&context->channels, &channel->member);
+	return &channel->public;
 }
 
 void comp_channel_destroy(struct context *context, struct comp_channel *channel)
@@ -199,13 +191,10 @@ void comp_channel_destroy(struct context *context, struct comp_channel *channel)
 
 int suet_destroy_comp_channel(struct suet_comp_channel *channel)
 {
-	struct context *context = context_lock(channel->context);
-	int error = 0;
+	AUTO_UNLOCK struct context *context = context_lock(channel->context);
 
 	if (channel->refcnt)
-		error = fail(EBUSY, "a CQ still uses the channel; destroy that first");
-	else
-		comp_channel_destroy(context, to_channel(channel));
-	context_unlock(context);
-	return error;
+		return fail(EBUSY, "a CQ still uses the channel; destroy that first");
+	comp_channel_destroy(context, to_channel(channel));
+	return 0;
 }

@@ -36,13 +36,9 @@ void job_destroy(struct context *context, struct job *job)
 
 static int job_create(struct context *context, struct job **job)
 {
-	int error = object_list_admit(context, &context->jobs, MAX_JOBS, "jobs");
-
-	if (error)
-		return error;
-	*job = calloc(1, sizeof(**job));
+	*job = object_alloc(context, &context->jobs, MAX_JOBS, "jobs", sizeof(**job));
 	if (!*job)
-		return fail_no_memory();
+		return nonzero(errno);
 	(*job)->public.context = &context->public;
 	(*job)->public.handle = object_list_add(&context->jobs, &(*job)->member);
 	return 0;
@@ -221,19 +217,18 @@ static struct suet_job *job_hand_out(struct job *job, void *user_context)
 struct suet_job *suet_alloc_job(struct suet_context *public_context, struct suet_job_attr *attr,
 				void *user_context)
 {
-	struct context *context = context_lock(public_context);
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	struct job *job = NULL;
 	int error = links_require_privilege(context) ?: job_check_attr(context, attr);
 
 	error = error ?: job_allocate(context, attr, &job);
-	context_unlock(context);
 	return error ? null_with_errno(error) : job_hand_out(job, user_context);
 }
 
 struct suet_job *suet_join_job(struct suet_context *public_context, struct suet_job_attr *attr,
 			       void *user_context)
 {
-	struct context *context = context_lock(public_context);
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	struct job *job = NULL;
 	int error = context_require_attached(context) ?: job_check_attr(context, attr);
 
@@ -241,17 +236,15 @@ struct suet_job *suet_join_job(struct suet_context *public_context, struct suet_
 		error = job_allocate_or_join(context, attr, &job);
 	else if (!error)
 		error = job_import_prepared_id(context, attr->id, &job);
-	context_unlock(context);
 	return error ? null_with_errno(error) : job_hand_out(job, user_context);
 }
 
 int suet_import_job(struct suet_context *public_context, int fd, struct suet_job **imported_job)
 {
-	struct context *context = context_lock(public_context);
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	struct job *job;
 	int error = job_import(context, fd, &job);
 
-	context_unlock(context);
 	if (error)
 		return errno = error;
 	*imported_job = &job->public;
@@ -260,15 +253,12 @@ int suet_import_job(struct suet_context *public_context, int fd, struct suet_job
 
 int suet_dealloc_job(struct suet_job *job)
 {
-	struct context *context = context_lock(job->context);
-	int error = 0;
+	AUTO_UNLOCK struct context *context = context_lock(job->context);
 
 	if (to_job(job)->keys)
-		error = fail(EBUSY, "a job key was made through this handle; destroy that first");
-	else
-		job_destroy(context, to_job(job));
-	context_unlock(context);
-	return error;
+		return fail(EBUSY, "a job key was made through this handle; destroy that first");
+	job_destroy(context, to_job(job));
+	return 0;
 }
 
 int suet_query_job(struct suet_job *job, struct suet_job_attr *attr)
@@ -285,13 +275,12 @@ int suet_query_job(struct suet_job *job, struct suet_job_attr *attr)
 
 int suet_export_job(struct suet_job *public_job, int *fd)
 {
-	struct context *context = context_lock(public_job->context);
+	AUTO_UNLOCK struct context *context = context_lock(public_job->context);
 	struct job *job = to_job(public_job);
 	char why[WHY_SIZE];
 	int made = job->network ? xdp_job_export(job->network, why)
 				: local_job_export(job->local, why);
 
-	context_unlock(context);
 	if (made >= 0)
 		*fd = made;
 	return fail_if_negative(made, why);
@@ -299,23 +288,19 @@ int suet_export_job(struct suet_job *public_job, int *fd)
 
 int suet_offer_job(struct suet_job *job, uid_t uid)
 {
-	struct context *context;
+	AUTO_UNLOCK struct context *context = context_lock(job->context);
 	char why[WHY_SIZE];
-	int error;
 
 	if (!to_job(job)->network)
 		return fail(EOPNOTSUPP,
 			    "jobs of the local device are their own user's; use an interface");
-	context = context_lock(job->context);
-	error = links_require_privilege(context)
-			?: fail_if_negative(xdp_job_offer(to_job(job)->network, uid, why), why);
-	context_unlock(context);
-	return error;
+	return links_require_privilege(context)
+		       ?: fail_if_negative(xdp_job_offer(to_job(job)->network, uid, why), why);
 }
 
 int suet_allow_peers(struct suet_job *job, const struct suet_prefix *prefixes, size_t count)
 {
-	struct context *context;
+	AUTO_UNLOCK struct context *context = context_lock(job->context);
 	char why[WHY_SIZE];
 	int error;
 
@@ -326,7 +311,6 @@ int suet_allow_peers(struct suet_job *job, const struct suet_prefix *prefixes, s
 		if (prefixes[i].length > 8 * sizeof(union suet_gid))
 			return fail(EINVAL, "a prefix has at most 128 bits, not %u",
 				    prefixes[i].length);
-	context = context_lock(job->context);
 	error = links_require_privilege(context);
 	for (size_t i = 0; i < count && !error; i++) {
 		struct xdp_prefix prefix = {address_from_gid(&prefixes[i].address),
@@ -334,6 +318,5 @@ int suet_allow_peers(struct suet_job *job, const struct suet_prefix *prefixes, s
 
 		error = fail_if_negative(xdp_job_allow(to_job(job)->network, &prefix, why), why);
 	}
-	context_unlock(context);
 	return error;
 }

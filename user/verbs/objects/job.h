@@ -6,8 +6,6 @@
 #include "verbs/diagnostics/counters.h"
 #include "verbs/objects/address.h"
 
-struct job_table;
-
 struct job {
 	struct suet_job public;
 	struct list member;

@@ -13,34 +13,25 @@ struct job_key *job_key_find(const struct context *context, const struct suet_pd
 
 struct suet_job_key *suet_create_jkey(struct suet_pd *pd, struct suet_job *job)
 {
-	struct context *context;
+	AUTO_UNLOCK struct context *context = context_lock(pd->context);
 	struct job_key *key;
-	int error;
 
 	if (job->context != pd->context)
 		return fail_null(EINVAL,
 				 "the job and the PD are of different contexts; import the job");
-	key = calloc(1, sizeof(*key));
+	key = object_alloc(context, &context->keys, MAX_JOB_KEYS, "job keys", sizeof(*key));
 	if (!key)
-		return null_with_errno(fail_no_memory());
-	context = context_lock(pd->context);
-	error = object_list_admit(context, &context->keys, MAX_JOB_KEYS, "job keys");
-	if (!error) {
-		key->public = (struct suet_job_key){
-			.pd = pd,
-			.handle = object_list_add(&context->keys, &key->member),
-			.jkey = context_unused_key(context, &context->job_keys),
-		};
-		table_insert(&context->job_keys, &key->by_value, key->public.jkey);
-		key->job = to_job(job);
-		key->job->keys++;
-		to_pd(pd)->users++;
-	}
-	context_unlock(context);
-	if (!error)
-		return &key->public;
-	free(key);
-	return null_with_errno(error);
+		return NULL;
+	key->public = (struct suet_job_key){
+		.pd = pd,
+		.handle = object_list_add(&context->keys, &key->member),
+		.jkey = context_unused_key(context, &context->job_keys),
+	};
+	table_insert(&context->job_keys, &key->by_value, key->public.jkey);
+	key->job = to_job(job);
+	key->job->keys++;
+	to_pd(pd)->users++;
+	return &key->public;
 }
 
 static bool pd_uses_job(struct context *context, const struct suet_pd *pd, uint32_t id)
@@ -66,13 +57,10 @@ void job_key_destroy(struct context *context, struct job_key *key)
 
 int suet_destroy_jkey(struct suet_job_key *job_key)
 {
-	struct context *context = context_lock(job_key->pd->context);
-	int error = 0;
+	AUTO_UNLOCK struct context *context = context_lock(job_key->pd->context);
 
 	if (to_job_key(job_key)->users)
-		error = fail(EBUSY, "a QP or a region still uses the job key; destroy that first");
-	else
-		job_key_destroy(context, to_job_key(job_key));
-	context_unlock(context);
-	return error;
+		return fail(EBUSY, "a QP or a region still uses the job key; destroy that first");
+	job_key_destroy(context, to_job_key(job_key));
+	return 0;
 }

@@ -103,7 +103,7 @@ static int job_table_store(struct job *job, uint32_t index, const union entry_va
 	error = xdp_job_write(job->network, job_table_size(index), value->words,
 			      ARRAY_SIZE(value->words), why);
 	context_unlock(context);
-	return error ? fail(-error, "%s", why) : 0;
+	return fail_if_negative(error, why);
 }
 
 bool job_destination(const struct context *context, const struct job *job, uint32_t index,

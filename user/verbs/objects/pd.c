@@ -4,22 +4,14 @@
 
 struct suet_pd *suet_alloc_pd(struct suet_context *public_context)
 {
-	struct pd *pd = calloc(1, sizeof(*pd));
-	struct context *context;
-	int error;
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
+	struct pd *pd =
+		object_alloc(context, &context->pds, context->caps->max_pd, "PDs", sizeof(*pd));
 
 	if (!pd)
-		return null_with_errno(fail_no_memory());
-	context = context_lock(public_context);
-	error = object_list_admit(context, &context->pds, context->caps->max_pd, "PDs");
-	if (!error)
-		pd->public = (struct suet_pd){public_context,
-					      object_list_add(&context->pds, &pd->member)};
-	context_unlock(context);
-	if (!error)
-		return &pd->public;
-	free(pd);
-	return null_with_errno(error);
+		return NULL;
+	pd->public = (struct suet_pd){public_context, object_list_add(&context->pds, &pd->member)};
+	return &pd->public;
 }
 
 void pd_destroy(struct context *context, struct pd *pd)
@@ -31,14 +23,11 @@ void pd_destroy(struct context *context, struct pd *pd)
 
 int suet_dealloc_pd(struct suet_pd *pd)
 {
-	struct context *context = context_lock(pd->context);
-	int error = 0;
+	AUTO_UNLOCK struct context *context = context_lock(pd->context);
 
 	if (to_pd(pd)->users)
-		error = fail(EBUSY, "the PD still has %u objects; destroy those first",
-			     to_pd(pd)->users);
-	else
-		pd_destroy(context, to_pd(pd));
-	context_unlock(context);
-	return error;
+		return fail(EBUSY, "the PD still has %u objects; destroy those first",
+			    to_pd(pd)->users);
+	pd_destroy(context, to_pd(pd));
+	return 0;
 }

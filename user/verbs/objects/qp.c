@@ -159,15 +159,12 @@ static void qp_free(struct qp *qp)
 	free(qp);
 }
 
-static struct qp *qp_allocate(struct context *context, const struct suet_qp_init_attr_ex *init)
+static int qp_init(struct context *context, struct qp *qp, const struct suet_qp_init_attr_ex *init)
 {
 	const struct suet_qp_cap *cap = &init->cap;
 	size_t data = max_u64(max_u64(MIN_WQE_DATA, cap->max_inline_data),
 			      cap->max_send_sge * sizeof(struct suet_sge));
-	struct qp *qp = calloc(1, sizeof(*qp));
 
-	if (!qp)
-		return NULL;
 	qp->public.qp_base = (struct suet_qp){
 		.context = &context->public,
 		.qp_context = init->qp_context,
@@ -195,12 +192,9 @@ static struct qp *qp_allocate(struct context *context, const struct suet_qp_init
 	qp_init_event(qp, &qp->failure, SUET_EVENT_QP_FATAL);
 	qp_init_event(qp, &qp->first_request, SUET_EVENT_COMM_EST);
 	qp_init_event(qp, &qp->last_wqe, SUET_EVENT_QP_LAST_WQE_REACHED);
-	if (!wq_ring_init(&qp->send.ring, cap->max_send_wr, sizeof(struct wqe) + data) ||
-	    receive_queue_init(&qp->own_receive, init->pd, cap->max_recv_wr, cap->max_recv_sge)) {
-		qp_free(qp);
-		return NULL;
-	}
-	return qp;
+	if (!wq_ring_init(&qp->send.ring, cap->max_send_wr, sizeof(struct wqe) + data))
+		return fail_no_memory();
+	return receive_queue_init(&qp->own_receive, init->pd, cap->max_recv_wr, cap->max_recv_sge);
 }
 
 /* Counts @qp as a user of the objects that it was made with or, with -1, no longer. */
@@ -230,22 +224,24 @@ static int qp_start_ru(struct context *context, struct qp *qp,
 	return qp_modify(context, qp, &attr, init->qp_attr_mask | SUET_QP_STATE);
 }
 
-static int qp_create(struct context *context, struct suet_qp_init_attr_ex *init, struct qp **made)
+struct suet_qp *suet_create_qp_ex(struct suet_context *public_context,
+				  struct suet_qp_init_attr_ex *attr)
 {
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
+	struct suet_qp_init_attr_ex selected = qp_select_attr(attr), *init = &selected;
 	bool chosen = init->create_flags & SUET_QP_CREATE_SOURCE_QPN;
 	struct qp *qp;
 	int error;
 
 	error = qp_check_type(context, init->qp_type) ?: qp_check_features(context, init);
 	error = error ?: qp_check_objects(context, init) ?: qp_adjust_cap(context->caps, init);
-	error = error ?: object_list_admit(context, &context->qps, context->caps->max_qp, "QPs");
-	error = error ?: job_import_prepared(context);
 	if (error)
-		return error;
-	qp = qp_allocate(context, init);
+		return null_with_errno(error);
+	qp = object_alloc(context, &context->qps, context->caps->max_qp, "QPs", sizeof(*qp));
 	if (!qp)
-		return fail_no_memory();
-	error = qp_apply_semantics(context, qp, init->qp_semantics)
+		return NULL;
+	error = job_import_prepared(context) ?: qp_init(context, qp, init);
+	error = error ?: qp_apply_semantics(context, qp, init->qp_semantics)
 			?: qpn_assign(context, qp, chosen ? &init->source_qpn : NULL);
 	if (error)
 		goto free_qp;
@@ -258,30 +254,15 @@ static int qp_create(struct context *context, struct suet_qp_init_attr_ex *init,
 	if (error)
 		goto release_qpn;
 	qp_count_use(qp, 1);
-	*made = qp;
-	return 0;
+	attr->cap = init->cap;
+	return &qp->public.qp_base;
 
 release_qpn:
 	object_list_remove(&context->qps, &qp->member);
 	qpn_release(context, qp, false);
 free_qp:
 	qp_free(qp);
-	return error;
-}
-
-struct suet_qp *suet_create_qp_ex(struct suet_context *public_context,
-				  struct suet_qp_init_attr_ex *attr)
-{
-	struct suet_qp_init_attr_ex init = qp_select_attr(attr);
-	struct context *context = context_lock(public_context);
-	struct qp *qp = NULL;
-	int error = qp_create(context, &init, &qp);
-
-	context_unlock(context);
-	if (error)
-		return null_with_errno(error);
-	attr->cap = init.cap;
-	return &qp->public.qp_base;
+	return null_with_errno(error);
 }
 
 struct suet_qp *suet_create_qp(struct suet_pd *pd, struct suet_qp_init_attr *attr)
@@ -330,12 +311,11 @@ void qp_destroy(struct context *context, struct qp *qp)
 
 int suet_destroy_qp(struct suet_qp *qp)
 {
-	struct context *context = context_lock(qp->context);
+	AUTO_UNLOCK struct context *context = context_lock(qp->context);
 	struct engine *engine = to_qp(qp)->engine;
 
 	engine_tick(engine);
 	qp_destroy(context, to_qp(qp));
 	engine_send(engine);
-	context_unlock(context);
 	return 0;
 }

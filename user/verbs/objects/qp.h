@@ -11,8 +11,6 @@
 /* Beside enum suet_qp_create_send_ops_flags: builders that take a 32-bit remote key. */
 #define WITH_KEY32 (1ULL << 63)
 
-struct pid_claim;
-
 struct qp {
 	struct suet_qp_ex public;
 	struct engine *engine; /* which is that of its CQs and its SRQ too */

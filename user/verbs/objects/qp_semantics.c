@@ -55,7 +55,7 @@ int suet_query_qp_semantics(struct suet_context *public_context, enum suet_qp_ty
 			    uint32_t port_num, uint8_t sgid_index,
 			    struct suet_qp_semantics *semantics, size_t semantics_size)
 {
-	struct context *context = to_context(public_context);
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	struct suet_qp_semantics supported;
 	int error;
 
@@ -64,9 +64,7 @@ int suet_query_qp_semantics(struct suet_context *public_context, enum suet_qp_ty
 	error = qp_check_type(context, qp_type) ?: port_check(&context->port, port_num, sgid_index);
 	if (error)
 		return error;
-	context_lock(public_context);
 	supported = semantics_supported(context, qp_type);
-	context_unlock(context);
 	copy_out(semantics, semantics_size, &supported, sizeof(supported));
 	return 0;
 }

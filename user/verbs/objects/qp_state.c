@@ -282,7 +282,7 @@ int suet_modify_qp(struct suet_qp *public_qp, struct suet_qp_attr *attr, int att
 int suet_query_qp(struct suet_qp *public_qp, struct suet_qp_attr *attr, int attr_mask,
 		  struct suet_qp_init_attr *init_attr)
 {
-	struct context *context = context_lock(public_qp->context);
+	AUTO_UNLOCK struct context *context = context_lock(public_qp->context);
 	struct qp *qp = to_qp(public_qp);
 
 	(void)attr_mask;
@@ -299,22 +299,20 @@ int suet_query_qp(struct suet_qp *public_qp, struct suet_qp_attr *attr, int attr
 			.qp_type = qp->type,
 			.sq_sig_all = qp->signal_all,
 		};
-	context_unlock(context);
 	return 0;
 }
 
 int suet_set_qp_limits(struct suet_qp *public_qp, const struct suet_qp_limits *limits)
 {
+	AUTO_UNLOCK struct context *context = context_lock(public_qp->context);
 	uint32_t mask = limits->comp_mask;
 	struct qp *qp = to_qp(public_qp);
-	struct context *context;
 
 	if (mask & ~ALL_LIMITS)
 		return fail(EOPNOTSUPP, "the limits' comp_mask 0x%x has an unknown bit", mask);
 	if ((mask & SUET_QP_LIMITS_TIMEOUT && !limits->timeout_ms) ||
 	    (mask & SUET_QP_LIMITS_WINDOW && !limits->window))
 		return fail(EINVAL, "neither the timeout nor the window can be 0");
-	context = context_lock(public_qp->context);
 	qp->limits_set |= mask;
 	if (mask & SUET_QP_LIMITS_TIMEOUT)
 		qp->send.timeout = from_milliseconds(limits->timeout_ms);
@@ -325,7 +323,6 @@ int suet_set_qp_limits(struct suet_qp *public_qp, const struct suet_qp_limits *l
 	engine_tick(qp->engine);
 	send_queue_run(qp->engine, qp);
 	engine_send(qp->engine);
-	context_unlock(context);
 	return 0;
 }
 
@@ -336,20 +333,18 @@ static uint32_t to_milliseconds(duration_t duration)
 
 int suet_query_qp_limits(struct suet_qp *qp, struct suet_qp_limits *limits, size_t size)
 {
+	AUTO_UNLOCK struct context *context = context_lock(qp->context);
 	const struct send_queue *queue = &to_qp(qp)->send;
 	struct suet_qp_limits ours;
-	struct context *context;
 
 	if (!limits || size < sizeof(ours))
 		return fail(EINVAL, "pass a struct suet_qp_limits, and its size");
-	context = context_lock(qp->context);
 	ours = (struct suet_qp_limits){
 		.comp_mask = ALL_LIMITS,
 		.timeout_ms = to_milliseconds(queue->timeout),
 		.hold_timeout_ms = to_milliseconds(queue->hold_timeout),
 		.window = queue->window,
 	};
-	context_unlock(context);
 	copy_out(limits, size, &ours, sizeof(ours));
 	return 0;
 }

@@ -175,18 +175,14 @@ static void region_count_use(struct region *region, int change)
 		region->parent->children += change;
 }
 
-static int region_create(struct context *context, const struct region_spec *spec,
-			 struct region **made)
+static struct suet_mr *region_create(struct context *context, const struct region_spec *spec)
 {
-	int error = object_list_admit(context, &context->regions, links_max_regions(context),
-				      "regions");
-	struct region *region;
+	struct region *region = object_alloc(context, &context->regions, links_max_regions(context),
+					     "regions", sizeof(*region));
+	int error = 0;
 
-	if (error)
-		return error;
-	region = calloc(1, sizeof(*region));
 	if (!region)
-		return fail_no_memory();
+		return NULL;
 	region_apply_spec(region, spec);
 	region->job_key = spec->job_key;
 	region->parent = spec->parent;
@@ -200,7 +196,7 @@ static int region_create(struct context *context, const struct region_spec *spec
 				?: region_expose(context, region);
 	if (error) {
 		free(region);
-		return error;
+		return null_with_errno(error);
 	}
 	region->public.context = &context->public;
 	region->public.handle = object_list_add(&context->regions, &region->member);
@@ -208,23 +204,19 @@ static int region_create(struct context *context, const struct region_spec *spec
 	region->public.lkey64 = (uint64_t)LKEY64_MARK << 32 | region->public.lkey;
 	table_insert(&context->regions_by_lkey, &region->by_lkey, region->public.lkey);
 	region_count_use(region, 1);
-	*made = region;
-	return 0;
+	return &region->public;
 }
 
 struct suet_mr *suet_reg_mr_ex(struct suet_pd *pd, struct suet_mr_init_attr *attr)
 {
 	struct region_spec spec = {.pd = pd, .access = attr->access};
-	int error = spec_from_attr(&spec, attr);
-	struct region *region = NULL;
-	struct context *context;
 
-	if (error)
+	if (spec_from_attr(&spec, attr))
 		return NULL;
-	context = context_lock(pd->context);
-	error = region_create(context, &spec, &region);
-	context_unlock(context);
-	return error ? null_with_errno(error) : &region->public;
+
+	AUTO_UNLOCK struct context *context = context_lock(pd->context);
+
+	return region_create(context, &spec);
 }
 
 struct suet_mr *suet_reg_mr(struct suet_pd *pd, void *addr, size_t length, unsigned int access)
@@ -253,41 +245,13 @@ struct suet_mr *suet_reg_mr_iova(struct suet_pd *pd, void *addr, size_t length, 
 	return suet_reg_mr_ex(pd, &attr);
 }
 
-static int region_create_offloaded(struct context *context, struct region_spec *spec, size_t length,
-				   struct region **made)
-{
-	struct link *network = context->engine.links[LINK_NETWORK];
-	char why[WHY_SIZE];
-	int error;
-
-	if (!network)
-		return fail(EOPNOTSUPP,
-			    "the local device has no XDP to offload to; use an interface");
-	error = context_require_full(context, "offloaded regions") ?: job_import_prepared(context);
-	if (error)
-		return error;
-	spec->offloaded = malloc(sizeof(*spec->offloaded));
-	if (!spec->offloaded)
-		return fail_no_memory();
-	error = xdp_memory_allocate(network, length, spec->offloaded, why);
-	if (error) {
-		error = fail(-error, "%s", why);
-	} else {
-		spec_set_range(spec, spec->offloaded->base, length);
-		error = region_create(context, spec, made);
-		if (error)
-			xdp_memory_free(network, spec->offloaded);
-	}
-	if (error)
-		free(spec->offloaded);
-	return error;
-}
-
 struct suet_mr *suet_alloc_offload_mr(struct suet_pd *pd, struct suet_mr_init_attr *attr)
 {
+	AUTO_UNLOCK struct context *context = context_lock(pd->context);
 	struct region_spec spec = {.pd = pd, .access = attr->access | SUET_ACCESS_IDEMPOTENT_SAFE};
-	struct region *region = NULL;
-	struct context *context;
+	struct link *network = context->engine.links[LINK_NETWORK];
+	char why[WHY_SIZE];
+	struct suet_mr *mr;
 	int error;
 
 	if (attr->comp_mask & ~(uint64_t)OFFLOAD_MASK || !attr->length)
@@ -295,10 +259,27 @@ struct suet_mr *suet_alloc_offload_mr(struct suet_pd *pd, struct suet_mr_init_at
 				 "an offloaded region takes a length, and only JKEY and RKEY");
 	if (spec_set_keys(&spec, attr))
 		return NULL;
-	context = context_lock(pd->context);
-	error = region_create_offloaded(context, &spec, attr->length, &region);
-	context_unlock(context);
-	return error ? null_with_errno(error) : &region->public;
+	if (!network)
+		return fail_null(EOPNOTSUPP,
+				 "the local device has no XDP to offload to; use an interface");
+	error = context_require_full(context, "offloaded regions") ?: job_import_prepared(context);
+	if (error)
+		return null_with_errno(error);
+	spec.offloaded = malloc(sizeof(*spec.offloaded));
+	if (!spec.offloaded)
+		return null_with_errno(fail_no_memory());
+	error = fail_if_negative(xdp_memory_allocate(network, attr->length, spec.offloaded, why),
+				 why);
+	if (!error) {
+		spec_set_range(&spec, spec.offloaded->base, attr->length);
+		mr = region_create(context, &spec);
+		if (mr)
+			return mr;
+		error = errno;
+		xdp_memory_free(network, spec.offloaded);
+	}
+	free(spec.offloaded);
+	return null_with_errno(error);
 }
 
 /* Afterwards neither a peer nor the context's own work touches the memory. */
@@ -333,18 +314,15 @@ void region_destroy(struct context *context, struct region *region)
 
 int suet_dereg_mr(struct suet_mr *mr)
 {
-	struct context *context = context_lock(mr->context);
+	AUTO_UNLOCK struct context *context = context_lock(mr->context);
 	struct region *region = to_region(mr);
-	int error = 0;
 
 	if (region->qp)
-		error = fail(EBUSY, "the region is attached to a QP; detach it first");
-	else if (region->children)
-		error = fail(EBUSY, "regions are derived from this one; deregister those first");
-	else
-		region_destroy(context, region);
-	context_unlock(context);
-	return error;
+		return fail(EBUSY, "the region is attached to a QP; detach it first");
+	if (region->children)
+		return fail(EBUSY, "regions are derived from this one; deregister those first");
+	region_destroy(context, region);
+	return 0;
 }
 
 static int spec_from_rereg(const struct context *context, const struct region *region, int flags,
@@ -381,23 +359,22 @@ int suet_rereg_mr(struct suet_mr *mr, int flags, struct suet_pd *pd, void *addr,
 		  int access)
 {
 	struct region_spec spec = {.pd = pd, .memory = addr, .length = length, .access = access};
-	struct context *context = context_lock(mr->context);
+	AUTO_UNLOCK struct context *context = context_lock(mr->context);
 	struct region *region = to_region(mr);
 	int error = spec_from_rereg(context, region, flags, &spec);
-	int result = SUET_REREG_MR_ERR_INPUT;
 
-	if (!error) {
-		engine_tick(&context->engine);
-		region_quiesce(context, region);
-		region_count_use(region, -1);
-		region_apply_spec(region, &spec);
-		region_count_use(region, 1);
-		engine_send(&context->engine);
-		error = region_expose(context, region);
-		result = error ? SUET_REREG_MR_ERR_CMD : 0;
+	if (error) {
+		errno = error;
+		return SUET_REREG_MR_ERR_INPUT;
 	}
-	context_unlock(context);
+	engine_tick(&context->engine);
+	region_quiesce(context, region);
+	region_count_use(region, -1);
+	region_apply_spec(region, &spec);
+	region_count_use(region, 1);
+	engine_send(&context->engine);
+	error = region_expose(context, region);
 	if (error)
 		errno = error;
-	return result;
+	return error ? SUET_REREG_MR_ERR_CMD : 0;
 }

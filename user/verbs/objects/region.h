@@ -8,9 +8,6 @@
 /* The high half of every lkey64. The low half is the lkey. */
 #define LKEY64_MARK 0x4c4b4559U
 
-struct qp;
-struct xdp_memory;
-
 struct pd {
 	struct suet_pd public;
 	struct list member;
@@ -21,8 +18,6 @@ static inline struct pd *to_pd(struct suet_pd *pd)
 {
 	return container_of(pd, struct pd, public);
 }
-
-struct region;
 
 /* One of the names that peers know a region by. Unused while its key is 0. */
 struct region_name {

@@ -137,8 +137,11 @@ static int region_restrict_to(struct context *context, struct region *region, ui
 	return error;
 }
 
-static int region_attach(struct context *context, struct qp *qp, struct region *region)
+int suet_attach_mr(struct suet_qp *public_qp, struct suet_mr *mr)
 {
+	AUTO_UNLOCK struct context *context = context_lock(public_qp->context);
+	struct region *region = to_region(mr);
+	struct qp *qp = to_qp(public_qp);
 	uint32_t before = region->guard.qp;
 	int error;
 
@@ -159,15 +162,6 @@ static int region_attach(struct context *context, struct qp *qp, struct region *
 	return 0;
 }
 
-int suet_attach_mr(struct suet_qp *qp, struct suet_mr *mr)
-{
-	struct context *context = context_lock(qp->context);
-	int error = region_attach(context, to_qp(qp), to_region(mr));
-
-	context_unlock(context);
-	return error;
-}
-
 void region_detach(struct context *context, struct region *region)
 {
 	region->qp = NULL;
@@ -179,13 +173,10 @@ void region_detach(struct context *context, struct region *region)
 
 int suet_detach_mr(struct suet_qp *qp, struct suet_mr *mr)
 {
-	struct context *context = context_lock(qp->context);
-	int error = 0;
+	AUTO_UNLOCK struct context *context = context_lock(qp->context);
 
 	if (mr->context != qp->context || to_region(mr)->qp != to_qp(qp))
-		error = fail(EINVAL, "the region is not attached to this QP");
-	else
-		region_detach(context, to_region(mr));
-	context_unlock(context);
-	return error;
+		return fail(EINVAL, "the region is not attached to this QP");
+	region_detach(context, to_region(mr));
+	return 0;
 }

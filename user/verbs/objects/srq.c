@@ -2,31 +2,30 @@
 /* Shared receive queues. */
 #include "verbs/datapath/receive_queue.h"
 
-static int srq_create(struct context *context, struct suet_pd *pd, struct suet_srq_init_attr *init,
-		      struct srq **made)
+struct suet_srq *suet_create_srq(struct suet_pd *pd, struct suet_srq_init_attr *attr)
 {
+	AUTO_UNLOCK struct context *context = context_lock(pd->context);
 	const struct device_caps *caps = context->caps;
-	struct suet_srq_attr *attr = &init->attr;
-	int error = context_require_full(context, "SRQs")
-			    ?: object_list_admit(context, &context->srqs, caps->max_srq, "SRQs");
+	struct suet_srq_attr *size = &attr->attr;
 	struct srq *srq;
+	int error;
 
-	if (error)
-		return error;
-	if (!attr->max_wr || attr->max_wr > caps->max_wr || attr->max_sge > caps->max_sge)
-		return fail(EINVAL, "an SRQ takes 1 to %u receives of up to %u SGEs", caps->max_wr,
-			    caps->max_sge);
-	srq = calloc(1, sizeof(*srq));
+	if (context_require_full(context, "SRQs"))
+		return NULL;
+	if (!size->max_wr || size->max_wr > caps->max_wr || size->max_sge > caps->max_sge)
+		return fail_null(EINVAL, "an SRQ takes 1 to %u receives of up to %u SGEs",
+				 caps->max_wr, caps->max_sge);
+	srq = object_alloc(context, &context->srqs, caps->max_srq, "SRQs", sizeof(*srq));
 	if (!srq)
-		return fail_no_memory();
-	error = receive_queue_init(&srq->queue, pd, attr->max_wr, max_u32(attr->max_sge, 1));
+		return NULL;
+	error = receive_queue_init(&srq->queue, pd, size->max_wr, max_u32(size->max_sge, 1));
 	if (error) {
 		free(srq);
-		return error;
+		return null_with_errno(error);
 	}
 	srq->public = (struct suet_srq){
 		.context = pd->context,
-		.srq_context = init->srq_context,
+		.srq_context = attr->srq_context,
 		.pd = pd,
 		.handle = object_list_add(&context->srqs, &srq->member),
 	};
@@ -35,25 +34,14 @@ static int srq_create(struct context *context, struct suet_pd *pd, struct suet_s
 		   (struct suet_async_event){{.srq = &srq->public}, SUET_EVENT_SRQ_LIMIT_REACHED},
 		   &srq->unacknowledged);
 	to_pd(pd)->users++;
-	attr->max_sge = srq->queue.max_sge;
-	*made = srq;
-	return 0;
-}
-
-struct suet_srq *suet_create_srq(struct suet_pd *pd, struct suet_srq_init_attr *attr)
-{
-	struct context *context = context_lock(pd->context);
-	struct srq *srq = NULL;
-	int error = srq_create(context, pd, attr, &srq);
-
-	context_unlock(context);
-	return error ? null_with_errno(error) : &srq->public;
+	size->max_sge = srq->queue.max_sge;
+	return &srq->public;
 }
 
 int suet_modify_srq(struct suet_srq *srq, struct suet_srq_attr *attr, int attr_mask)
 {
+	AUTO_UNLOCK struct context *context = context_lock(srq->context);
 	struct receive_queue *queue = &to_srq(srq)->queue;
-	struct context *context;
 
 	if (attr_mask & ~SUET_SRQ_LIMIT)
 		return fail(EOPNOTSUPP, "only the limit of an SRQ can be changed");
@@ -61,19 +49,16 @@ int suet_modify_srq(struct suet_srq *srq, struct suet_srq_attr *attr, int attr_m
 		return 0;
 	if (attr->srq_limit > queue->max_wr)
 		return fail(EINVAL, "the limit exceeds the SRQ's %u receives", queue->max_wr);
-	context = context_lock(srq->context);
 	queue->limit = attr->srq_limit;
-	context_unlock(context);
 	return 0;
 }
 
 int suet_query_srq(struct suet_srq *srq, struct suet_srq_attr *attr)
 {
 	const struct receive_queue *queue = &to_srq(srq)->queue;
-	struct context *context = context_lock(srq->context);
+	AUTO_UNLOCK struct context *context = context_lock(srq->context);
 
 	*attr = (struct suet_srq_attr){queue->max_wr, queue->max_sge, queue->limit};
-	context_unlock(context);
 	return 0;
 }
 
@@ -89,13 +74,10 @@ void srq_destroy(struct context *context, struct srq *srq)
 
 int suet_destroy_srq(struct suet_srq *srq)
 {
-	struct context *context = context_lock(srq->context);
-	int error = 0;
+	AUTO_UNLOCK struct context *context = context_lock(srq->context);
 
 	if (to_srq(srq)->users)
-		error = fail(EBUSY, "a QP still uses the SRQ; destroy that first");
-	else
-		srq_destroy(context, to_srq(srq));
-	context_unlock(context);
-	return error;
+		return fail(EBUSY, "a QP still uses the SRQ; destroy that first");
+	srq_destroy(context, to_srq(srq));
+	return 0;
 }
