@@ -241,8 +241,8 @@ void links_release_pid(struct context *context, uint32_t job, uint32_t process)
 int links_set_qp(struct context *context, const struct guard_qp_name *name,
 		 const struct guard_qp *qp)
 {
-	struct link *network = context->engine.links[LINK_NETWORK];
-	int error = network ? network->ops->set_qp(network, name, qp) : 0;
+	struct link *link = links_main(context);
+	int error = link->ops->set_qp ? link->ops->set_qp(link, name, qp) : 0;
 
 	if (error == -ENOSPC && qp)
 		return fail(ENOSPC, "XDP's table of QPs is full; destroy some");
@@ -252,8 +252,8 @@ int links_set_qp(struct context *context, const struct guard_qp_name *name,
 int links_set_region(struct context *context, const struct guard_region_name *name,
 		     const struct guard_region *region)
 {
-	struct link *network = context->engine.links[LINK_NETWORK];
-	int error = network ? network->ops->set_region(network, name, region) : 0;
+	struct link *link = links_main(context);
+	int error = link->ops->set_region ? link->ops->set_region(link, name, region) : 0;
 
 	if (error == -ENOSPC && region)
 		return fail(ENOSPC, "XDP's table of keys is full; deregister some regions");
