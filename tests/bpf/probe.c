@@ -19,11 +19,11 @@ struct link *probe_link(void)
 	 * of the packet. So the other host must not so much as look for a router.
 	 */
 	net_run(&net.hosts[0], "echo 1 >/proc/sys/net/ipv6/conf/all/disable_ipv6");
-	link_under_test =
-		station_open(&net.hosts[1], (struct xdp_link_options){
-						    .dscp_trimmed = DSCP_TRIMMED,
-						    .dscp_trimmed_last_hop = DSCP_TRIMMED_LAST_HOP,
-					    });
+	link_under_test = station_open(
+		&net.hosts[1], (struct suet_open_attr){
+				       .dscp[SUET_DSCP_TRIMMED] = DSCP_TRIMMED,
+				       .dscp[SUET_DSCP_TRIMMED_LAST_HOP] = DSCP_TRIMMED_LAST_HOP,
+			       });
 	program = bpf_prog_get_fd_by_id(to_xdp(link_under_test)->registry.program.id);
 	station_add_qp(link_under_test, JOB, QPN);
 	return link_under_test;
@@ -48,7 +48,7 @@ struct frame_ends probe_ends(enum station_gid gid)
 		.destination_mac = {2, 0, 0, 0, 0, 2},
 		.source = ipv4 ? net.hosts[0].ipv4 : net.hosts[0].ipv6,
 		.destination = ipv4 ? net.hosts[1].ipv4 : net.hosts[1].ipv6,
-		.native = XDP_GID_IS_NATIVE(gid),
+		.native = GID_IS_NATIVE(gid),
 	};
 }
 

@@ -327,12 +327,12 @@ static void xdp_and_the_engine_agree(void **state)
 	static struct target alone, guarded;
 	static _Alignas(8) uint8_t plain_memory[MEMORY_SIZE];
 	struct link *link = probe_link();
-	struct xdp_job *job = station_allocate_job(link, JOB);
+	struct link_job *job = station_allocate_job(link, JOB);
 	struct tally tally = {};
-	struct xdp_memory memory;
+	struct link_memory memory;
 
 	(void)state;
-	assert_int_equal(xdp_memory_allocate(link, MEMORY_SIZE, &memory, NULL), 0);
+	assert_int_equal(link->ops->offload_allocate(link, MEMORY_SIZE, &memory, NULL), 0);
 	alone.memory = plain_memory;
 	guarded.memory = memory.base;
 	regions[0].served = regions[1].served = memory.id;
@@ -350,8 +350,8 @@ static void xdp_and_the_engine_agree(void **state)
 		      tally.denied, tally.blanked, tally.served, tally.malformed);
 	assert_true(tally.allowed > 100 && tally.denied > 100 && tally.blanked > 100 &&
 		    tally.served > 100 && tally.malformed > 100);
-	xdp_memory_free(link, &memory);
-	xdp_job_close(job);
+	link->ops->offload_free(link, &memory);
+	job->ops->close(job);
 }
 
 int main(void)

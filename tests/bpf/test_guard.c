@@ -251,10 +251,11 @@ static void a_served_access_that_cannot_be_made_is_counted(void **state)
 {
 	struct guard_region region = station_region(LENGTH);
 	struct craft write = access_of(UET_OP_WRITE, 0, 8);
-	struct xdp_memory memory;
+	struct link_memory memory;
 
 	(void)state;
-	assert_int_equal(xdp_memory_allocate(probe_link(), LENGTH, &memory, NULL), 0);
+	assert_int_equal(probe_link()->ops->offload_allocate(probe_link(), LENGTH, &memory, NULL),
+			 0);
 	region.served = memory.id;
 	region.arena_offset = UINT64_MAX - 3;
 	station_set_region(probe_link(), KEY, region);
@@ -263,7 +264,7 @@ static void a_served_access_that_cannot_be_made_is_counted(void **state)
 	assert_int_equal(outcome.counter, COUNT_drop_helper_failed);
 	assert_int_equal(*(uint64_t *)memory.base, 0);
 	station_set_region(probe_link(), KEY, station_region(LENGTH));
-	xdp_memory_free(probe_link(), &memory);
+	probe_link()->ops->offload_free(probe_link(), &memory);
 }
 
 int main(void)

@@ -120,7 +120,7 @@ static void replies_are_steered_by_our_ids(void **state)
 
 static void the_direct_endpoint_hears_why_a_name_is_wrong(void **state)
 {
-	struct xdp_job *job = station_allocate_job(probe_link(), JOB);
+	struct link_job *job = station_allocate_job(probe_link(), JOB);
 	struct craft craft = craft_request(UET_OP_SEND, JOB, QPN, "ping", 4);
 
 	(void)state;
@@ -142,7 +142,7 @@ static void the_direct_endpoint_hears_why_a_name_is_wrong(void **state)
 	craft.pds.flags = 0;
 	craft.request.opcode = UET_OP_NO_OP;
 	expect_verdict(&craft, UET_RC_OK);
-	xdp_job_close(job);
+	job->ops->close(job);
 }
 
 static void a_trimmed_packet_goes_up_as_headers(void **state)

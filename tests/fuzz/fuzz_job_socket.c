@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "fuzz/fuzz.h"
-#include "link/xdp/jobs/control_message.h"
+#include "link/xdp/jobs/job.h"
 #include "support/station.h"
 
 #define JOB 1
@@ -26,7 +26,7 @@ static int ask(enum control_kind kind, union control_files *files)
 	shown.all[CONTROL_FILE_REPLY] = ends[0];
 	require(!control_write(descriptor, &(struct control_request){kind, 0},
 			       sizeof(struct control_request), &shown));
-	require(!control_wait(ends[1], POLLIN, clock_now() + PATIENCE));
+	require(!socket_wait(ends[1], POLLIN, clock_now() + PATIENCE));
 	require(!control_read(ends[1], &answer, sizeof(answer), files));
 	close(ends[0]);
 	close(ends[1]);
@@ -35,15 +35,16 @@ static int ask(enum control_kind kind, union control_files *files)
 
 static void export_job(void)
 {
-	const struct xdp_job_options options = {.table_size = 4096, .max_functions = 1};
-	static struct xdp_job *job;
+	const struct link_job_options options = {.table_size = 4096, .max_functions = 1};
+	static struct link_job *job;
 	static struct net net;
+	struct link *link;
 
 	require(!geteuid() && "this target makes a network namespace, and so needs root");
 	net_pair(&net, (struct net_shape){0});
-	require(!xdp_job_allocate(station_open(&net.hosts[0], (struct xdp_link_options){0}), JOB,
-				  &options, &job, NULL));
-	descriptor = xdp_job_export(job, NULL);
+	link = station_open(&net.hosts[0], (struct suet_open_attr){0});
+	require(!link->ops->job_allocate(link, JOB, &options, &job, NULL));
+	descriptor = job->ops->export(job, NULL);
 	require(descriptor >= 0);
 	require(!ask(CONTROL_IMPORT, &granted));
 }

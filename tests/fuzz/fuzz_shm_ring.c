@@ -25,15 +25,17 @@ static uint8_t payload[4096];
 
 static struct link *open_link(void)
 {
-	const struct local_options options = {
-		.ifindex = 1U << 31 | getpid(),
+	const struct link_config config = {
+		.interface = &(struct link_interface){.index = 1U << 31 | getpid(),
+						      .address_count = 1,
+						      .addresses = {loopback}},
+		.settings = &(struct suet_open_attr){0},
+		.same_host = true,
 		.privileged = true,
-		.addresses = &loopback,
-		.address_count = 1,
 	};
 	struct link *link;
 
-	require(!local_link_open(&options, &link, NULL));
+	require(!link_open(&config, &link, NULL));
 	require(!link->ops->claim_process(link, JOB, 0));
 	return link;
 }

@@ -154,7 +154,7 @@ static void send_write(void)
 					   bytes, sizeof(bytes));
 
 	write.request.key = endpoint.mr->rkey64;
-	sender = sender ?: station_open(&net.hosts[1], (struct xdp_link_options){0});
+	sender = sender ?: station_open(&net.hosts[1], (struct suet_open_attr){0});
 	station_send(sender, HOST, &write);
 }
 

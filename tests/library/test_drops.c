@@ -22,7 +22,7 @@ enum {
 static void open_both(void)
 {
 	net_pair(&net, (struct net_shape){0});
-	sender = station_open(&net.hosts[0], (struct xdp_link_options){0});
+	sender = station_open(&net.hosts[0], (struct suet_open_attr){0});
 	net_enter(TARGET);
 	assert_int_equal(endpoint_open(&endpoint, NET_DEVICE, SUET_ATTACH_AUTO), 0);
 	net_leave();
@@ -143,7 +143,7 @@ static void a_trimmed_packet_is_counted_once(void **state)
 
 	(void)state;
 	net_pair(&net, (struct net_shape){0});
-	sender = station_open(&net.hosts[0], (struct xdp_link_options){0});
+	sender = station_open(&net.hosts[0], (struct suet_open_attr){0});
 	net_enter(TARGET);
 	endpoint.context = suet_open_device_ex(NET_DEVICE, &attr, sizeof(attr));
 	assert_non_null(endpoint.context);

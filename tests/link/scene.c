@@ -17,7 +17,7 @@ int scene_clear(void **state)
 		scene.path->ops->close(scene.path);
 	for (size_t i = 0; i < ARRAY_SIZE(scene.jobs); i++)
 		if (scene.jobs[i])
-			xdp_job_close(scene.jobs[i]);
+			scene.jobs[i]->ops->close(scene.jobs[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(scene.others); i++)
 		station_close(&scene.others[i]);
 	station_close(&scene.near);
@@ -27,7 +27,7 @@ int scene_clear(void **state)
 	return 0;
 }
 
-void scene_open(struct xdp_link_options options)
+void scene_open(struct suet_open_attr options)
 {
 	scene.near = station_open(NEAR, DIRECT);
 	scene.far = station_open(FAR, options);
@@ -91,20 +91,20 @@ void scene_expect_error(int result, int error, const char *words)
 		fail_msg("\"%s\" does not say \"%s\"", scene.why, words);
 }
 
-int scene_export(struct xdp_job *job)
+int scene_export(struct link_job *job)
 {
-	int fd = xdp_job_export(job, scene.why);
+	int fd = job->ops->export(job, scene.why);
 
 	if (fd < 0)
 		fail_msg("%s", scene.why);
 	return fd;
 }
 
-struct xdp_job *scene_import(struct link *link, int fd)
+struct link_job *scene_import(struct link *link, int fd)
 {
-	struct xdp_job *job = NULL;
+	struct link_job *job = NULL;
 
-	if (xdp_job_import(link, fd, &job, scene.why))
+	if (link->ops->job_import(link, fd, &job, scene.why))
 		fail_msg("%s", scene.why);
 	return job;
 }
@@ -139,7 +139,7 @@ struct link *scene_open_unprivileged(void)
 {
 	assert_int_equal(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){8 << 20, 8 << 20}), 0);
 	drop_privilege();
-	return station_open(NULL, (struct xdp_link_options){});
+	return station_open(NULL, (struct suet_open_attr){});
 }
 
 bool host_prints(const struct net_host *host, const char *command)

@@ -12,9 +12,9 @@
 #define KEY 0x1234
 #define MAX_FUNCTIONS 126
 
-#define DIRECT ((struct xdp_link_options){.attach = XDP_ATTACH_DIRECT})
-#define FUNCTION ((struct xdp_link_options){.attach = XDP_ATTACH_FUNCTION})
-#define NO_SLOT ((struct xdp_link_options){.attach = XDP_ATTACH_NONE})
+#define DIRECT ((struct suet_open_attr){.attach = SUET_ATTACH_DIRECT})
+#define FUNCTION ((struct suet_open_attr){.attach = SUET_ATTACH_FUNCTION})
+#define NO_SLOT ((struct suet_open_attr){.attach = SUET_ATTACH_NONE})
 
 /* The host that sends, and the one that is under test. */
 #define NEAR (&scene.net.hosts[0])
@@ -24,18 +24,18 @@ extern struct scene {
 	struct net net;
 	struct link *near, *far;
 	struct link *others[MAX_FUNCTIONS + 1];
-	struct xdp_job *jobs[5];
+	struct link_job *jobs[5];
 	struct path *path;
 	struct peer peers[8];
 	struct arrival arrival;
-	char why[XDP_WHY_SIZE];
+	char why[LINK_WHY_SIZE];
 } scene;
 
 int scene_clear(void **state);
 #define scene_test(name) cmocka_unit_test_teardown(name, scene_clear)
 
 /* Opens near directly and far as @options say, with QPN in JOB and 1 MiB under KEY. */
-void scene_open(struct xdp_link_options options);
+void scene_open(struct suet_open_attr options);
 /* Makes a pair of direct links, and scene.path from near to far, whose next hop is known. */
 void scene_open_path(void);
 /* Sends @count short requests on scene.path, with PSNs from 0. */
@@ -48,8 +48,8 @@ void scene_expect_delivery(struct link *receiver, uint32_t job, uint32_t qpn, si
 void scene_expect_refusal(uint32_t job, uint32_t qpn, uint8_t code);
 /* Expects @error, with a line in scene.why that has @words in it. */
 void scene_expect_error(int result, int error, const char *words);
-int scene_export(struct xdp_job *job);
-struct xdp_job *scene_import(struct link *link, int fd);
+int scene_export(struct link_job *job);
+struct link_job *scene_import(struct link *link, int fd);
 /* Runs @body as peer @index on the far host, with none of this process's links. */
 void scene_start(unsigned int index, void (*body)(struct peer *parent, void *argument),
 		 void *argument);

@@ -15,14 +15,14 @@
 #define SHOW_PROGRAM "ip link show " NET_DEVICE " | grep xdp"
 #define SHOW_FUNCTIONS "ip -o link | grep ': suet[0-9]'"
 
-static int try_far(struct xdp_link_options options)
+static int try_far(struct suet_open_attr options)
 {
 	return station_try_open(FAR, options, &scene.others[0], scene.why);
 }
 
 static void interfaces_are_listed_with_ipv4_first(void **state)
 {
-	struct xdp_interface *list;
+	struct link_interface *list;
 	struct in6_addr source;
 	unsigned int ifindex;
 	size_t count;
@@ -31,16 +31,16 @@ static void interfaces_are_listed_with_ipv4_first(void **state)
 	net_pair(&scene.net, (struct net_shape){.mtu = 3506});
 	scene.far = station_open(FAR, FUNCTION);
 	net_enter(FAR);
-	assert_int_equal(xdp_list_interfaces(&list, &count), 0);
+	assert_int_equal(link_list_interfaces(&list, &count), 0);
 	assert_int_equal(count, 1);
 	assert_string_equal(list->name, NET_DEVICE);
 	assert_int_equal(list->payload_mtu, 2048);
 	assert_memory_equal(&list->addresses[0], &FAR->ipv4, sizeof(FAR->ipv4));
 	assert_memory_equal(&list->addresses[1], &FAR->ipv6, sizeof(FAR->ipv6));
-	scene_expect_error(xdp_find_interface("lo", list, scene.why), ENODEV, "not an Ethernet");
-	scene_expect_error(xdp_find_interface("nope", list, scene.why), ENODEV, "\"nope\"");
+	scene_expect_error(link_find_interface("lo", list, scene.why), ENODEV, "not an Ethernet");
+	scene_expect_error(link_find_interface("nope", list, scene.why), ENODEV, "\"nope\"");
 	free(list);
-	assert_int_equal(xdp_route_to(&NEAR->ipv4, &ifindex, &source, NULL), 0);
+	assert_int_equal(link_route_to(&NEAR->ipv4, &ifindex, &source), 0);
 	assert_int_equal(ifindex, FAR->ifindex);
 	assert_memory_equal(&source, &FAR->ipv4, sizeof(source));
 }
@@ -50,11 +50,11 @@ static void the_first_is_direct_and_the_rest_are_functions(void **state)
 	(void)state;
 	net_pair(&scene.net, (struct net_shape){});
 	scene.others[1] = station_open(FAR, NO_SLOT);
-	scene_open((struct xdp_link_options){});
-	assert_int_equal(xdp_link_mode(scene.far)->attach, XDP_ATTACH_DIRECT);
+	scene_open((struct suet_open_attr){});
+	assert_int_equal(station_attach(scene.far), SUET_ATTACH_DIRECT);
 	scene_expect_error(try_far(DIRECT), EBUSY, "attached directly");
-	assert_int_equal(try_far((struct xdp_link_options){}), 0);
-	assert_int_equal(xdp_link_mode(scene.others[0])->attach, XDP_ATTACH_FUNCTION);
+	assert_int_equal(try_far((struct suet_open_attr){}), 0);
+	assert_int_equal(station_attach(scene.others[0]), SUET_ATTACH_FUNCTION);
 
 	assert_int_equal(
 		scene.others[0]->ops->claim_process(scene.others[0], JOB, QPN & UET_PID_MASK),
@@ -80,8 +80,8 @@ static void a_program_from_ip_link_is_adopted_and_left_in_place(void **state)
 	net_run(FAR, "ip link set dev " NET_DEVICE " xdp obj %s/suet_xdp.o sec xdp.frags",
 		getenv("BUILD") ?: "build");
 	scene_open(DIRECT);
-	assert_true(xdp_link_mode(scene.far)->adopted);
-	assert_false(xdp_link_mode(scene.near)->adopted);
+	assert_true(to_xdp(scene.far)->mode.adopted);
+	assert_false(to_xdp(scene.near)->mode.adopted);
 	scene_expect_delivery(scene.far, JOB, QPN, 100);
 	station_close(&scene.far);
 	assert_int_equal(host_counter(FAR, "delivered"), 1);
@@ -146,19 +146,19 @@ static void a_refused_driver_mode_falls_back_unless_that_is_forbidden(void **sta
 {
 	(void)state;
 	net_pair(&scene.net, (struct net_shape){.queues = 4});
-	scene_expect_error(
-		try_far((struct xdp_link_options){.hook = XDP_HOOK_NATIVE, .zero_copy = true}),
-		EOPNOTSUPP, "zero-copy");
-	assert_int_equal(try_far((struct xdp_link_options){.zero_copy = true}), 0);
-	assert_false(xdp_link_mode(scene.others[0])->zero_copy);
+	scene_expect_error(try_far((struct suet_open_attr){.xdp_mode = SUET_XDP_NATIVE,
+							   .flags = SUET_OPEN_ZERO_COPY}),
+			   EOPNOTSUPP, "zero-copy");
+	assert_int_equal(try_far((struct suet_open_attr){.flags = SUET_OPEN_ZERO_COPY}), 0);
+	assert_false(to_xdp(scene.others[0])->mode.zero_copy);
 	station_close(&scene.others[0]);
 
 	/* The kernel takes a moment to let go of the queues. */
 	eventually(!host_prints(FAR, "ethtool -L " NET_DEVICE " rx 1 2>&1"));
-	scene_expect_error(try_far((struct xdp_link_options){.hook = XDP_HOOK_NATIVE}), ENOSPC,
+	scene_expect_error(try_far((struct suet_open_attr){.xdp_mode = SUET_XDP_NATIVE}), ENOSPC,
 			   "receive queues");
 	scene_open(DIRECT);
-	assert_false(xdp_link_mode(scene.far)->native);
+	assert_false(to_xdp(scene.far)->mode.native);
 	scene_expect_delivery(scene.far, JOB, QPN, 100);
 }
 
@@ -166,13 +166,13 @@ static void bad_options_are_refused_with_the_remedy(void **state)
 {
 	(void)state;
 	net_pair(&scene.net, (struct net_shape){});
-	scene_expect_error(try_far((struct xdp_link_options){.payload_mtu = 3000}), EINVAL, "2048");
-	scene_expect_error(try_far((struct xdp_link_options){.payload_mtu = 4096}), EMSGSIZE,
+	scene_expect_error(try_far((struct suet_open_attr){.payload_mtu = 3000}), EINVAL, "2048");
+	scene_expect_error(try_far((struct suet_open_attr){.payload_mtu = 4096}), EMSGSIZE,
 			   "mtu 4256");
-	scene_expect_error(try_far((struct xdp_link_options){.ip_protocol = IPPROTO_TCP}), EINVAL,
+	scene_expect_error(try_far((struct suet_open_attr){.ip_protocol = IPPROTO_TCP}), EINVAL,
 			   "253");
-	scene.far = station_open(FAR, (struct xdp_link_options){.udp_port = 5000});
-	scene_expect_error(try_far((struct xdp_link_options){}), EBUSY, "UDP port 5000");
+	scene.far = station_open(FAR, (struct suet_open_attr){.udp_port = 5000});
+	scene_expect_error(try_far((struct suet_open_attr){}), EBUSY, "UDP port 5000");
 	station_close(&scene.far);
 	net_run(FAR, "ip address flush dev " NET_DEVICE);
 	scene_expect_error(try_far(DIRECT), EADDRNOTAVAIL, "no IP address");
@@ -181,8 +181,8 @@ static void bad_options_are_refused_with_the_remedy(void **state)
 
 static void other_settings_carry_datagrams_too(void **state)
 {
-	const struct xdp_link_options options = {
-		.udp_port = 5000, .no_crc = true, .payload_mtu = 1024};
+	const struct suet_open_attr options = {
+		.udp_port = 5000, .flags = SUET_OPEN_NO_CRC, .payload_mtu = 1024};
 
 	(void)state;
 	net_pair(&scene.net, (struct net_shape){.mtu = 9000});
@@ -209,7 +209,7 @@ static void drop_capabilities(uint64_t set)
 
 #define CAPABILITY(name) (1ULL << CAP_##name)
 
-static void expect_needed(uint64_t dropped, struct xdp_link_options options, int error,
+static void expect_needed(uint64_t dropped, struct suet_open_attr options, int error,
 			  const char *words)
 {
 	drop_capabilities(dropped);
@@ -253,18 +253,19 @@ static void what_is_missing_is_named(void **state)
 
 static void allocate_without_admin(struct peer *parent, void *argument)
 {
-	const struct xdp_job_options options = {.table_size = 1};
-	struct xdp_job *job;
+	const struct link_job_options options = {.table_size = 1};
+	struct link_job *job;
 
 	(void)argument;
 	drop_capabilities(CAPABILITY(SYS_ADMIN));
 	scene.far = station_open(NULL, NO_SLOT);
-	xdp_job_close(station_allocate_job(scene.far, JOB));
+	station_close_job(station_allocate_job(scene.far, JOB));
 	job = station_allocate_job(scene.far, JOB);
 	peer_meet(parent);
 	peer_meet(parent);
-	xdp_job_close(job);
-	assert_int_equal(xdp_job_allocate(scene.far, JOB, &options, &job, NULL), -EEXIST);
+	job->ops->close(job);
+	assert_int_equal(scene.far->ops->job_allocate(scene.far, JOB, &options, &job, NULL),
+			 -EEXIST);
 	station_close(&scene.far);
 }
 
@@ -275,7 +276,7 @@ static void without_admin_a_closed_job_ends_unless_another_has_joined(void **sta
 	scene_start(0, allocate_without_admin, NULL);
 	peer_meet(&scene.peers[0]);
 	scene.far = station_open(FAR, NO_SLOT);
-	assert_int_equal(xdp_job_join(scene.far, JOB, &scene.jobs[0], NULL), 0);
+	assert_int_equal(scene.far->ops->job_join(scene.far, JOB, &scene.jobs[0], NULL), 0);
 	peer_meet(&scene.peers[0]);
 	peer_finish(&scene.peers[0]);
 }
@@ -285,7 +286,7 @@ static void open_and_stay(struct peer *parent, void *qpn)
 	struct link *link;
 
 	peer_meet(parent);
-	link = station_open(NULL, (struct xdp_link_options){});
+	link = station_open(NULL, (struct suet_open_attr){});
 	station_add_qp(link, JOB, (uintptr_t)qpn);
 	peer_tell(parent, &link->slot, sizeof(link->slot));
 	pause();
@@ -332,11 +333,11 @@ static void a_forked_child_holds_nothing(void **state)
 	net_pair(&scene.net, (struct net_shape){});
 	scene_open(DIRECT);
 	scene.jobs[0] = station_allocate_job(scene.far, JOB);
-	assert_int_equal(xdp_job_offer(scene.jobs[0], NOBODY, NULL), 0);
+	assert_int_equal(scene.jobs[0]->ops->offer(scene.jobs[0], NOBODY, NULL), 0);
 	scene_start(0, stay, NULL);
 	peer_meet(&scene.peers[0]);
 	scene_expect_delivery(scene.far, JOB, QPN, 100);
-	xdp_job_close(scene.jobs[0]);
+	scene.jobs[0]->ops->close(scene.jobs[0]);
 	scene.jobs[0] = NULL;
 	station_close(&scene.far);
 	assert_false(host_prints(FAR, SHOW_PROGRAM));
@@ -381,14 +382,14 @@ static void opening_and_closing_leaks_nothing(void **state)
 	mappings = test_count_shared_mappings();
 	for (long round = 0; round < rounds; round++) {
 		struct link *link = station_open(FAR, round % 2 ? DIRECT : FUNCTION);
-		struct xdp_job *job = station_allocate_job(link, JOB);
-		struct xdp_memory memory;
+		struct link_job *job = station_allocate_job(link, JOB);
+		struct link_memory memory;
 
 		station_add_qp(link, JOB, QPN);
-		assert_int_equal(xdp_job_allow(job, &(struct xdp_prefix){.length = 8}, NULL), 0);
-		assert_int_equal(xdp_memory_allocate(link, 1, &memory, NULL), 0);
-		xdp_memory_free(link, &memory);
-		xdp_job_close(job);
+		assert_int_equal(job->ops->allow(job, &(struct link_prefix){.length = 8}, NULL), 0);
+		assert_int_equal(link->ops->offload_allocate(link, 1, &memory, NULL), 0);
+		link->ops->offload_free(link, &memory);
+		job->ops->close(job);
 		station_close(&link);
 	}
 	assert_int_equal(test_count_descriptors(), descriptors);
@@ -401,24 +402,20 @@ static void opening_and_closing_leaks_nothing(void **state)
 
 static void the_tables_hold_as_many_entries_as_promised(void **state)
 {
-	struct xdp_report *report;
-
 	(void)state;
 	net_pair(&scene.net, (struct net_shape){});
 	scene_open(FUNCTION);
 	for (uint32_t index = 0; index <= UET_RI_MASK; index++)
 		station_add_qp(scene.far, OTHER_JOB, index << UET_QPN_RI_SHIFT);
-	for (uint64_t key = 1; key < XDP_MAX_REGION_KEYS; key++)
+	for (uint64_t key = 1; key < LINK_REGION_KEYS; key++)
 		station_set_region(scene.far, key << 16, station_region(key));
 	assert_int_equal(scene.far->ops->set_region(scene.far,
 						    &(struct guard_region_name){.key = 1},
 						    &(struct guard_region){}),
 			 -ENOSPC);
-	report = host_report(FAR);
-	assert_int_equal(report->endpoint_count, 1);
+	assert_int_equal(host_counter(FAR, "endpoints"), 1);
 	assert_int_equal(count_own_entries(MAP_qps), 4097);
-	assert_int_equal(count_own_entries(MAP_regions), XDP_MAX_REGION_KEYS);
-	xdp_report_free(report);
+	assert_int_equal(count_own_entries(MAP_regions), LINK_REGION_KEYS);
 	scene_expect_delivery(scene.far, OTHER_JOB, UET_RI_MASK << UET_QPN_RI_SHIFT, 8);
 }
 

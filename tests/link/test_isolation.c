@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "link/xdp/jobs/control_message.h"
+#include "link/xdp/jobs/job.h"
 #include "scene.h"
 #include "support/drops.h"
 
@@ -22,11 +22,11 @@ static uint8_t neighbour_slot;
 
 /* In the rogue process. */
 static struct xdp_link *rogue;
-static struct xdp_job *rogue_job;
+static struct link_job *rogue_job;
 
 static void set_scene(uint32_t max_functions)
 {
-	struct xdp_job_options options = {.table_size = 4096, .max_functions = max_functions};
+	struct link_job_options options = {.table_size = 4096, .max_functions = max_functions};
 
 	net_pair(&scene.net, (struct net_shape){.mtu = 9000});
 	scene.near = station_open(NEAR, DIRECT);
@@ -35,7 +35,8 @@ static void set_scene(uint32_t max_functions)
 	neighbour_slot = NEIGHBOUR->slot;
 	station_add_qp(NEIGHBOUR, OTHER_JOB, QPN);
 	station_add_qp(scene.near, JOB, QPN);
-	assert_int_equal(xdp_job_allocate(scene.far, JOB, &options, &scene.jobs[0], NULL), 0);
+	assert_int_equal(
+		scene.far->ops->job_allocate(scene.far, JOB, &options, &scene.jobs[0], NULL), 0);
 	descriptor = scene_export(scene.jobs[0]);
 }
 
@@ -329,8 +330,8 @@ static void reach_for_tables(struct peer *parent, void *neighbours_stats)
 	assert_int_equal(bpf_map_update_elem(table, &(uint32_t){0}, page, BPF_ANY), -EPERM);
 	assert_null(map_shared(table, sizeof(page), true, 0));
 	assert_int_equal(mprotect(rogue_job->table, sizeof(page), PROT_READ | PROT_WRITE), -1);
-	assert_int_equal(xdp_job_write(rogue_job, 0, &(uint64_t){1}, 1, NULL), -EPERM);
-	assert_int_equal(xdp_job_allow(rogue_job, &(struct xdp_prefix){}, NULL), -EPERM);
+	assert_int_equal(rogue_job->ops->write(rogue_job, 0, &(uint64_t){1}, 1, NULL), -EPERM);
+	assert_int_equal(rogue_job->ops->allow(rogue_job, &(struct link_prefix){}, NULL), -EPERM);
 }
 
 static void it_holds_and_changes_only_its_own_tables(void **state)
@@ -372,7 +373,7 @@ static void send_junk(void)
 
 static void take_all_there_is(struct peer *parent, void *argument)
 {
-	struct xdp_job *job;
+	struct link_job *job;
 
 	(void)argument;
 	turn_rogue();
@@ -412,7 +413,7 @@ static void outstay_the_job(struct peer *parent, void *argument)
 	(void)argument;
 	turn_rogue();
 	station_add_qp(&rogue->link, JOB, QPN);
-	xdp_job_close(rogue_job);
+	rogue_job->ops->close(rogue_job);
 	close(descriptor);
 	peer_meet(parent);
 	peer_meet(parent);
@@ -427,7 +428,7 @@ static void it_keeps_no_right_to_a_jobid_that_has_changed_hands(void **state)
 	peer_meet(&scene.peers[0]);
 	close(descriptor);
 	descriptor = -1;
-	xdp_job_close(scene.jobs[0]);
+	scene.jobs[0]->ops->close(scene.jobs[0]);
 	scene.jobs[0] = station_allocate_job(scene.far, JOB);
 	station_add_qp(scene.far, JOB, QPN);
 	scene_expect_delivery(scene.far, JOB, QPN, 10);
@@ -452,7 +453,7 @@ static bool holds_a_stats_page(void)
 
 static void it_keeps_no_right_to_a_job_that_ends_while_it_imports(void **state)
 {
-	const struct xdp_job_options options = {.table_size = 4096};
+	const struct link_job_options options = {.table_size = 4096};
 	const struct control_request request = {.kind = CONTROL_IMPORT};
 	union control_files ref, files = NO_CONTROL_FILES;
 	struct registry *registry;
@@ -466,7 +467,7 @@ static void it_keeps_no_right_to_a_job_that_ends_while_it_imports(void **state)
 	registry = &to_xdp(scene.far)->registry;
 	scene.jobs[1] = station_allocate_job(scene.far, JOB);
 	descriptor = scene_export(scene.jobs[1]);
-	xdp_job_close(scene.jobs[1]);
+	scene.jobs[1]->ops->close(scene.jobs[1]);
 	scene.jobs[1] = NULL;
 	assert_int_equal(control_read(descriptor, &header, sizeof(header), &ref), 0);
 	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
@@ -481,7 +482,7 @@ static void it_keeps_no_right_to_a_job_that_ends_while_it_imports(void **state)
 	eventually(control_read(ends[0], &answer, sizeof(answer), &files) != -EAGAIN);
 	assert_int_equal(answer.error, 0);
 
-	eventually(!xdp_job_allocate(scene.far, JOB, &options, &scene.jobs[0], NULL));
+	eventually(!scene.far->ops->job_allocate(scene.far, JOB, &options, &scene.jobs[0], NULL));
 	assert_false(endpoint_is_in_job(registry_endpoint(registry, &answer.grant.tenant), JOB));
 	control_files_close(&files);
 	close(ends[0]);
@@ -498,7 +499,7 @@ static void talk_to_both_families(struct peer *parent, void *argument)
 	link = &rogue->link;
 	craft = honest_request();
 	station_add_qp(link, JOB, QPN);
-	assert_int_equal(xdp_link_resolve(link, GID_IPV6_UDP, &NEAR->ipv6, PATIENCE, NULL), 0);
+	assert_int_equal(link->ops->resolve(link, GID_IPV6_UDP, &NEAR->ipv6, PATIENCE, NULL), 0);
 	path = station_path(link, GID_IPV6_UDP, NEAR);
 	station_queue(path, &craft);
 	eventually(!station_poll(link, &scene.arrival) && path->error == EPERM);
@@ -516,8 +517,9 @@ static void prefixes_limit_its_peers_in_both_directions(void **state)
 	(void)state;
 	set_scene(0);
 	drops = drops_of_host(FAR);
-	assert_int_equal(
-		xdp_job_allow(scene.jobs[0], &(struct xdp_prefix){NEAR->ipv4, 96 + 24}, NULL), 0);
+	assert_int_equal(scene.jobs[0]->ops->allow(
+				 scene.jobs[0], &(struct link_prefix){NEAR->ipv4, 96 + 24}, NULL),
+			 0);
 	scene_start(0, talk_to_both_families, NULL);
 	station_receive(scene.near, &scene.arrival);
 	assert_int_equal(scene.arrival.datagram.route.via, GID_IPV4_UDP);

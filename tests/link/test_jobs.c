@@ -12,7 +12,7 @@
 
 #define MANY_IMPORTERS 64
 
-static void open_with_job(struct xdp_link_options options)
+static void open_with_job(struct suet_open_attr options)
 {
 	net_pair(&scene.net, (struct net_shape){.mtu = 9000});
 	scene.near = station_open(NEAR, DIRECT);
@@ -20,26 +20,26 @@ static void open_with_job(struct xdp_link_options options)
 	scene.jobs[0] = station_allocate_job(scene.far, JOB);
 }
 
-static void close_job(struct xdp_job **job)
+static void close_job(struct link_job **job)
 {
-	xdp_job_close(*job);
+	(*job)->ops->close(*job);
 	*job = NULL;
 }
 
 static int try_allocating(struct link *link, uint32_t id, size_t table_size)
 {
-	struct xdp_job *job;
-	int error = xdp_job_allocate(link, id, &(struct xdp_job_options){.table_size = table_size},
-				     &job, scene.why);
+	struct link_job *job;
+	int error = link->ops->job_allocate(
+		link, id, &(struct link_job_options){.table_size = table_size}, &job, scene.why);
 
 	if (!error)
-		xdp_job_close(job);
+		job->ops->close(job);
 	return error;
 }
 
 static void a_job_is_live_while_a_handle_or_descriptor_is_open(void **state)
 {
-	struct xdp_job_options options = {.table_size = 10000, .head = "head", .head_size = 5};
+	struct link_job_options options = {.table_size = 10000, .head = "head", .head_size = 5};
 	int fd;
 
 	(void)state;
@@ -49,18 +49,25 @@ static void a_job_is_live_while_a_handle_or_descriptor_is_open(void **state)
 	scene_expect_error(try_allocating(scene.far, 1 << 24, 1), EINVAL, "too large");
 	scene_expect_error(try_allocating(scene.far, OTHER_JOB, 0), EINVAL, "table");
 	assert_int_equal(try_allocating(scene.near, JOB, 1), 0);
-	scene_expect_error(xdp_job_join(scene.far, OTHER_JOB, &scene.jobs[1], scene.why), ENOENT,
-			   "not live");
+	scene_expect_error(
+		scene.far->ops->job_join(scene.far, OTHER_JOB, &scene.jobs[1], scene.why), ENOENT,
+		"not live");
 
-	assert_int_equal(xdp_job_allocate(scene.far, OTHER_JOB, &options, &scene.jobs[1], NULL), 0);
-	assert_int_equal(xdp_job_join(scene.others[0], OTHER_JOB, &scene.jobs[2], NULL), 0);
+	assert_int_equal(
+		scene.far->ops->job_allocate(scene.far, OTHER_JOB, &options, &scene.jobs[1], NULL),
+		0);
+	assert_int_equal(
+		scene.others[0]->ops->job_join(scene.others[0], OTHER_JOB, &scene.jobs[2], NULL),
+		0);
 	assert_int_equal(scene.jobs[2]->table_size, 10000);
 	assert_string_equal(scene.jobs[2]->table, "head");
 	/* This record lies across two pages. */
-	assert_int_equal(xdp_job_write(scene.jobs[2], 4080, (uint64_t[]){11, 12}, 2, NULL), 0);
+	assert_int_equal(
+		scene.jobs[2]->ops->write(scene.jobs[2], 4080, (uint64_t[]){11, 12}, 2, NULL), 0);
 	assert_memory_equal((char *)scene.jobs[1]->table + 4080, ((uint64_t[]){2, 11, 12, 0}), 32);
-	assert_int_equal(xdp_job_write(scene.jobs[2], 9984, (uint64_t[]){11, 12}, 2, NULL),
-			 -EINVAL);
+	assert_int_equal(
+		scene.jobs[2]->ops->write(scene.jobs[2], 9984, (uint64_t[]){11, 12}, 2, NULL),
+		-EINVAL);
 
 	fd = scene_export(scene.jobs[2]);
 	close_job(&scene.jobs[1]);
@@ -72,7 +79,7 @@ static void a_job_is_live_while_a_handle_or_descriptor_is_open(void **state)
 
 static void importing_the_wrong_file_is_refused(void **state)
 {
-	struct xdp_job **job = &scene.jobs[1];
+	struct link_job **job = &scene.jobs[1];
 	unsigned int ifindex;
 	int fd, ends[2];
 	uint32_t id;
@@ -80,23 +87,28 @@ static void importing_the_wrong_file_is_refused(void **state)
 	(void)state;
 	open_with_job(NO_SLOT);
 	fd = scene_export(scene.jobs[0]);
-	assert_int_equal(xdp_job_identify(fd, &ifindex, &id, NULL), 0);
+	assert_int_equal(link_job_identify(fd, &ifindex, &id, NULL), 0);
 	assert_int_equal(ifindex, FAR->ifindex);
 	assert_int_equal(id, JOB);
-	scene_expect_error(xdp_job_import(scene.near, fd, job, scene.why), EINVAL,
+	scene_expect_error(scene.near->ops->job_import(scene.near, fd, job, scene.why), EINVAL,
 			   "another interface");
 	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
-	scene_expect_error(xdp_job_import(scene.far, ends[0], job, scene.why), EINVAL, "not a job");
-	assert_int_equal(write(ends[1], &(uint64_t){JOB_HEADER_MAGIC + 1}, 8), 8);
-	scene_expect_error(xdp_job_import(scene.far, ends[0], job, scene.why), EPROTO,
-			   "another version");
-	scene_expect_error(xdp_job_import(scene.far, scene.far->data_fd, job, scene.why), EINVAL,
+	scene_expect_error(scene.far->ops->job_import(scene.far, ends[0], job, scene.why), EINVAL,
 			   "not a job");
+	assert_int_equal(write(ends[1], &(uint64_t){JOB_HEADER_MAGIC + 1}, 8), 8);
+	scene_expect_error(scene.far->ops->job_import(scene.far, ends[0], job, scene.why), EPROTO,
+			   "another version");
+	scene_expect_error(link_job_identify(ends[0], &ifindex, &id, scene.why), EPROTO,
+			   "another version");
+	scene_expect_error(
+		scene.far->ops->job_import(scene.far, scene.far->data_fd, job, scene.why), EINVAL,
+		"not a job");
 	close(ends[0]);
 	close(ends[1]);
-	scene_expect_error(xdp_job_import(scene.far, ends[0], job, scene.why), EBADF, "not open");
-	assert_int_equal(xdp_job_import(scene.far, fd, job, NULL), 0);
-	assert_int_equal(xdp_job_write(*job, 0, &(uint64_t){1}, 1, NULL), 0);
+	scene_expect_error(scene.far->ops->job_import(scene.far, ends[0], job, scene.why), EBADF,
+			   "not open");
+	assert_int_equal(scene.far->ops->job_import(scene.far, fd, job, NULL), 0);
+	assert_int_equal((*job)->ops->write(*job, 0, &(uint64_t){1}, 1, NULL), 0);
 	close(fd);
 }
 
@@ -104,31 +116,31 @@ static void live_as_importer(struct peer *parent, void *descriptor)
 {
 	struct craft send = craft_request(UET_OP_SEND, JOB, QPN, "back", 4);
 	int fd = *(int *)descriptor, copy;
-	struct xdp_job *job, *again;
-	struct credential badge;
+	struct link_job *job, *again;
+	struct credential credential;
 	struct link *link = scene_open_unprivileged();
 
-	assert_non_null(strstr(xdp_link_missing_privilege(link), "CAP_NET_ADMIN"));
+	assert_non_null(strstr(link->missing_privilege, "CAP_NET_ADMIN"));
 	scene_expect_error(try_allocating(link, OTHER_JOB, 1), EPERM, "suet run");
-	assert_int_equal(xdp_job_join(link, JOB, &job, NULL), -EPERM);
+	assert_int_equal(link->ops->job_join(link, JOB, &job, NULL), -EPERM);
 	assert_int_equal(link->ops->claim_process(link, JOB, 1), -EPERM);
 	station_set_region(link, KEY, station_region(100));
 
 	job = scene_import(link, fd);
 	copy = scene_export(job);
 	again = scene_import(link, copy);
-	xdp_job_close(job);
+	job->ops->close(job);
 	assert_int_equal(((uint64_t *)again->table)[1], 42);
-	assert_int_equal(xdp_job_write(again, 0, &(uint64_t){1}, 1, NULL), -EPERM);
-	assert_int_equal(credential_read(again->badge, &badge), 0);
-	assert_int_equal(badge.uid, NOBODY);
+	assert_int_equal(again->ops->write(again, 0, &(uint64_t){1}, 1, NULL), -EPERM);
+	assert_int_equal(credential_read(again->credential, &credential), 0);
+	assert_int_equal(credential.uid, NOBODY);
 	station_add_qp(link, JOB, QPN);
 	assert_int_equal(link->ops->claim_process(link, OTHER_JOB, 1), -EACCES);
 	peer_meet(parent);
 
 	/* By now the exporter has gone. What was granted lives on. */
 	peer_meet(parent);
-	scene_expect_error(xdp_job_import(link, fd, &job, scene.why), EIO, "has gone");
+	scene_expect_error(link->ops->job_import(link, fd, &job, scene.why), EIO, "has gone");
 	assert_int_equal(link->ops->claim_process(link, JOB, 1), -EACCES);
 	station_add_qp(link, JOB, link->first_process);
 	station_add_qp(link, JOB, link->first_process | UET_QPN_ABSOLUTE);
@@ -137,7 +149,7 @@ static void live_as_importer(struct peer *parent, void *descriptor)
 	assert_memory_equal(scene.arrival.payload, "data", 4);
 	send.pds.spdcid = craft_pdcid(link->slot);
 	station_send(link, NEAR, &send);
-	xdp_job_close(again);
+	again->ops->close(again);
 	station_close(&link);
 }
 
@@ -149,7 +161,7 @@ static void an_unprivileged_importer_outlives_its_exporter(void **state)
 	(void)state;
 	open_with_job(NO_SLOT);
 	station_add_qp(scene.near, JOB, QPN);
-	assert_int_equal(xdp_job_write(scene.jobs[0], 0, &(uint64_t){42}, 1, NULL), 0);
+	assert_int_equal(scene.jobs[0]->ops->write(scene.jobs[0], 0, &(uint64_t){42}, 1, NULL), 0);
 	fd = scene_export(scene.jobs[0]);
 	scene_start(0, live_as_importer, &fd);
 	peer_meet(&scene.peers[0]);
@@ -171,17 +183,17 @@ static void find_offers(struct peer *parent, void *argument)
 	int fd;
 
 	(void)parent, (void)argument;
-	scene_expect_error(xdp_job_find(0, XDP_ANY_JOB, scene.why), ENOTUNIQ, "several");
-	scene_expect_error(xdp_job_find(0, 9, scene.why), ESRCH, "but job");
-	scene_expect_error(xdp_job_find(FAR->ifindex + 1, 9, scene.why), ENOENT, "suet job");
+	scene_expect_error(link_job_find(0, LINK_ANY_JOB, scene.why), ENOTUNIQ, "several");
+	scene_expect_error(link_job_find(0, 9, scene.why), ESRCH, "but job");
+	scene_expect_error(link_job_find(FAR->ifindex + 1, 9, scene.why), ENOENT, "suet job");
 	for (uint32_t id = JOB; id <= OTHER_JOB; id++) {
-		fd = xdp_job_find(FAR->ifindex, id, NULL);
+		fd = link_job_find(FAR->ifindex, id, NULL);
 		assert_int_equal(scene_import(link, fd)->id, id);
 		station_add_qp(link, id, link->first_process);
 	}
 	/* The answer needs the kernel to find a neighbour for a process that cannot ask it to. */
-	assert_int_equal(xdp_link_resolve(link, GID_IPV4_UDP, &NEAR->ipv4, PATIENCE, NULL), 0);
-	assert_int_equal(xdp_link_resolve(link, GID_IPV6_UDP, &NEAR->ipv6, PATIENCE, NULL), 0);
+	assert_int_equal(link->ops->resolve(link, GID_IPV4_UDP, &NEAR->ipv4, PATIENCE, NULL), 0);
+	assert_int_equal(link->ops->resolve(link, GID_IPV6_UDP, &NEAR->ipv6, PATIENCE, NULL), 0);
 }
 
 static void offers_reach_their_user_alone(void **state)
@@ -190,9 +202,9 @@ static void offers_reach_their_user_alone(void **state)
 	open_with_job(NO_SLOT);
 	scene.jobs[1] = station_allocate_job(scene.far, OTHER_JOB);
 	scene.jobs[2] = station_allocate_job(scene.far, 9);
-	assert_int_equal(xdp_job_offer(scene.jobs[0], NOBODY, NULL), 0);
-	assert_int_equal(xdp_job_offer(scene.jobs[1], NOBODY, NULL), 0);
-	assert_int_equal(xdp_job_offer(scene.jobs[2], NOBODY - 1, NULL), 0);
+	assert_int_equal(scene.jobs[0]->ops->offer(scene.jobs[0], NOBODY, NULL), 0);
+	assert_int_equal(scene.jobs[1]->ops->offer(scene.jobs[1], NOBODY, NULL), 0);
+	assert_int_equal(scene.jobs[2]->ops->offer(scene.jobs[2], NOBODY - 1, NULL), 0);
 	scene_start(0, find_offers, NULL);
 	peer_finish(&scene.peers[0]);
 	close_job(&scene.jobs[2]);
@@ -203,17 +215,18 @@ static void reach_the_quotas(struct peer *parent, void *argument)
 {
 	struct link *link = scene_open_unprivileged();
 	const int *descriptors = argument;
-	struct xdp_memory memory;
-	struct xdp_job *job;
+	struct link_memory memory;
+	struct link_job *job;
 
 	(void)parent;
 	for (int i = 0; i < 4; i++)
 		scene_import(link, descriptors[i]);
-	scene_expect_error(xdp_job_import(link, descriptors[4], &job, scene.why), EDQUOT,
+	scene_expect_error(link->ops->job_import(link, descriptors[4], &job, scene.why), EDQUOT,
 			   "in 4 jobs");
 	for (int i = 0; i < 63; i++)
-		assert_int_equal(xdp_memory_allocate(link, 1, &memory, NULL), 0);
-	scene_expect_error(xdp_memory_allocate(link, 1, &memory, scene.why), ENOSPC, "63 blocks");
+		assert_int_equal(link->ops->offload_allocate(link, 1, &memory, NULL), 0);
+	scene_expect_error(link->ops->offload_allocate(link, 1, &memory, scene.why), ENOSPC,
+			   "63 blocks");
 }
 
 static void an_importer_has_only_so_many_jobs_and_blocks(void **state)
@@ -246,7 +259,7 @@ static void import_many_times(struct peer *parent, void *descriptor)
 	struct link *links[MANY_IMPORTERS];
 
 	for (uint32_t i = 0; i < MANY_IMPORTERS; i++) {
-		links[i] = i ? station_open(NULL, (struct xdp_link_options){})
+		links[i] = i ? station_open(NULL, (struct suet_open_attr){})
 			     : scene_open_unprivileged();
 		scene_import(links[i], *(int *)descriptor);
 		station_add_qp(links[i], JOB, links[i]->first_process);
@@ -291,7 +304,7 @@ static void all_the_functions_that_an_interface_takes_each_get_their_own(void **
 	allow_many_files();
 	open_with_job(DIRECT);
 	for (uint32_t i = 0; i < MAX_FUNCTIONS; i++) {
-		scene.others[i] = station_open(FAR, (struct xdp_link_options){});
+		scene.others[i] = station_open(FAR, (struct suet_open_attr){});
 		station_add_qp(scene.others[i], JOB + i % 2, i / 2);
 	}
 	scene_expect_error(station_try_open(FAR, FUNCTION, &scene.others[MAX_FUNCTIONS], scene.why),
@@ -370,13 +383,13 @@ static void be_served(struct peer *parent, void *descriptor)
 {
 	struct link *link = scene_open_unprivileged();
 	struct guard_region region = station_region(20000);
-	struct xdp_memory memory;
+	struct link_memory memory;
 
 	scene_import(link, *(int *)descriptor);
 	station_add_qp(link, JOB, QPN);
-	scene_expect_error(xdp_memory_allocate(link, 65 << 20, &memory, scene.why), EDQUOT,
+	scene_expect_error(link->ops->offload_allocate(link, 65 << 20, &memory, scene.why), EDQUOT,
 			   "64 MiB");
-	assert_int_equal(xdp_memory_allocate(link, region.length, &memory, NULL), 0);
+	assert_int_equal(link->ops->offload_allocate(link, region.length, &memory, NULL), 0);
 	region.served = memory.id;
 	station_set_region(link, KEY, region);
 	peer_meet(parent);
@@ -387,7 +400,7 @@ static void be_served(struct peer *parent, void *descriptor)
 	assert_int_equal(
 		link->ops->set_region(link, &(struct guard_region_name){KEY, STATION_PD, 0}, NULL),
 		0);
-	xdp_memory_free(link, &memory);
+	link->ops->offload_free(link, &memory);
 }
 
 static void xdp_serves_the_memory_of_a_stopped_process(void **state)

@@ -41,17 +41,18 @@ static void carry_every_size_on(enum station_gid gid)
 	scene.path = NULL;
 }
 
-static void carry_everything(struct net_shape shape, enum xdp_attach attach, enum xdp_hook hook)
+static void carry_everything(struct net_shape shape, enum suet_attach attach,
+			     enum suet_xdp_mode hook)
 {
-	struct xdp_link_options options = {.attach = attach, .hook = hook};
+	struct suet_open_attr options = {.attach = attach, .xdp_mode = hook};
 
 	net_pair(&scene.net, shape);
 	scene.near = station_open(NEAR, options);
 	scene.far = station_open(FAR, options);
-	assert_int_equal(xdp_link_mode(scene.far)->attach, attach);
-	assert_int_equal(xdp_link_mode(scene.far)->native, hook == XDP_HOOK_NATIVE);
-	assert_in_range(xdp_link_mode(scene.far)->memory, 1,
-			attach == XDP_ATTACH_DIRECT ? 21 << 20 : 11 << 19);
+	assert_int_equal(station_attach(scene.far), attach);
+	assert_int_equal(to_xdp(scene.far)->mode.native, hook == SUET_XDP_NATIVE);
+	assert_in_range(to_xdp(scene.far)->mode.memory, 1,
+			attach == SUET_ATTACH_DIRECT ? 21 << 20 : 11 << 19);
 	station_add_qp(scene.far, JOB, QPN);
 	station_set_region(scene.far, KEY, station_region(1 << 20));
 	for (enum station_gid gid = GID_IPV4_UDP; gid <= GID_IPV6_NATIVE; gid++)
@@ -59,12 +60,12 @@ static void carry_everything(struct net_shape shape, enum xdp_attach attach, enu
 	scene_clear(NULL);
 }
 
-static void carry_on_every_shape(enum xdp_attach attach)
+static void carry_on_every_shape(enum suet_attach attach)
 {
-	for (enum xdp_hook hook = XDP_HOOK_NATIVE; hook <= XDP_HOOK_GENERIC; hook++) {
+	for (enum suet_xdp_mode hook = SUET_XDP_NATIVE; hook <= SUET_XDP_GENERIC; hook++) {
 		carry_everything((struct net_shape){.mtu = 1500, .queues = 1}, attach, hook);
 		carry_everything((struct net_shape){.mtu = 9001, .queues = 4}, attach, hook);
-		if (attach == XDP_ATTACH_DIRECT)
+		if (attach == SUET_ATTACH_DIRECT)
 			continue;
 		carry_everything((struct net_shape){.mtu = 1500, .queues = 4}, attach, hook);
 		carry_everything((struct net_shape){.mtu = 9001, .queues = 1}, attach, hook);
@@ -74,13 +75,13 @@ static void carry_on_every_shape(enum xdp_attach attach)
 static void direct_links_carry_every_size_and_encapsulation(void **state)
 {
 	(void)state;
-	carry_on_every_shape(XDP_ATTACH_DIRECT);
+	carry_on_every_shape(SUET_ATTACH_DIRECT);
 }
 
 static void functions_carry_every_size_and_encapsulation(void **state)
 {
 	(void)state;
-	carry_on_every_shape(XDP_ATTACH_FUNCTION);
+	carry_on_every_shape(SUET_ATTACH_FUNCTION);
 }
 
 static bool frames_hold(struct link *link, const void *bytes, size_t length)
@@ -90,7 +91,7 @@ static bool frames_hold(struct link *link, const void *bytes, size_t length)
 	return memmem(socket->frames, geometry_frame_bytes(&socket->geometry), bytes, length);
 }
 
-static void prove_denied_payload_absent(struct xdp_link_options options)
+static void prove_denied_payload_absent(struct suet_open_attr options)
 {
 	static const char secret[16] = "never-let-me-in";
 	char payload[UET_MAX_PAYLOAD_MTU];
@@ -121,11 +122,11 @@ static void prove_denied_payload_absent(struct xdp_link_options options)
 static void a_denied_payload_is_nowhere_in_the_umem(void **state)
 {
 	(void)state;
-	for (enum xdp_hook hook = XDP_HOOK_NATIVE; hook <= XDP_HOOK_GENERIC; hook++)
-		for (enum xdp_attach attach = XDP_ATTACH_DIRECT; attach <= XDP_ATTACH_FUNCTION;
+	for (enum suet_xdp_mode hook = SUET_XDP_NATIVE; hook <= SUET_XDP_GENERIC; hook++)
+		for (enum suet_attach attach = SUET_ATTACH_DIRECT; attach <= SUET_ATTACH_FUNCTION;
 		     attach++)
 			prove_denied_payload_absent(
-				(struct xdp_link_options){.attach = attach, .hook = hook});
+				(struct suet_open_attr){.attach = attach, .xdp_mode = hook});
 }
 
 static void every_receive_queue_is_served(void **state)
@@ -233,18 +234,19 @@ static void resolving_names_what_is_wrong(void **state)
 	absent = FAR->ipv4;
 	absent.s6_addr[15] = 200;
 	scene_expect_error(
-		xdp_link_resolve(scene.near, GID_IPV4_UDP, &absent, MILLISECOND, scene.why),
+		scene.near->ops->resolve(scene.near, GID_IPV4_UDP, &absent, MILLISECOND, scene.why),
 		EHOSTUNREACH, "192.0.2.200 does not answer ARP");
 	scene_expect_error(
-		xdp_link_resolve(scene.near, GID_IPV4_UDP, &elsewhere, SECOND, scene.why),
+		scene.near->ops->resolve(scene.near, GID_IPV4_UDP, &elsewhere, SECOND, scene.why),
 		ENETUNREACH, "no route");
 	assert_null(scene.near->ops->open_path(scene.near, &(struct route){elsewhere, GID_IPV4_UDP},
 					       &error));
 	assert_int_equal(error, ENETUNREACH);
 	scene_expect_error(
-		xdp_link_resolve(scene.near, GID_IPV4_UDP, &FAR->ipv6, SECOND, scene.why),
+		scene.near->ops->resolve(scene.near, GID_IPV4_UDP, &FAR->ipv6, SECOND, scene.why),
 		EAFNOSUPPORT, "family");
-	assert_int_equal(xdp_link_resolve(scene.near, GID_IPV6_UDP, &FAR->ipv6, PATIENCE, NULL), 0);
+	assert_int_equal(
+		scene.near->ops->resolve(scene.near, GID_IPV6_UDP, &FAR->ipv6, PATIENCE, NULL), 0);
 }
 
 static void an_oversized_packet_fails_its_path(void **state)
@@ -262,28 +264,30 @@ static void an_oversized_packet_fails_its_path(void **state)
 	scene_expect_delivery(scene.far, JOB, QPN, 100);
 }
 
-static void expect_tapped(struct xdp_tap *tap, bool outgoing, uint32_t length, uint32_t wire_length)
+static void expect_tapped(struct link_capture *tap, bool outgoing, uint32_t length,
+			  uint32_t wire_length)
 {
-	struct xdp_tapped frame;
+	struct suet_captured_frame frame;
 
-	assert_int_equal(xdp_tap_next(tap, PATIENCE, &frame), 1);
-	assert_int_equal(frame.outgoing, outgoing);
-	assert_int_equal(frame.length, length);
-	assert_int_equal(frame.wire_length, wire_length);
-	assert_memory_equal(frame.bytes, ((uint8_t[]){2, 0, 0, 0, 0, outgoing ? 1 : 2}), ETH_ALEN);
+	assert_int_equal(tap->next(tap, PATIENCE, &frame), 1);
+	assert_int_equal(frame.outbound, outgoing);
+	assert_int_equal(frame.captured, length);
+	assert_int_equal(frame.length, wire_length);
+	assert_memory_equal(frame.data, ((uint8_t[]){2, 0, 0, 0, 0, outgoing ? 1 : 2}), ETH_ALEN);
 }
 
 static void a_tap_sees_both_directions_each_time_it_opens(void **state)
 {
 	struct craft stray = craft_request(UET_OP_SEND, OTHER_JOB, QPN, "ping", 4);
-	struct xdp_tap *tap, *second;
+	struct link_capture *tap, *second;
 
 	(void)state;
 	scene_open_path();
 	for (int round = 0; round < 2; round++) {
 		net_enter(FAR);
-		assert_int_equal(xdp_tap_open(NET_DEVICE, &tap, NULL), 0);
-		scene_expect_error(xdp_tap_open(NET_DEVICE, &second, scene.why), EBUSY, "already");
+		assert_int_equal(link_capture_open(scene.far->interface, &tap, NULL), 0);
+		scene_expect_error(link_capture_open(scene.far->interface, &second, scene.why),
+				   EBUSY, "already");
 		scene_expect_delivery(scene.far, JOB, QPN, 100);
 		expect_tapped(tap, false, 202, 202);
 		station_send(scene.near, FAR, &stray);
@@ -291,7 +295,7 @@ static void a_tap_sees_both_directions_each_time_it_opens(void **state)
 		expect_tapped(tap, false, 98, 106);
 		station_send(scene.far, NEAR, &stray);
 		expect_tapped(tap, true, 106, 106);
-		xdp_tap_close(tap);
+		tap->close(tap);
 	}
 	scene_expect_delivery(scene.far, JOB, QPN, 100);
 	assert_false(to_xdp(scene.far)->stats->tapped);
@@ -299,23 +303,23 @@ static void a_tap_sees_both_directions_each_time_it_opens(void **state)
 
 static void a_tap_that_is_out_of_descriptors_says_so(void **state)
 {
-	struct xdp_tapped frame;
-	struct xdp_tap *tap;
+	struct suet_captured_frame frame;
+	struct link_capture *tap;
 	struct rlimit usual;
 	int result;
 
 	(void)state;
 	scene_open_path();
 	net_enter(FAR);
-	assert_int_equal(xdp_tap_open(NET_DEVICE, &tap, NULL), 0);
+	assert_int_equal(link_capture_open(scene.far->interface, &tap, NULL), 0);
 	scene_expect_delivery(scene.far, JOB, QPN, 100);
 	assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){1, usual.rlim_max}), 0);
-	result = xdp_tap_next(tap, 0, &frame);
+	result = tap->next(tap, 0, &frame);
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
 	assert_int_equal(result, -EMFILE);
 	expect_tapped(tap, false, 202, 202);
-	xdp_tap_close(tap);
+	tap->close(tap);
 }
 
 int main(void)

@@ -17,22 +17,38 @@ unsigned int test_ifindex(void)
 	return ifindex;
 }
 
-struct link *end_open(enum local_backend backend)
+unsigned int warning_count;
+
+static void count_warning(const char *line)
 {
-	const struct local_options options = {
-		.backend = backend,
-		.ifindex = test_ifindex(),
-		.privileged = true,
-		.addresses = &own_address,
-		.address_count = 1,
+	warning_count += *line != '\0';
+}
+
+int end_try_open(unsigned int ifindex, enum suet_local backend, bool privileged, struct link **link,
+		 char *why)
+{
+	const struct link_config config = {
+		.interface = &(struct link_interface){.index = ifindex,
+						      .address_count = 1,
+						      .addresses = {own_address}},
+		.settings = &(struct suet_open_attr){.local = backend},
+		.same_host = true,
+		.privileged = privileged,
+		.warn = count_warning,
 	};
+
+	return link_open(&config, link, why);
+}
+
+struct link *end_open(enum suet_local backend)
+{
 	struct link *link = NULL;
 
-	assert_int_equal(local_link_open(&options, &link, NULL), 0);
+	assert_int_equal(end_try_open(test_ifindex(), backend, true, &link, NULL), 0);
 	return link;
 }
 
-struct link *end_open_owner(enum local_backend backend)
+struct link *end_open_owner(enum suet_local backend)
 {
 	struct link *link = end_open(backend);
 
@@ -76,12 +92,10 @@ int end_error(struct link *link, const struct path *path)
 	return path->error;
 }
 
-struct local_report end_report(const struct link *link)
+struct shm_report end_report(struct link *link)
 {
-	struct local_report report;
-
-	local_link_report(link, &report);
-	return report;
+	link->ops->counters(link, &(struct link_counters){0});
+	return to_shm(link)->report;
 }
 
 bool send_pattern(struct link *link, struct path *path, size_t length, uint64_t seed)
@@ -107,7 +121,7 @@ struct datagram expect_pattern(struct link *link, size_t length, uint64_t seed)
 	return datagram;
 }
 
-void ends_open(struct ends *ends, enum local_backend caller, enum local_backend owner)
+void ends_open(struct ends *ends, enum suet_local caller, enum suet_local owner)
 {
 	ends->owner = end_open_owner(owner);
 	ends->caller = end_open(caller);

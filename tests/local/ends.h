@@ -17,24 +17,30 @@ struct ends {
 
 extern const struct in6_addr own_address;
 
+/* How often any link has warned. */
+extern unsigned int warning_count;
+
 /* The same in a test's children, once the test has called it. */
 unsigned int test_ifindex(void);
-struct link *end_open(enum local_backend backend);
-struct link *end_open_owner(enum local_backend backend);
+/* @ifindex 0 is the `local` device. */
+int end_try_open(unsigned int ifindex, enum suet_local backend, bool privileged, struct link **link,
+		 char *why);
+struct link *end_open(enum suet_local backend);
+struct link *end_open_owner(enum suet_local backend);
 struct path *end_call(struct link *link, uint32_t job, uint32_t process);
 void end_serve(struct link *link);
 /* Serves and polls until a datagram comes. Release it. */
 void end_receive(struct link *link, struct datagram *datagram);
 /* Serves and polls once, and fails the case if a datagram comes. Returns the path's error. */
 int end_error(struct link *link, const struct path *path);
-struct local_report end_report(const struct link *link);
+struct shm_report end_report(struct link *link);
 
 /* Returns false if the path is backed up. */
 bool send_pattern(struct link *link, struct path *path, size_t length, uint64_t seed);
 /* Returns the datagram's description. Its bytes are gone. */
 struct datagram expect_pattern(struct link *link, size_t length, uint64_t seed);
 
-void ends_open(struct ends *ends, enum local_backend caller, enum local_backend owner);
+void ends_open(struct ends *ends, enum suet_local caller, enum suet_local owner);
 /* Sends a packet across, and completes the handshake. */
 void ends_shake(struct ends *ends);
 void ends_close(struct ends *ends);

@@ -15,7 +15,7 @@ static void every_size_arrives_in_order_round_the_ring(void **state)
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	while (received < 2000) {
 		while (send_pattern(ends.caller, ends.path, mix_u64(sent) % (CHANNEL_ROOM + 1),
 				    sent))
@@ -30,11 +30,11 @@ static void expect_oversized_to_fail(struct ends *ends)
 {
 	assert_int_equal(ends->path->error, EMSGSIZE);
 	assert_true(ends->caller->has_failed_paths);
-	assert_non_null(strstr(end_report(ends->caller).trouble, "too long"));
+	assert_non_null(strstr(end_report(ends->caller).last_error, "too long"));
 	/* A failed path gives room for what it will lose, but never too little. */
 	assert_null(ends->path->ops->reserve(ends->path, path_room(ends->path) + 1));
 	assert_int_equal(end_error(ends->owner, &(struct path){0}), 0);
-	assert_int_equal(end_report(ends->owner).rings_corrupt, 0);
+	assert_int_equal(end_report(ends->owner).local_rings_corrupt, 0);
 	ends_close(ends);
 }
 
@@ -46,7 +46,7 @@ static void an_oversized_packet_fails_its_path(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(lengths); i++) {
-		ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+		ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 		if (i % 2)
 			ends_shake(&ends);
 		assert_int_equal(path_room(ends.path), CHANNEL_ROOM);
@@ -54,7 +54,7 @@ static void an_oversized_packet_fails_its_path(void **state)
 		expect_oversized_to_fail(&ends);
 	}
 	for (unsigned int count = 1; count <= ARRAY_SIZE(pieces); count += PATH_MAX_CMA_PIECES) {
-		ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+		ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 		ends_shake(&ends);
 		assert_false(ends.path->ops->submit_cma(ends.path, "head", 4, pieces, count));
 		expect_oversized_to_fail(&ends);
@@ -69,7 +69,7 @@ static void replies_come_on_the_route_of_the_request(void **state)
 	int error;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	assert_true(send_pattern(ends.caller, ends.path, 64, 1));
 	request = expect_pattern(ends.owner, 64, 1);
 	assert_int_equal(request.proven_job, JOB);
@@ -83,20 +83,20 @@ static void replies_come_on_the_route_of_the_request(void **state)
 
 static void a_link_reaches_itself_and_a_pair_takes_under_512_kib(void **state)
 {
-	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct link *link = end_open_owner(SUET_LOCAL_AUTO);
 
 	(void)state;
 	assert_true(send_pattern(link, end_call(link, JOB, PROCESS), 100, 1));
 	expect_pattern(link, 100, 1);
 	/* Two channels, as when two processes call each other. */
-	assert_int_equal(end_report(link).channels, 2);
-	assert_in_range(end_report(link).memory, 1, 512 * 1024);
+	assert_int_equal(end_report(link).local_channels, 2);
+	assert_in_range(end_report(link).local_memory, 1, 512 * 1024);
 	link->ops->close(link);
 }
 
 static void a_name_has_one_owner(void **state)
 {
-	struct link *first = end_open_owner(LOCAL_AUTO), *second = end_open(LOCAL_AUTO);
+	struct link *first = end_open_owner(SUET_LOCAL_AUTO), *second = end_open(SUET_LOCAL_AUTO);
 
 	(void)state;
 	assert_int_equal(second->ops->claim_process(second, JOB, PROCESS), -EADDRINUSE);
@@ -139,14 +139,14 @@ static void expect_no_owner(struct link *link, struct path *path)
 
 static void a_request_is_refused_until_its_owner_comes(void **state)
 {
-	struct ends ends = {.caller = end_open(LOCAL_AUTO)};
+	struct ends ends = {.caller = end_open(SUET_LOCAL_AUTO)};
 
 	(void)state;
 	ends.path = end_call(ends.caller, JOB, PROCESS);
 	for (unsigned int i = 0; i < 3 * MAX_REFUSALS; i++)
 		expect_no_owner(ends.caller, ends.path);
-	assert_int_equal(end_report(ends.caller).drop_no_owner, 3 * MAX_REFUSALS);
-	ends.owner = end_open_owner(LOCAL_AUTO);
+	assert_int_equal(end_report(ends.caller).drop_local_no_owner, 3 * MAX_REFUSALS);
+	ends.owner = end_open_owner(SUET_LOCAL_AUTO);
 	ends_shake(&ends);
 	ends_close(&ends);
 }
@@ -160,9 +160,9 @@ static void another_namespace_is_another_host(void **state)
 	(void)state;
 	net_pair(&net, (struct net_shape){0});
 	net_enter(&net.hosts[0]);
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	net_enter(&net.hosts[1]);
-	other = end_open(LOCAL_AUTO);
+	other = end_open(SUET_LOCAL_AUTO);
 	/* Each link keeps to its namespace, wherever the thread goes. */
 	ends_shake(&ends);
 	net_enter(&net.hosts[0]);
@@ -179,7 +179,7 @@ static void a_sleeper_is_woken_once(void **state)
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	ends_shake(&ends);
 	for (unsigned int round = 1; round <= 3; round++) {
 		assert_true(ends.owner->ops->sleep(ends.owner, true));
@@ -188,7 +188,7 @@ static void a_sleeper_is_woken_once(void **state)
 		assert_true(send_pattern(ends.caller, ends.path, 8, 2));
 		assert_true(is_readable(ends.owner->data_fd));
 		assert_false(is_readable(ends.owner->control_fd));
-		assert_int_equal(end_report(ends.caller).wakeups, round);
+		assert_int_equal(end_report(ends.caller).local_wakeups, round);
 		ends.owner->ops->sleep(ends.owner, false);
 		assert_false(ends.owner->ops->sleep(ends.owner, true));
 		ends.owner->ops->sleep(ends.owner, false);
@@ -203,7 +203,7 @@ static void a_sleeper_is_woken_by_a_peer_that_another_thread_let_in(void **state
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	assert_true(ends.owner->ops->sleep(ends.owner, true));
 	assert_true(send_pattern(ends.caller, ends.path, 8, 1));
 	while (is_readable(ends.owner->control_fd))
@@ -227,13 +227,13 @@ static void an_idle_peer_is_not_polled_but_is_heard_at_once(void **state)
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	ends_shake(&ends);
 	go_idle(ends.owner);
 	assert_true(send_pattern(ends.caller, ends.path, 8, 1));
 	assert_int_equal(ends.owner->ops->receive(ends.owner, &datagram, 1), 1);
 	ends.owner->ops->release(ends.owner);
-	assert_int_equal(end_report(ends.caller).wakeups, 0);
+	assert_int_equal(end_report(ends.caller).local_wakeups, 0);
 
 	/* Another peer may silence the doorbell, which only delays. */
 	go_idle(ends.owner);
@@ -246,12 +246,12 @@ static void an_idle_peer_is_not_polled_but_is_heard_at_once(void **state)
 
 static void a_busy_peer_does_not_starve_another(void **state)
 {
-	struct link *quiet = end_open(LOCAL_AUTO);
+	struct link *quiet = end_open(SUET_LOCAL_AUTO);
 	struct datagram datagram = {0};
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	ends_shake(&ends);
 	while (send_pattern(ends.caller, ends.path, 8, 1))
 		;
@@ -269,7 +269,7 @@ static void a_busy_peer_does_not_starve_another(void **state)
 
 static void receive_for_ever(struct peer *parent, void *argument)
 {
-	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct link *link = end_open_owner(SUET_LOCAL_AUTO);
 
 	(void)argument;
 	peer_meet(parent);
@@ -280,7 +280,7 @@ static void receive_for_ever(struct peer *parent, void *argument)
 
 static void a_stopped_peer_backs_up_a_killed_one_fails_and_a_new_one_works(void **state)
 {
-	struct link *link = end_open(LOCAL_AUTO);
+	struct link *link = end_open(SUET_LOCAL_AUTO);
 	struct peer peer;
 
 	(void)state;
@@ -298,7 +298,7 @@ static void a_stopped_peer_backs_up_a_killed_one_fails_and_a_new_one_works(void 
 		peer_kill(&peer);
 		assert_int_equal(end_error(link, path), ECONNRESET);
 		assert_true(send_pattern(link, path, 8, 3));
-		assert_int_equal(end_report(link).drop_peer_gone, life + 1);
+		assert_int_equal(end_report(link).drop_local_peer_gone, life + 1);
 	}
 	link->ops->close(link);
 }
@@ -308,14 +308,14 @@ static void what_a_peer_sent_before_leaving_still_arrives(void **state)
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	assert_true(send_pattern(ends.caller, ends.path, 8, 1));
 	assert_true(send_pattern(ends.caller, ends.path, 8, 2));
 	ends.caller->ops->close(ends.caller);
 	expect_pattern(ends.owner, 8, 1);
 	expect_pattern(ends.owner, 8, 2);
 	assert_int_equal(ends.owner->ops->receive(ends.owner, &(struct datagram){0}, 1), 0);
-	assert_int_equal(end_report(ends.owner).channels, 0);
+	assert_int_equal(end_report(ends.owner).local_channels, 0);
 	ends.owner->ops->close(ends.owner);
 }
 
@@ -324,7 +324,7 @@ static void releasing_a_name_hangs_up_on_its_callers(void **state)
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	ends_shake(&ends);
 	ends.owner->ops->release_process(ends.owner, JOB, PROCESS);
 	assert_int_equal(end_error(ends.caller, ends.path), ECONNRESET);
@@ -337,7 +337,7 @@ static void churn_leaks_nothing(void **state)
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	for (unsigned int i = 0; i < 500; i++) {
 		ends_shake(&ends);
 		ends.path->ops->close(ends.path);
@@ -367,13 +367,13 @@ static void a_forked_child_holds_nothing(void **state)
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	ends_shake(&ends);
 	peer_start(&child, abandon_and_wait, &ends);
 	peer_meet(&child);
 	ends_shake(&ends);
 	ends_close(&ends);
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	ends_close(&ends);
 	peer_meet(&child);
 	peer_finish(&child);
@@ -381,21 +381,17 @@ static void a_forked_child_holds_nothing(void **state)
 
 static bool get_across(const struct rlimit *tight, const struct rlimit *usual)
 {
-	const struct local_options options = {.ifindex = test_ifindex(),
-					      .privileged = true,
-					      .addresses = &own_address,
-					      .address_count = 1};
 	struct link *link = NULL;
 	bool crossed = false;
 
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, tight), 0);
-	if (!local_link_open(&options, &link, NULL) &&
+	if (!end_try_open(test_ifindex(), SUET_LOCAL_AUTO, true, &link, NULL) &&
 	    !link->ops->claim_process(link, JOB, PROCESS)) {
 		assert_true(send_pattern(link, end_call(link, JOB, PROCESS), 8, 1));
 		for (unsigned int i = 0; i < 4; i++)
 			end_serve(link);
 		crossed = link->ops->receive(link, &(struct datagram){0}, 1);
-		assert_true(crossed || end_report(link).trouble[0]);
+		assert_true(crossed || end_report(link).last_error[0]);
 	}
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, usual), 0);
 	if (link)

@@ -32,7 +32,7 @@ static bool fetch_all(const struct datagram *datagram)
 
 static void receive_cma(struct ends *ends, void *bytes, struct datagram *datagram)
 {
-	ends_open(ends, LOCAL_CMA, LOCAL_AUTO);
+	ends_open(ends, SUET_LOCAL_CMA, SUET_LOCAL_AUTO);
 	pattern_fill(source, SIZE, 1);
 	send_cma(ends->caller, ends->path, &(struct iovec){bytes, SIZE}, 1);
 	end_receive(ends->owner, datagram);
@@ -47,7 +47,7 @@ static void a_transfer_is_gathered_and_scattered_in_one_copy(void **state)
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_CMA, LOCAL_CMA);
+	ends_open(&ends, SUET_LOCAL_CMA, SUET_LOCAL_CMA);
 	pattern_fill(source, SIZE, 1);
 	send_cma(ends.caller, ends.path, from, ARRAY_SIZE(from));
 	end_receive(ends.owner, &datagram);
@@ -113,7 +113,7 @@ static void a_transfer_of_unreadable_memory_fails(void **state)
 
 static void send_for_ever(struct peer *parent, void *argument)
 {
-	struct link *link = end_open(LOCAL_CMA);
+	struct link *link = end_open(SUET_LOCAL_CMA);
 
 	(void)argument;
 	pattern_fill(source, SIZE, 2);
@@ -124,7 +124,7 @@ static void send_for_ever(struct peer *parent, void *argument)
 
 static void a_stopped_sender_is_read_and_a_dead_one_is_not(void **state)
 {
-	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct link *link = end_open_owner(SUET_LOCAL_AUTO);
 	struct datagram datagram;
 	struct peer peer;
 
@@ -139,14 +139,14 @@ static void a_stopped_sender_is_read_and_a_dead_one_is_not(void **state)
 	assert_false(fetch_all(&datagram));
 	end_serve(link);
 	assert_false(fetch_all(&datagram));
-	assert_string_equal(end_report(link).trouble, "");
+	assert_string_equal(end_report(link).last_error, "");
 	link->ops->close(link);
 }
 
 /* Overwrites its bytes the moment that it has revoked them. */
 static void send_and_revoke(struct peer *parent, void *argument)
 {
-	struct link *link = end_open(LOCAL_CMA);
+	struct link *link = end_open(SUET_LOCAL_CMA);
 	struct path *path = end_call(link, JOB, PROCESS);
 	const struct shm_channel *channel = channel_of(path);
 
@@ -170,7 +170,7 @@ static void send_and_revoke(struct peer *parent, void *argument)
 static void nothing_is_read_once_a_revoke_has_returned(void **state)
 {
 	static uint8_t long_target[CMA_MTU];
-	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct link *link = end_open_owner(SUET_LOCAL_AUTO);
 	struct datagram datagram;
 	struct peer peer;
 
@@ -201,7 +201,7 @@ static void *keep_sending(void *argument)
 
 static void send_without_main_thread(struct peer *parent, void *argument)
 {
-	struct link *link = end_open(LOCAL_AUTO);
+	struct link *link = end_open(SUET_LOCAL_AUTO);
 	struct path *path = end_call(link, JOB, PROCESS);
 	pthread_t thread;
 
@@ -220,12 +220,12 @@ static bool has_given_up_cma(struct link *link)
 	if (datagram.cma_length)
 		fetch_all(&datagram);
 	link->ops->release(link);
-	return strstr(end_report(link).trouble, "cma needs");
+	return strstr(end_report(link).last_error, "cma needs");
 }
 
 static void a_sender_whose_main_thread_has_ended_is_given_up(void **state)
 {
-	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct link *link = end_open_owner(SUET_LOCAL_AUTO);
 	struct peer peer;
 
 	(void)state;
@@ -235,17 +235,20 @@ static void a_sender_whose_main_thread_has_ended_is_given_up(void **state)
 	link->ops->close(link);
 }
 
-static uint32_t cma_threshold_of(enum local_backend caller, enum local_backend owner)
+static uint32_t cma_threshold_of(enum suet_local caller, enum suet_local owner)
 {
-	enum local_backend named = caller == LOCAL_AUTO ? owner : caller;
+	static const char *const carriers[] = {
+		[SUET_LOCAL_AUTO] = "shm+cma", [SUET_LOCAL_SHM] = "shm", [SUET_LOCAL_CMA] = "cma"};
+	enum suet_local named = caller == SUET_LOCAL_AUTO ? owner : caller;
 	struct ends ends;
 	uint32_t from;
 
 	ends_open(&ends, caller, owner);
 	ends_shake(&ends);
 	from = ends.path->cma_threshold;
-	assert_int_equal(local_link_peer(ends.caller, &channel_of(ends.path)->route).backend,
-			 from ? named : LOCAL_SHM);
+	assert_string_equal(
+		ends.caller->ops->describe_peer(ends.caller, &channel_of(ends.path)->route).carrier,
+		carriers[from ? named : SUET_LOCAL_SHM]);
 	ends_close(&ends);
 	return from;
 }
@@ -253,11 +256,11 @@ static uint32_t cma_threshold_of(enum local_backend caller, enum local_backend o
 static void a_back_end_named_at_either_end_holds(void **state)
 {
 	(void)state;
-	assert_in_range(cma_threshold_of(LOCAL_AUTO, LOCAL_AUTO), 1024, 1024 * 1024);
-	assert_int_equal(cma_threshold_of(LOCAL_SHM, LOCAL_AUTO), 0);
-	assert_int_equal(cma_threshold_of(LOCAL_AUTO, LOCAL_SHM), 0);
-	assert_int_equal(cma_threshold_of(LOCAL_CMA, LOCAL_AUTO), 1);
-	assert_int_equal(cma_threshold_of(LOCAL_AUTO, LOCAL_CMA), 1);
+	assert_in_range(cma_threshold_of(SUET_LOCAL_AUTO, SUET_LOCAL_AUTO), 1024, 1024 * 1024);
+	assert_int_equal(cma_threshold_of(SUET_LOCAL_SHM, SUET_LOCAL_AUTO), 0);
+	assert_int_equal(cma_threshold_of(SUET_LOCAL_AUTO, SUET_LOCAL_SHM), 0);
+	assert_int_equal(cma_threshold_of(SUET_LOCAL_CMA, SUET_LOCAL_AUTO), 1);
+	assert_int_equal(cma_threshold_of(SUET_LOCAL_AUTO, SUET_LOCAL_CMA), 1);
 }
 
 static void expect_failure(struct ends *ends, int error, const char *remedy)
@@ -265,7 +268,7 @@ static void expect_failure(struct ends *ends, int error, const char *remedy)
 	assert_true(send_pattern(ends->caller, ends->path, 8, 1));
 	eventually(end_error(ends->owner, ends->path) || end_error(ends->caller, ends->path));
 	assert_int_equal(ends->path->error, error);
-	assert_non_null(strstr(end_report(ends->caller).trouble, remedy));
+	assert_non_null(strstr(end_report(ends->caller).last_error, remedy));
 	ends_close(ends);
 }
 
@@ -274,7 +277,7 @@ static void two_different_names_fail(void **state)
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_CMA, LOCAL_SHM);
+	ends_open(&ends, SUET_LOCAL_CMA, SUET_LOCAL_SHM);
 	expect_failure(&ends, EOPNOTSUPP, "make them agree");
 }
 
@@ -295,7 +298,7 @@ static void forbid_single_copies(void)
 
 static void run_forbidden(struct peer *parent, void *argument)
 {
-	char why[LOCAL_WHY_SIZE];
+	char why[LINK_WHY_SIZE];
 	struct datagram datagram;
 	struct link *link;
 	struct ends ends;
@@ -309,10 +312,9 @@ static void run_forbidden(struct peer *parent, void *argument)
 	ends.owner->ops->release(ends.owner);
 	ends.path = end_call(ends.caller, JOB, PROCESS);
 	expect_failure(&ends, EPERM, "auto or shm");
-	assert_int_equal(local_link_open(&(struct local_options){.backend = LOCAL_CMA}, &link, why),
-			 -EPERM);
+	assert_int_equal(end_try_open(0, SUET_LOCAL_CMA, false, &link, why), -EPERM);
 	assert_non_null(strstr(why, "process_vm_readv"));
-	assert_int_equal(cma_threshold_of(LOCAL_AUTO, LOCAL_AUTO), 0);
+	assert_int_equal(cma_threshold_of(SUET_LOCAL_AUTO, SUET_LOCAL_AUTO), 0);
 }
 
 static void where_the_kernel_forbids_cma_fails_and_auto_uses_rings(void **state)

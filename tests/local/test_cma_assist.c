@@ -37,7 +37,7 @@ static struct shm_channel *expect_transfer(struct link *link, uint64_t seed)
 static int set_up(void **state)
 {
 	(void)state;
-	ends_open(&ends, LOCAL_CMA, LOCAL_CMA);
+	ends_open(&ends, SUET_LOCAL_CMA, SUET_LOCAL_CMA);
 	ends_shake(&ends);
 	send_cma(ends.caller, ends.path, 1);
 	receiver = expect_transfer(ends.owner, 1);
@@ -104,7 +104,7 @@ static void a_sleeping_sender_is_left_asleep(void **state)
 	(void)state;
 	assert_true(ends.caller->ops->sleep(ends.caller, true));
 	assert_false(ask_for_assist(source));
-	assert_int_equal(end_report(ends.owner).wakeups, 0);
+	assert_int_equal(end_report(ends.owner).local_wakeups, 0);
 }
 
 static void a_sender_stopped_after_its_claim_cannot_write_later(void **state)
@@ -183,7 +183,7 @@ static void a_push_from_unreadable_memory_fails_alone(void **state)
 
 static void send_once(struct peer *parent, void *argument)
 {
-	struct link *link = end_open(LOCAL_CMA);
+	struct link *link = end_open(SUET_LOCAL_CMA);
 
 	(void)argument;
 	send_cma(link, end_call(link, JOB, PROCESS), 2);
@@ -193,7 +193,7 @@ static void send_once(struct peer *parent, void *argument)
 
 static void a_sender_that_dies_in_mid_push_is_not_waited_for(void **state)
 {
-	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct link *link = end_open_owner(SUET_LOCAL_AUTO);
 	struct peer peer;
 	instant_t start;
 
@@ -215,7 +215,7 @@ static void a_sender_that_dies_in_mid_push_is_not_waited_for(void **state)
 /* Sends again whenever the receiver answers, and polls meanwhile. */
 static void send_repeatedly(struct peer *parent, void *argument)
 {
-	struct link *link = end_open(LOCAL_CMA);
+	struct link *link = end_open(SUET_LOCAL_CMA);
 	struct path *path = end_call(link, JOB, PROCESS);
 	struct datagram answer;
 
@@ -231,7 +231,7 @@ static void send_repeatedly(struct peer *parent, void *argument)
 
 static void every_byte_arrives_whoever_wins_the_race(void **state)
 {
-	struct link *link = end_open_owner(LOCAL_AUTO);
+	struct link *link = end_open_owner(SUET_LOCAL_AUTO);
 	struct peer peer;
 
 	(void)state;

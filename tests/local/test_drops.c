@@ -2,7 +2,7 @@
 /* Packets that a context loses on its own host. The caller is a bare link, which sends anything. */
 #include <sys/mman.h>
 
-#include "link/shm/local.h"
+#include "local/ends.h"
 #include "support/drops.h"
 #include "support/endpoint.h"
 
@@ -23,13 +23,12 @@ static struct craft sound_write(void)
 static int open_both(void **state)
 {
 	const struct in6_addr *own = &in6addr_loopback;
-	const struct local_options options = {.addresses = own, .address_count = 1};
 	struct route route;
 	int error = 0;
 
 	(void)state;
 	assert_int_equal(endpoint_open(&endpoint, SUET_LOCAL_DEVICE, SUET_ATTACH_AUTO), 0);
-	assert_int_equal(local_link_open(&options, &caller, NULL), 0);
+	assert_int_equal(end_try_open(0, SUET_LOCAL_AUTO, false, &caller, NULL), 0);
 	route = caller->ops->route(caller, 0, own, endpoint_job_id(), endpoint.qp->qp_num);
 	path = caller->ops->open_path(caller, &route, &error);
 	assert_non_null(path);

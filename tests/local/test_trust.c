@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "link/shared_memory.h"
 #include "link/shm/handshake.h"
-#include "link/shm/memory.h"
 #include "link/shm/trust.h"
 #include "local/ends.h"
 
@@ -23,8 +23,6 @@ enum flaw {
 /* Becomes an unprivileged member of JOB, as far as @flaw allows. */
 static struct link *open_member(enum flaw flaw)
 {
-	const struct local_options options = {
-		.ifindex = test_ifindex(), .addresses = &own_address, .address_count = 1};
 	const struct ucred holder = {.pid = flaw == FLAW_OTHER_HOLDER ? getppid() : getpid(),
 				     .uid = NOBODY};
 	struct link *link;
@@ -35,9 +33,9 @@ static struct link *open_member(enum flaw flaw)
 	credential =
 		credential_issue(test_ifindex(), flaw == FLAW_OTHER_JOB ? JOB + 1 : JOB, &holder);
 	drop_privilege();
-	assert_int_equal(local_link_open(&options, &link, NULL), 0);
+	assert_int_equal(end_try_open(test_ifindex(), SUET_LOCAL_AUTO, false, &link, NULL), 0);
 	if (flaw != FLAW_NO_CREDENTIAL)
-		assert_int_equal(local_link_add_badge(link, credential), 0);
+		assert_int_equal(link->ops->add_credential(link, credential), 0);
 	/* Makes the library show this credential where an honest process would not. */
 	if (flaw == FLAW_OTHER_JOB)
 		container_of(to_shm(link)->credentials.next, struct own_credential, of_link)
@@ -75,7 +73,7 @@ static void a_caller_needs_a_good_credential(void **state)
 
 	(void)state;
 	skip_without_root();
-	owner = end_open_owner(LOCAL_AUTO);
+	owner = end_open_owner(SUET_LOCAL_AUTO);
 	for (enum flaw flaw = 0; flaw < FLAW_COUNT; flaw++) {
 		peer_start(&peer, call_as_member, &flaw);
 		if (flaw == FLAW_NONE) {
@@ -83,7 +81,7 @@ static void a_caller_needs_a_good_credential(void **state)
 			peer_meet(&peer);
 		}
 		eventually(!end_error(owner, &(struct path){0}) &&
-			   end_report(owner).peers_refused == flaw);
+			   end_report(owner).local_peers_refused == flaw);
 		peer_finish(&peer);
 	}
 	owner->ops->close(owner);
@@ -123,7 +121,7 @@ static void an_owner_needs_a_good_credential(void **state)
 		struct peer peer;
 
 		peer_start(&peer, own_as_member, &flaw);
-		caller = end_open(LOCAL_AUTO);
+		caller = end_open(SUET_LOCAL_AUTO);
 		peer_meet(&peer);
 		assert_int_equal(call_and_shake(caller, PROCESS, 8)->path.error,
 				 flaw == FLAW_NONE ? 0 : EACCES);
@@ -144,8 +142,8 @@ static void expect_corruption(struct link *link)
 	link->ops->sleep(link, true);
 	link->ops->sleep(link, false);
 	assert_int_equal(link->ops->receive(link, &(struct datagram){0}, 1), 0);
-	assert_int_equal(end_report(link).rings_corrupt, 1);
-	assert_non_null(strstr(end_report(link).trouble, "overwritten"));
+	assert_int_equal(end_report(link).local_rings_corrupt, 1);
+	assert_non_null(strstr(end_report(link).last_error, "overwritten"));
 }
 
 static void a_scribbled_record_ends_the_channel_and_the_next_works(void **state)
@@ -163,7 +161,7 @@ static void a_scribbled_record_ends_the_channel_and_the_next_works(void **state)
 		struct shm_record *record;
 		struct ends ends;
 
-		ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+		ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 		ends_shake(&ends);
 		record = shm_ring_record(&channel_of(ends.path)->out);
 		assert_true(send_pattern(ends.caller, ends.path, 1000, 1));
@@ -183,7 +181,7 @@ static void a_reader_that_claims_too_much_ends_the_channel(void **state)
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	ends_shake(&ends);
 	channel_of(ends.path)->out.memory->consumed = UINT64_C(1) << 40;
 	while (!ends.path->error)
@@ -207,20 +205,20 @@ static int call_by_hand(struct link *owner)
 /* Takes @rings. */
 static bool is_let_in(struct handshake_message message, size_t size, int rings)
 {
-	struct link *owner = end_open_owner(LOCAL_AUTO);
-	struct fd_list fds = {2, {shm_memory_create("doorbell", sizeof(uint64_t)), rings}};
+	struct link *owner = end_open_owner(SUET_LOCAL_AUTO);
+	struct fd_list fds = {2, {shared_memory_create("doorbell", sizeof(uint64_t)), rings}};
 	int socket = call_by_hand(owner);
-	struct local_report report;
+	struct shm_report report;
 
 	assert_int_equal(fd_message_send(socket, &message, size, &fds), 0);
 	fd_list_close(&fds);
 	end_serve(owner);
 	end_serve(owner);
 	report = end_report(owner);
-	assert_int_equal(report.channels + report.peers_refused, 1);
+	assert_int_equal(report.local_channels + report.local_peers_refused, 1);
 	close(socket);
 	owner->ops->close(owner);
-	return report.channels;
+	return report.local_channels;
 }
 
 static void a_malformed_hello_is_refused(void **state)
@@ -233,20 +231,20 @@ static void a_malformed_hello_is_refused(void **state)
 	unsigned int descriptors = test_count_descriptors() - 1;
 
 	(void)state;
-	assert_true(is_let_in(good, sizeof(good), shm_memory_create("rings", size)));
-	assert_false(is_let_in(good, sizeof(good) - 1, shm_memory_create("rings", size)));
-	assert_false(is_let_in(good, sizeof(good), shm_memory_create("rings", size / 2)));
+	assert_true(is_let_in(good, sizeof(good), shared_memory_create("rings", size)));
+	assert_false(is_let_in(good, sizeof(good) - 1, shared_memory_create("rings", size)));
+	assert_false(is_let_in(good, sizeof(good), shared_memory_create("rings", size / 2)));
 	assert_false(is_let_in(good, sizeof(good), open("/dev/null", O_RDWR | O_CLOEXEC)));
 	assert_int_equal(ftruncate(shrinkable, size), 0);
 	assert_false(is_let_in(good, sizeof(good), shrinkable));
 	bad[0].version++;
 	bad[1].kind = HANDSHAKE_CMA_RESULT;
-	bad[2].backend = LOCAL_CMA + 1;
+	bad[2].backend = SUET_LOCAL_CMA + 1;
 	bad[3].bit = DOORBELL_BITS;
 	bad[4].job++;
 	bad[5].address.s6_addr[0]++;
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
-		assert_false(is_let_in(bad[i], sizeof(good), shm_memory_create("rings", size)));
+		assert_false(is_let_in(bad[i], sizeof(good), shared_memory_create("rings", size)));
 	assert_int_equal(test_count_descriptors(), descriptors);
 }
 
@@ -257,18 +255,20 @@ static void another_version_is_named_whichever_side_calls(void **state)
 
 	(void)state;
 	for (size_t size = sizeof(hello) - 1; size <= sizeof(hello); size++) {
-		struct link *link = end_open_owner(LOCAL_AUTO);
+		struct link *link = end_open_owner(SUET_LOCAL_AUTO);
 		int socket = call_by_hand(link), listener;
 		char name[SHM_NAME_SIZE];
 		struct path *path;
 
 		assert_int_equal(fd_message_send(socket, &hello, size, NULL), 0);
 		close(socket);
+		warning_count = 0;
 		eventually((end_serve(link), link->has_failed_paths));
-		assert_non_null(strstr(end_report(link).trouble, "another version"));
+		assert_int_equal(warning_count, 1);
+		assert_non_null(strstr(end_report(link).last_error, "another version"));
 		link->ops->close(link);
 
-		link = end_open(LOCAL_AUTO);
+		link = end_open(SUET_LOCAL_AUTO);
 		shm_process_name(name, JOB, PROCESS);
 		listener = socket_namespace_listen(&to_shm(link)->names, name);
 		path = end_call(link, JOB, PROCESS);
@@ -278,7 +278,7 @@ static void another_version_is_named_whichever_side_calls(void **state)
 		close(socket);
 		close(listener);
 		eventually(end_error(link, path) == EPROTO);
-		assert_non_null(strstr(end_report(link).trouble, "another version"));
+		assert_non_null(strstr(end_report(link).last_error, "another version"));
 		link->ops->close(link);
 	}
 }
@@ -289,7 +289,7 @@ static void silent_callers_are_bounded_and_keep_nobody_out(void **state)
 	struct ends ends;
 
 	(void)state;
-	ends_open(&ends, LOCAL_AUTO, LOCAL_AUTO);
+	ends_open(&ends, SUET_LOCAL_AUTO, SUET_LOCAL_AUTO);
 	for (size_t i = 0; i < ARRAY_SIZE(sockets); i++) {
 		sockets[i] = call_by_hand(ends.owner);
 		end_serve(ends.owner);

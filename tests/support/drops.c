@@ -21,12 +21,12 @@ static void note(struct drops *drops, const char *name, uint64_t value)
 
 struct drops drops_of_host(const struct net_host *host)
 {
-	struct xdp_report *report = host_report(host);
+	struct link_counters counters = host_counters(host);
 	struct drops drops = {0};
 
-	for (unsigned int i = 0; i < report->counters.count; i++)
-		note(&drops, report->counters.entries[i].name, report->counters.entries[i].value);
-	xdp_report_free(report);
+	for (unsigned int i = 0; i < counters.count; i++)
+		note(&drops, counters.entries[i].name, counters.entries[i].value);
+
 	return drops;
 }
 

@@ -3,23 +3,27 @@
 
 #include <string.h>
 
-int station_try_open(const struct net_host *host, struct xdp_link_options options,
-		     struct link **link, char *why)
+int station_try_open(const struct net_host *host, struct suet_open_attr options, struct link **link,
+		     char *why)
 {
+	struct link_interface interface;
 	int error;
 
 	if (host)
 		net_enter(host);
-	error = xdp_link_open(NET_DEVICE, &options, link, why);
+	error = link_find_interface(NET_DEVICE, &interface, why)
+			?: link_open(&(struct link_config){.interface = &interface,
+							   .settings = &options},
+				     link, why);
 	if (host)
 		net_leave();
 	return error;
 }
 
-struct link *station_open(const struct net_host *host, struct xdp_link_options options)
+struct link *station_open(const struct net_host *host, struct suet_open_attr options)
 {
 	struct link *link = NULL;
-	char why[XDP_WHY_SIZE];
+	char why[LINK_WHY_SIZE];
 
 	if (station_try_open(host, options, &link, why))
 		fail_msg("%s", why);
@@ -33,14 +37,28 @@ void station_close(struct link **link)
 	*link = NULL;
 }
 
-struct xdp_job *station_allocate_job(struct link *link, uint32_t id)
+struct link_job *station_allocate_job(struct link *link, uint32_t id)
 {
-	struct xdp_job *job = NULL;
-	char why[XDP_WHY_SIZE];
+	struct link_job *job = NULL;
+	char why[LINK_WHY_SIZE];
 
-	if (xdp_job_allocate(link, id, &(struct xdp_job_options){.table_size = 4096}, &job, why))
+	if (link->ops->job_allocate(link, id, &(struct link_job_options){.table_size = 4096}, &job,
+				    why))
 		fail_msg("%s", why);
 	return job;
+}
+
+void station_close_job(struct link_job *job)
+{
+	job->ops->close(job);
+}
+
+enum suet_attach station_attach(const struct link *link)
+{
+	struct suet_context_attr attr = {.settings.attach = SUET_ATTACH_NONE};
+
+	link->ops->query(link, &attr);
+	return attr.settings.attach;
 }
 
 void station_add_qp(struct link *link, uint32_t job, uint32_t qpn)
@@ -92,7 +110,7 @@ void station_send(struct link *link, const struct net_host *to, const struct cra
 {
 	struct path *path;
 
-	assert_int_equal(xdp_link_resolve(link, GID_IPV4_UDP, &to->ipv4, PATIENCE, NULL), 0);
+	assert_int_equal(link->ops->resolve(link, GID_IPV4_UDP, &to->ipv4, PATIENCE, NULL), 0);
 	path = station_path(link, GID_IPV4_UDP, to);
 	station_queue(path, craft);
 	eventually(!link->ops->flush(link));
@@ -126,7 +144,7 @@ void station_receive(struct link *link, struct arrival *arrival)
 	eventually(station_poll(link, arrival));
 }
 
-uint64_t counter_in(const struct xdp_counters *counters, const char *name)
+uint64_t counter_in(const struct link_counters *counters, const char *name)
 {
 	for (unsigned int i = 0; i < counters->count; i++)
 		if (!strcmp(counters->entries[i].name, name))
@@ -137,31 +155,29 @@ uint64_t counter_in(const struct xdp_counters *counters, const char *name)
 
 uint64_t station_counter(struct link *link, const char *name)
 {
-	struct xdp_counters counters;
+	struct link_counters counters = {0};
 
-	xdp_link_counters(link, &counters);
+	link->ops->counters(link, &counters);
 	return counter_in(&counters, name);
 }
 
-struct xdp_report *host_report(const struct net_host *host)
+struct link_counters host_counters(const struct net_host *host)
 {
-	struct xdp_report *report = NULL;
-	char why[XDP_WHY_SIZE];
-	int error;
+	struct link_counters counters = {0};
+	struct link_interface interface;
+	bool read;
 
 	net_enter(host);
-	error = xdp_inspect(NET_DEVICE, &report, why);
+	read = !link_find_interface(NET_DEVICE, &interface, NULL) &&
+	       link_inspect(&interface, &counters);
 	net_leave();
-	if (error)
-		fail_msg("%s", why);
-	return report;
+	assert_true(read);
+	return counters;
 }
 
 uint64_t host_counter(const struct net_host *host, const char *name)
 {
-	struct xdp_report *report = host_report(host);
-	uint64_t value = counter_in(&report->counters, name);
+	struct link_counters counters = host_counters(host);
 
-	xdp_report_free(report);
-	return value;
+	return counter_in(&counters, name);
 }

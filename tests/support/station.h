@@ -3,7 +3,7 @@
 #ifndef SUPPORT_STATION_H
 #define SUPPORT_STATION_H
 
-#include "link/xdp/xdp.h"
+#include "link/link.h"
 #include "support/craft.h"
 #include "support/net.h"
 #include "support/test.h"
@@ -27,14 +27,16 @@ struct arrival {
 };
 
 /* Tries to open NET_DEVICE of @host, or of the caller's namespace if that is NULL. */
-int station_try_open(const struct net_host *host, struct xdp_link_options options,
-		     struct link **link, char *why);
+int station_try_open(const struct net_host *host, struct suet_open_attr options, struct link **link,
+		     char *why);
 /* The rest fail the case if they cannot do as they say. */
-struct link *station_open(const struct net_host *host, struct xdp_link_options options);
+struct link *station_open(const struct net_host *host, struct suet_open_attr options);
 /* Does nothing with NULL, and leaves that. */
 void station_close(struct link **link);
 
-struct xdp_job *station_allocate_job(struct link *link, uint32_t id);
+struct link_job *station_allocate_job(struct link *link, uint32_t id);
+void station_close_job(struct link_job *job);
+enum suet_attach station_attach(const struct link *link);
 /* Claims the QP's process, and enters a QP of STATION_PD whose handle is its QPN. */
 void station_add_qp(struct link *link, uint32_t job, uint32_t qpn);
 /* A region of STATION_PD that any QP and job may use in any way. */
@@ -51,10 +53,10 @@ void station_send(struct link *link, const struct net_host *to, const struct cra
 bool station_poll(struct link *link, struct arrival *arrival);
 void station_receive(struct link *link, struct arrival *arrival);
 
-uint64_t counter_in(const struct xdp_counters *counters, const char *name);
+uint64_t counter_in(const struct link_counters *counters, const char *name);
 /* One of the link's own counters, or one of those of @host's interface, seen from outside. */
 uint64_t station_counter(struct link *link, const char *name);
 uint64_t host_counter(const struct net_host *host, const char *name);
-struct xdp_report *host_report(const struct net_host *host);
+struct link_counters host_counters(const struct net_host *host);
 
 #endif

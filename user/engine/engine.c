@@ -9,7 +9,7 @@ static struct path *engine_open_path(struct transport_host *host, const struct r
 				     int *error)
 {
 	struct engine *engine = host_engine(host);
-	struct link *link = engine->links[route->via & ROUTE_LOCAL ? LINK_LOCAL : LINK_NETWORK];
+	struct link *link = engine_link_of(engine, route);
 	struct path *path = link->ops->open_path(link, route, error);
 
 	if (!path || !engine->chaos)

@@ -142,6 +142,11 @@ static inline struct link *engine_main_link(const struct engine *engine)
 	return engine->links[engine->link_count - 1];
 }
 
+static inline struct link *engine_link_of(const struct engine *engine, const struct route *route)
+{
+	return engine->links[route->via & ROUTE_LOCAL ? LINK_LOCAL : LINK_NETWORK];
+}
+
 /* Brings the engine's time up to date, to within a microsecond or two. */
 static inline void engine_tick(struct engine *engine)
 {

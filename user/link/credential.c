@@ -2,11 +2,11 @@
 /* Issues and reads credentials. */
 #include "link/credential.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
+
+#include "link/error.h"
 
 #define CREDENTIAL_MAGIC UINT64_C(0x5355455442414431)
 #define CREDENTIAL_SEALS (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE)
@@ -37,16 +37,13 @@ int credential_issue(unsigned int ifindex, uint32_t job, const struct ucred *hol
 		.pid = holder->pid,
 	};
 	int fd = memfd_create("suet-badge", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	int error;
 
 	if (fd < 0)
 		return -errno;
 	if (write(fd, &text, sizeof(text)) == sizeof(text) && !fchmod(fd, CREDENTIAL_MODE) &&
 	    !fcntl(fd, F_ADD_SEALS, CREDENTIAL_SEALS))
 		return fd;
-	error = -errno;
-	close(fd);
-	return error;
+	return close_with_errno(fd);
 }
 
 int credential_read(int fd, struct credential *credential)

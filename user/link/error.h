@@ -3,13 +3,10 @@
 #ifndef LINK_ERROR_H
 #define LINK_ERROR_H
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/base.h"
-
-#define LINK_WHY_SIZE 256
+#include "link/link.h"
 
 /* Writes a line into @why, which may be NULL. In @format, %m stands for @error. */
 void link_write_why(char *why, int error, const char *format, ...)
@@ -49,10 +46,8 @@ static inline bool is_other_version(uint64_t magic, uint64_t ours)
 
 static inline int explain_job_version(char *why, int fd)
 {
-	return explain(
-		why, -EPROTO,
-		"descriptor %d is a job of another version of SoftUET; export and import it with one version",
-		fd);
+	return explain(why, -EPROTO,
+		       "descriptor %d is a job of another version of SoftUET; use just one", fd);
 }
 
 #endif

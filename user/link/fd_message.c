@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Sends and receives descriptor messages, and asks a Unix socket about its peer. */
+/* Sends and receives descriptor messages, and has the other helpers for Unix sockets. */
 #include "link/fd_message.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <stdarg.h>
-#include <stddef.h>
 #include <stdio.h>
-#include <string.h>
-#include <unistd.h>
+
+#include "base/clock.h"
+#include "link/error.h"
 
 union rights {
 	struct cmsghdr header;
@@ -119,4 +118,25 @@ socklen_t abstract_address(struct sockaddr_un *address, const char *format, ...)
 	vsnprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, format, arguments);
 	va_end(arguments);
 	return offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address->sun_path + 1);
+}
+
+int seqpacket_socket(void)
+{
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int socket_wait(int socket, short events, instant_t deadline)
+{
+	for (instant_t now = clock_now(); now < deadline; now = clock_now()) {
+		int ready = poll(&(struct pollfd){socket, events, 0}, 1,
+				 (int)((deadline - now) / MILLISECOND) + 1);
+
+		if (ready > 0)
+			return 0;
+		if (ready < 0 && errno != EINTR)
+			return last_error();
+	}
+	return -ETIMEDOUT;
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Messages with descriptors, on Unix sockets. Nothing waits, and failures are negative errnos. */
+/* Messages with descriptors, on Unix sockets. Failures are negative errnos. */
 #ifndef LINK_FD_MESSAGE_H
 #define LINK_FD_MESSAGE_H
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+
+#include "base/base.h"
 
 #define FD_LIST_MAX 8
 
@@ -16,12 +16,16 @@ struct fd_list {
 	int fds[FD_LIST_MAX];
 };
 
-/* @fds may be NULL. */
+/* Neither waits. @fds may be NULL. */
 int fd_message_send(int fd, const void *message, size_t size, const struct fd_list *fds);
 /* Returns the message's whole length, which may exceed @size, or 0 once the peer has hung up. */
 int fd_message_receive(int fd, void *message, size_t size, struct fd_list *fds, int flags);
 void fd_list_close(struct fd_list *fds);
 
+/* Returns a socket that does not block. */
+int seqpacket_socket(void);
+/* Waits for @events, or a hang-up, until @deadline. */
+int socket_wait(int socket, short events, instant_t deadline);
 /* The process that made the other end of @fd. */
 int socket_peer(int fd, struct ucred *peer);
 bool socket_is_seqpacket(int fd);

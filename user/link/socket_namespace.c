@@ -10,13 +10,6 @@
 
 #define OWN_NAMESPACE "/proc/thread-self/ns/net"
 
-static int seqpacket_socket(void)
-{
-	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-
-	return fd < 0 ? -errno : fd;
-}
-
 int socket_namespace_open(struct socket_namespace *names, unsigned int ifindex)
 {
 	int fd = seqpacket_socket();
@@ -29,14 +22,10 @@ int socket_namespace_open(struct socket_namespace *names, unsigned int ifindex)
 	names->namespace_fd = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
 	if (names->namespace_fd < 0 && errno != ENOENT && errno != EACCES)
 		return -errno;
-	(void)snprintf(names->prefix, sizeof(names->prefix), "suet/%s-%u/",
-		       ifindex ? "interface" : "user", ifindex ? ifindex : geteuid());
+	(void)snprintf(names->prefix, sizeof(names->prefix), "%s%u/",
+		       ifindex ? "suet/interface-" : ALL_USERS_PREFIX,
+		       ifindex ? ifindex : geteuid());
 	return 0;
-}
-
-void socket_namespace_widen(struct socket_namespace *names)
-{
-	strcpy(names->prefix, "suet/user-");
 }
 
 void socket_namespace_close(struct socket_namespace *names)

@@ -11,6 +11,9 @@
 #include "base/fd.h"
 #include "link/fd_message.h"
 
+/* What the prefixes of all users' `local` devices start with. A uid and a slash follow. */
+#define ALL_USERS_PREFIX "suet/user-"
+
 /* The network namespace, and the prefix of the names in it, that belong to one device. */
 struct socket_namespace {
 	int namespace_fd; /* -1 without /proc */
@@ -20,8 +23,6 @@ struct socket_namespace {
 
 /* @ifindex 0 stands for the user's `local` device. */
 int socket_namespace_open(struct socket_namespace *names, unsigned int ifindex);
-/* Widens a `local` namespace to those of all users. Names then start with a uid and a slash. */
-void socket_namespace_widen(struct socket_namespace *names);
 void socket_namespace_close(struct socket_namespace *names);
 /* Both return a socket: -EADDRINUSE if @name is taken; -ECONNREFUSED if it is not; -EAGAIN. */
 int socket_namespace_listen(const struct socket_namespace *names, const char *name);

@@ -9,13 +9,9 @@
 #include "verbs/error.h"
 #include "verbs/objects/event.h"
 
-#define MAX_ADDRESSES 32
-
 /* The interface as it was at open. Address n makes GIDs 2n, over UDP, and 2n + 1, over IP. */
 struct port {
-	struct in6_addr addresses[MAX_ADDRESSES];
-	uint32_t address_count;
-	uint32_t max_payload_mtu;
+	struct link_interface interface;
 	enum link_state state; /* as last announced */
 };
 

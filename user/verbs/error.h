@@ -9,9 +9,6 @@
 
 #include "base/base.h"
 
-/* Room for the line that a link writes when it fails. */
-#define WHY_SIZE 256
-
 void record_failure(int error, const char *format, ...) __attribute__((cold, format(printf, 2, 3)));
 
 /* Gives @error, and lets the compiler know that a failure is never 0. */

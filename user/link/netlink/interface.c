@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Which interfaces can carry UET, and with which addresses. */
+/* Asks the kernel about interfaces and their addresses. */
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <net/if_arp.h>
@@ -19,27 +19,16 @@ uint32_t payload_mtu_within(uint32_t mtu)
 	return 0;
 }
 
-static bool is_function_name(const char *name)
-{
-	int length = 0;
-
-	return sscanf(name, FUNCTION_NAME_PREFIX "%*[0-9].%*[0-9a-f]%n", &length) >= 0 && length &&
-	       !name[length];
-}
-
-static bool interface_is_usable(struct rtnl_link *link)
+static void interface_describe(struct rtnl_link *link, struct link_interface *interface)
 {
 	struct nl_addr *mac = rtnl_link_get_addr(link);
 
-	return rtnl_link_get_arptype(link) == ARPHRD_ETHER && mac && nl_addr_get_len(mac) == 6 &&
-	       !is_function_name(rtnl_link_get_name(link));
-}
-
-static void interface_describe(struct rtnl_link *link, struct xdp_interface *interface)
-{
 	snprintf(interface->name, sizeof(interface->name), "%s", rtnl_link_get_name(link));
-	memcpy(interface->mac, nl_addr_get_binary_addr(rtnl_link_get_addr(link)),
-	       sizeof(interface->mac));
+	interface->index = rtnl_link_get_ifindex(link);
+	interface->ethernet = rtnl_link_get_arptype(link) == ARPHRD_ETHER && mac &&
+			      nl_addr_get_len(mac) == sizeof(interface->mac);
+	if (interface->ethernet)
+		memcpy(interface->mac, nl_addr_get_binary_addr(mac), sizeof(interface->mac));
 	interface->up = (rtnl_link_get_flags(link) & IFF_UP) && rtnl_link_get_carrier(link);
 	interface->mtu = rtnl_link_get_mtu(link);
 	interface->payload_mtu = payload_mtu_within(interface->mtu);
@@ -59,12 +48,13 @@ static enum address_rank address_rank_of(const struct in6_addr *address)
 	return IN6_IS_ADDR_LINKLOCAL(address) ? RANK_LINK_LOCAL : RANK_IPV6;
 }
 
-static void interface_collect_addresses(struct nl_cache *addresses, struct xdp_interface *interface)
+static void interface_collect_addresses(struct nl_cache *addresses,
+					struct link_interface *interface)
 {
 	interface->address_count = 0;
 	for (enum address_rank rank = 0; rank < RANK_COUNT; rank++) {
 		for (struct nl_object *object = nl_cache_get_first(addresses);
-		     object && interface->address_count < XDP_MAX_ADDRESSES;
+		     object && interface->address_count < LINK_MAX_ADDRESSES;
 		     object = nl_cache_get_next(object)) {
 			struct rtnl_addr *entry = (struct rtnl_addr *)object;
 			struct nl_addr *local = rtnl_addr_get_local(entry);
@@ -79,7 +69,7 @@ static void interface_collect_addresses(struct nl_cache *addresses, struct xdp_i
 	}
 }
 
-int interface_read_addresses(struct nl_sock *socket, struct xdp_interface *interface)
+int interface_read_addresses(struct nl_sock *socket, struct link_interface *interface)
 {
 	struct nl_cache *addresses;
 	int error = netlink_error(rtnl_addr_alloc_cache(socket, &addresses));
@@ -91,20 +81,19 @@ int interface_read_addresses(struct nl_sock *socket, struct xdp_interface *inter
 	return 0;
 }
 
-int interface_refresh(struct nl_sock *socket, struct xdp_interface *interface)
+int interface_refresh(struct nl_sock *socket, struct link_interface *interface)
 {
 	struct rtnl_link *link;
 	int error = netlink_error(rtnl_link_get_kernel(socket, (int)interface->index, NULL, &link));
 
 	if (error)
 		return error;
-	if (interface_is_usable(link))
-		interface_describe(link, interface);
+	interface_describe(link, interface);
 	rtnl_link_put(link);
 	return 0;
 }
 
-int interface_find(struct nl_sock *socket, const char *name, struct xdp_interface *interface,
+int interface_find(struct nl_sock *socket, const char *name, struct link_interface *interface,
 		   char *why)
 {
 	struct rtnl_link *link;
@@ -119,23 +108,14 @@ int interface_find(struct nl_sock *socket, const char *name, struct xdp_interfac
 			name);
 	if (error)
 		return explain_step(why, error, "read the interface");
-	if (interface_is_usable(link)) {
-		*interface = (struct xdp_interface){.index = rtnl_link_get_ifindex(link)};
-		interface_describe(link, interface);
-		error = interface_read_addresses(socket, interface);
-		if (error)
-			explain_step(why, error, "read the interface's addresses");
-	} else {
-		error = explain(
-			why, -ENODEV,
-			"%s is not an Ethernet interface; `suet info` lists those that can be used",
-			name);
-	}
+	*interface = (struct link_interface){0};
+	interface_describe(link, interface);
 	rtnl_link_put(link);
-	return error;
+	error = interface_read_addresses(socket, interface);
+	return error ? explain_step(why, error, "read the interface's addresses") : 0;
 }
 
-unsigned int interface_count_queues(struct nl_sock *socket, const struct xdp_interface *interface)
+unsigned int interface_count_queues(struct nl_sock *socket, const struct link_interface *interface)
 {
 	struct ethtool_channels channels = {.cmd = ETHTOOL_GCHANNELS};
 	struct ifreq request = {.ifr_data = (void *)&channels};
@@ -152,54 +132,23 @@ unsigned int interface_count_queues(struct nl_sock *socket, const struct xdp_int
 	return max_u32(count, 1);
 }
 
-int xdp_find_interface(const char *name, struct xdp_interface *interface, char *why)
-{
-	struct nl_sock *socket;
-	int error = netlink_open(&socket);
-
-	if (error)
-		return explain_step(why, error, "open a netlink socket");
-	error = interface_find(socket, name, interface, why);
-	nl_socket_free(socket);
-	return error;
-}
-
-static int interface_list_from(struct nl_cache *links, struct nl_cache *addresses,
-			       struct xdp_interface **list, size_t *count)
-{
-	*count = 0;
-	*list = calloc(nl_cache_nitems(links) + 1, sizeof(**list));
-	if (!*list)
-		return -ENOMEM;
-	for (struct nl_object *object = nl_cache_get_first(links); object;
-	     object = nl_cache_get_next(object)) {
-		struct rtnl_link *link = (struct rtnl_link *)object;
-		struct xdp_interface *interface = &(*list)[*count];
-
-		if (!interface_is_usable(link))
-			continue;
-		interface->index = rtnl_link_get_ifindex(link);
-		interface_describe(link, interface);
-		interface_collect_addresses(addresses, interface);
-		++*count;
-	}
-	return 0;
-}
-
-int xdp_list_interfaces(struct xdp_interface **list, size_t *count)
+int interface_list(struct link_interface **list, size_t *count)
 {
 	struct nl_cache *links = NULL, *addresses = NULL;
 	struct nl_sock *socket;
-	int error = netlink_open(&socket);
+	int error = netlink_open(&socket)
+			    ?: netlink_error(rtnl_link_alloc_cache(socket, AF_UNSPEC, &links)
+						     ?: rtnl_addr_alloc_cache(socket, &addresses));
 
-	if (!error)
-		error = netlink_error(rtnl_link_alloc_cache(socket, AF_UNSPEC, &links));
-	if (!error)
-		error = netlink_error(rtnl_addr_alloc_cache(socket, &addresses));
-	if (!error)
-		error = interface_list_from(links, addresses, list, count);
+	*count = 0;
+	*list = error ? NULL : calloc(nl_cache_nitems(links) + 1, sizeof(**list));
+	for (struct nl_object *object = *list ? nl_cache_get_first(links) : NULL; object;
+	     object = nl_cache_get_next(object)) {
+		interface_describe((struct rtnl_link *)object, &(*list)[*count]);
+		interface_collect_addresses(addresses, &(*list)[(*count)++]);
+	}
 	nl_cache_free(addresses);
 	nl_cache_free(links);
 	nl_socket_free(socket);
-	return error;
+	return error ?: *list ? 0 : -ENOMEM;
 }

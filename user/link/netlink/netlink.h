@@ -7,10 +7,6 @@
 #include <netlink/netlink.h>
 
 #include "link/error.h"
-#include "link/xdp/xdp.h"
-
-/* Function veths are named so, then "SLOT.SERIAL". */
-#define FUNCTION_NAME_PREFIX "suet"
 
 /* The socket belongs to the caller's network namespace for good. Free it with nl_socket_free(). */
 int netlink_open(struct nl_sock **socket);
@@ -28,12 +24,13 @@ struct address_text {
 
 struct address_text address_text(const struct in6_addr *address);
 
-int interface_find(struct nl_sock *socket, const char *name, struct xdp_interface *interface,
+int interface_list(struct link_interface **list, size_t *count);
+int interface_find(struct nl_sock *socket, const char *name, struct link_interface *interface,
 		   char *why);
 /* Reads anew all but the addresses of @interface->index. -ENODEV if it has gone. */
-int interface_refresh(struct nl_sock *socket, struct xdp_interface *interface);
-int interface_read_addresses(struct nl_sock *socket, struct xdp_interface *interface);
-unsigned int interface_count_queues(struct nl_sock *socket, const struct xdp_interface *interface);
+int interface_refresh(struct nl_sock *socket, struct link_interface *interface);
+int interface_read_addresses(struct nl_sock *socket, struct link_interface *interface);
+unsigned int interface_count_queues(struct nl_sock *socket, const struct link_interface *interface);
 /* The largest payload MTU that an IP MTU holds, or 0. */
 uint32_t payload_mtu_within(uint32_t mtu);
 
@@ -43,12 +40,11 @@ struct ip_route {
 	bool local; /* the address is this host's own */
 };
 
-/* With @ip_route->ifindex set, asks for a route from there and from @ip_route->source. Fills in the
- * rest. */
-int route_find(struct nl_sock *socket, const struct in6_addr *remote, struct ip_route *ip_route);
+/* With @fib->ifindex set, asks for a route from there and @fib->source. Fills in the rest. */
+int route_find(struct nl_sock *socket, const struct in6_addr *remote, struct ip_route *fib);
 /* Given an interface, IPv4 takes any address to be on its link. This says if a route agrees. */
 bool route_is_in_table(struct nl_sock *socket, const struct in6_addr *remote,
-		       const struct ip_route *ip_route);
+		       const struct ip_route *fib);
 
 struct neighbour {
 	struct in6_addr address;

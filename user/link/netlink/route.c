@@ -49,22 +49,22 @@ static struct nl_msg *netlink_request(int type, int flags, void *header, size_t 
 	return request;
 }
 
-static struct nl_msg *route_request(const struct in6_addr *remote, const struct ip_route *ip_route,
+static struct nl_msg *route_request(const struct in6_addr *remote, const struct ip_route *fib,
 				    unsigned int flags)
 {
 	uint8_t bits = address_family(remote) == AF_INET ? 32 : 128;
 	struct rtmsg header = {
 		.rtm_family = address_family(remote),
 		.rtm_dst_len = bits,
-		.rtm_src_len = ip_route->ifindex ? bits : 0,
+		.rtm_src_len = fib->ifindex ? bits : 0,
 		.rtm_flags = flags,
 	};
 	struct nl_msg *request =
 		netlink_request(RTM_GETROUTE, 0, &header, sizeof(header), RTA_DST, remote);
 
-	if (request && ip_route->ifindex &&
-	    (nla_put_u32(request, RTA_OIF, ip_route->ifindex) ||
-	     netlink_put_address(request, RTA_SRC, &ip_route->source))) {
+	if (request && fib->ifindex &&
+	    (nla_put_u32(request, RTA_OIF, fib->ifindex) ||
+	     netlink_put_address(request, RTA_SRC, &fib->source))) {
 		nlmsg_free(request);
 		return NULL;
 	}
@@ -75,52 +75,45 @@ static int route_on_reply(struct nl_msg *reply, void *argument)
 {
 	const struct rtmsg *header = nlmsg_data(nlmsg_hdr(reply));
 	struct nlattr *attributes[RTA_MAX + 1];
-	struct ip_route *ip_route = argument;
+	struct ip_route *fib = argument;
 
 	if (nlmsg_parse(nlmsg_hdr(reply), sizeof(*header), attributes, RTA_MAX, NULL))
 		return NL_SKIP;
-	ip_route->local = header->rtm_type == RTN_LOCAL;
-	if (!ip_route->ifindex && attributes[RTA_OIF]) {
-		ip_route->ifindex = nla_get_u32(attributes[RTA_OIF]);
-		netlink_get_address(attributes[RTA_PREFSRC], &ip_route->source);
+	fib->local = header->rtm_type == RTN_LOCAL;
+	if (!fib->ifindex && attributes[RTA_OIF]) {
+		fib->ifindex = nla_get_u32(attributes[RTA_OIF]);
+		netlink_get_address(attributes[RTA_PREFSRC], &fib->source);
 	}
-	netlink_get_address(attributes[RTA_GATEWAY], &ip_route->next_hop);
+	netlink_get_address(attributes[RTA_GATEWAY], &fib->next_hop);
 	if (attributes[RTA_VIA])
 		netlink_address(((struct rtvia *)nla_data(attributes[RTA_VIA]))->rtvia_addr,
 				nla_len(attributes[RTA_VIA]) - sizeof(struct rtvia),
-				&ip_route->next_hop);
+				&fib->next_hop);
 	return NL_OK;
 }
 
-int route_find(struct nl_sock *socket, const struct in6_addr *remote, struct ip_route *ip_route)
+int route_find(struct nl_sock *socket, const struct in6_addr *remote, struct ip_route *fib)
 {
-	ip_route->next_hop = *remote;
-	return netlink_ask(socket, route_request(remote, ip_route, 0), route_on_reply, ip_route);
+	fib->next_hop = *remote;
+	return netlink_ask(socket, route_request(remote, fib, 0), route_on_reply, fib);
 }
 
 bool route_is_in_table(struct nl_sock *socket, const struct in6_addr *remote,
-		       const struct ip_route *ip_route)
+		       const struct ip_route *fib)
 {
-	return !netlink_ask(socket, route_request(remote, ip_route, RTM_F_FIB_MATCH), NULL, NULL);
+	return !netlink_ask(socket, route_request(remote, fib, RTM_F_FIB_MATCH), NULL, NULL);
 }
 
-int xdp_route_to(const struct in6_addr *remote, unsigned int *ifindex, struct in6_addr *source,
-		 char *why)
+int link_route_to(const struct in6_addr *remote, unsigned int *ifindex, struct in6_addr *source)
 {
+	struct ip_route fib = {};
 	struct nl_sock *socket;
-	struct ip_route ip_route = {};
-	int error = netlink_open(&socket);
+	int error = netlink_open(&socket) ?: route_find(socket, remote, &fib);
 
-	if (error)
-		return explain_step(why, error, "open a netlink socket");
-	error = route_find(socket, remote, &ip_route);
 	nl_socket_free(socket);
-	if (error)
-		return explain(why, error, "no route to %s; add one, or name the interface",
-			       address_text(remote).text);
-	*ifindex = ip_route.ifindex;
-	*source = ip_route.source;
-	return 0;
+	*ifindex = fib.ifindex;
+	*source = fib.source;
+	return error;
 }
 
 struct address_text address_text(const struct in6_addr *address)

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Creates, ends and frees channels. */
 #include <stdlib.h>
-#include <sys/mman.h>
 
-#include "link/shm/memory.h"
+#include "link/shared_memory.h"
 #include "link/shm/shm_link.h"
 
 struct shm_channel *shm_channel_create(struct shm_link *link, const struct route *route)
@@ -43,20 +42,14 @@ struct shm_channel *shm_channel_find(const struct shm_link *link, uint64_t via)
 	return node ? container_of(node, struct shm_channel, by_via) : NULL;
 }
 
-int shm_channel_attach_socket(struct shm_channel *channel, int socket)
+int shm_channel_attach_socket(struct shm_channel *channel, int socket, shm_ready_fn *ready)
 {
 	const struct link *base = &channel->link->base;
-	int error = socket_peer(socket, &channel->peer);
 
 	channel->socket = socket;
+	channel->handler.ready = ready;
 	channel->stage = STAGE_CONNECTED;
-	if (!error)
-		error = shm_event_watch(base->control_fd, EPOLL_CTL_ADD, socket, EPOLLIN,
-					&channel->handler);
-	if (!error)
-		error = shm_event_watch(base->data_fd, EPOLL_CTL_ADD, socket, EPOLLIN,
-					&channel->handler);
-	return error;
+	return socket_peer(socket, &channel->peer) ?: shm_event_watch(base->control_fd, EPOLL_CTL_ADD, socket, EPOLLIN, &channel->handler) ?: shm_event_watch(base->data_fd, EPOLL_CTL_ADD, socket, EPOLLIN, &channel->handler);
 }
 
 void shm_channel_activate(struct shm_channel *channel)
@@ -69,7 +62,7 @@ void shm_channel_activate(struct shm_channel *channel)
 int shm_channel_attach_memory(struct shm_channel *channel, int fd, uint64_t salt)
 {
 	bool caller = shm_channel_is_caller(channel);
-	int error = shm_memory_map(fd, sizeof(*channel->memory), (void **)&channel->memory);
+	int error = shared_memory_map(fd, sizeof(*channel->memory), (void **)&channel->memory);
 
 	if (error)
 		return error;
@@ -128,14 +121,14 @@ void shm_channel_end(struct shm_channel *channel, int error)
 
 void shm_channel_fail(struct shm_channel *channel, int error, const char *cause)
 {
-	link_write_why(channel->link->report.trouble, -error, "same-host peer with pid %d: %s",
+	link_write_why(channel->link->report.last_error, -error, "same-host peer with pid %d: %s",
 		       channel->peer.pid, cause);
 	shm_channel_end(channel, error);
 }
 
 OUT_OF_LINE void shm_channel_fail_corrupt(struct shm_channel *channel)
 {
-	channel->link->report.rings_corrupt++;
+	channel->link->report.local_rings_corrupt++;
 	shm_channel_fail(
 		channel, EPROTO,
 		"the shared ring was overwritten; look for a stray write in either process");
@@ -143,10 +136,8 @@ OUT_OF_LINE void shm_channel_fail_corrupt(struct shm_channel *channel)
 
 static void shm_channel_unmap(struct shm_channel *channel)
 {
-	if (channel->memory)
-		munmap(channel->memory, sizeof(*channel->memory));
-	if (channel->peer_doorbell)
-		munmap((void *)channel->peer_doorbell, sizeof(*channel->peer_doorbell));
+	unmap(channel->memory, sizeof(*channel->memory));
+	unmap((void *)channel->peer_doorbell, sizeof(*channel->peer_doorbell));
 	assist_destroy(&channel->assist);
 	channel->memory = NULL;
 	channel->peer_doorbell = NULL;

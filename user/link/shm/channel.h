@@ -10,9 +10,9 @@
 
 #include "base/list.h"
 #include "base/table.h"
+#include "link/link.h"
 #include "link/shm/cma_assist.h"
 #include "link/shm/event.h"
-#include "link/shm/local.h"
 #include "link/shm/ring.h"
 
 #define CHANNEL_PAYLOAD_MTU (16 * 1024)
@@ -60,7 +60,7 @@ struct shm_channel {
 	bool hung_up;
 	bool may_fetch;
 	enum shm_channel_stage stage;
-	enum local_backend backend; /* the one that either end has named */
+	enum suet_local backend; /* the one that either end has named */
 	struct cma_secret secret;
 	uint64_t peer_secret_address;
 	uint64_t peer_key;	       /* 0 until the first fetch */
@@ -88,7 +88,7 @@ static inline bool shm_channel_is_caller(const struct shm_channel *channel)
 struct shm_channel *shm_channel_create(struct shm_link *link, const struct route *route);
 struct shm_channel *shm_channel_find(const struct shm_link *link, uint64_t via);
 /* Takes @socket, even on failure. */
-int shm_channel_attach_socket(struct shm_channel *channel, int socket);
+int shm_channel_attach_socket(struct shm_channel *channel, int socket, shm_ready_fn *ready);
 int shm_channel_attach_memory(struct shm_channel *channel, int fd, uint64_t salt);
 /* Puts the channel among those that are polled. */
 void shm_channel_activate(struct shm_channel *channel);
@@ -96,7 +96,7 @@ void shm_channel_activate(struct shm_channel *channel);
 void shm_channel_hang_up(struct shm_channel *channel);
 /* Gives the path its @error, a positive errno. The channel lasts until shm_channels_reap(). */
 void shm_channel_end(struct shm_channel *channel, int error);
-/* Ends the channel, and keeps the reason for local_report.trouble. */
+/* Ends the channel, and keeps the reason for link.last_error. */
 void shm_channel_fail(struct shm_channel *channel, int error, const char *cause);
 void shm_channel_fail_corrupt(struct shm_channel *channel);
 void shm_channel_close_path(struct path *path);

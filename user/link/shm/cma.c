@@ -24,7 +24,7 @@ int cma_probe(pid_t pid, uint64_t address)
 void cma_configure(struct shm_channel *channel, bool peer_fetches)
 {
 	channel->path.cma_mtu = CMA_MTU;
-	if (channel->backend == LOCAL_CMA)
+	if (channel->backend == SUET_LOCAL_CMA)
 		channel->path.cma_threshold = 1;
 	else
 		channel->path.cma_threshold = peer_fetches ? CMA_THRESHOLD : 0;

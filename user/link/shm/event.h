@@ -7,10 +7,12 @@
 #include <sys/epoll.h>
 
 struct shm_link;
+struct shm_handler;
+typedef void shm_ready_fn(struct shm_link *link, struct shm_handler *handler);
 
 /* Embedded in whatever has a watched descriptor. */
 struct shm_handler {
-	void (*ready)(struct shm_link *link, struct shm_handler *handler);
+	shm_ready_fn *ready;
 };
 
 /* @operation and @events are epoll's. */

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "link/shm/memory.h"
+#include "link/shared_memory.h"
 #include "link/shm/trust.h"
 
 #define MESSAGES_AT_ONCE 16
@@ -33,7 +33,7 @@ OUT_OF_LINE void handshake_wake(struct shm_channel *channel)
 {
 	/* If the socket is full, the peer is as good as woken. */
 	handshake_send(channel, (struct handshake_message){.kind = HANDSHAKE_WAKE}, NULL);
-	channel->link->report.wakeups++;
+	channel->link->report.local_wakeups++;
 }
 
 static int handshake_send_hello(struct shm_channel *channel)
@@ -79,13 +79,18 @@ static void handshake_fail(struct shm_channel *channel, int error)
 	else if (error == EUSERS)
 		cause = "it has as many same-host peers as it may";
 	shm_channel_fail(channel, error, cause ? cause : "unknown error");
+	/* No request of ours fails for a caller's sake, so nothing else would tell the user. */
+	if (error == EPROTO && !shm_channel_is_caller(channel) && channel->link->warn) {
+		channel->link->warn(channel->link->report.last_error);
+		channel->link->warn = NULL;
+	}
 }
 
 void handshake_reject(struct shm_channel *channel, int error)
 {
 	handshake_send(channel,
 		       (struct handshake_message){.kind = HANDSHAKE_REJECT, .error = error}, NULL);
-	channel->link->report.peers_refused++;
+	channel->link->report.local_peers_refused++;
 	handshake_fail(channel, error);
 }
 
@@ -115,7 +120,7 @@ static int handshake_admit_caller(struct shm_channel *channel,
 		return -EPROTO;
 	if (!(channel->process & UET_QPN_ABSOLUTE) && message->job != channel->job)
 		return -EACCES;
-	if (shm_address_index(link, &message->address) == link->address_count)
+	if (shm_address_index(link, &message->address) == link->interface.address_count)
 		return -EADDRNOTAVAIL;
 	channel->job = message->job;
 	channel->route.remote = message->address;
@@ -140,20 +145,20 @@ static int handshake_admit_owner(struct shm_channel *channel, const struct fd_li
  */
 static bool handshake_probe_cma(const struct shm_channel *channel)
 {
-	return channel->backend != LOCAL_SHM && channel->peer.uid == channel->link->uid &&
+	return channel->backend != SUET_LOCAL_SHM && channel->peer.uid == channel->link->uid &&
 	       !cma_probe(channel->peer.pid, channel->peer_secret_address);
 }
 
 static int handshake_agree_backend(struct shm_channel *channel,
 				   const struct handshake_message *message)
 {
-	if (channel->backend == LOCAL_AUTO)
+	if (channel->backend == SUET_LOCAL_AUTO)
 		channel->backend = message->backend;
-	else if (message->backend != LOCAL_AUTO && message->backend != channel->backend)
+	else if (message->backend != SUET_LOCAL_AUTO && message->backend != channel->backend)
 		return -EOPNOTSUPP;
 	channel->peer_secret_address = message->secret_address;
 	channel->may_fetch = handshake_probe_cma(channel);
-	if (channel->backend == LOCAL_CMA && !channel->may_fetch)
+	if (channel->backend == SUET_LOCAL_CMA && !channel->may_fetch)
 		return -EPERM;
 	cma_configure(channel, false);
 	return handshake_send(channel,
@@ -167,13 +172,13 @@ static int handshake_on_hello(struct shm_channel *channel, const struct handshak
 {
 	int error;
 
-	if (!fds->count || message->backend > LOCAL_CMA || message->bit >= DOORBELL_BITS)
+	if (!fds->count || message->backend > SUET_LOCAL_CMA || message->bit >= DOORBELL_BITS)
 		return -EPROTO;
 	error = shm_channel_is_caller(channel) ? handshake_admit_owner(channel, fds)
 					       : handshake_admit_caller(channel, message, fds);
 	if (!error)
-		error = shm_memory_map(fds->fds[0], sizeof(*channel->peer_doorbell),
-				       (void **)&channel->peer_doorbell);
+		error = shared_memory_map(fds->fds[0], sizeof(*channel->peer_doorbell),
+					  (void **)&channel->peer_doorbell);
 	if (error)
 		return error;
 	channel->stage = STAGE_IDENTIFIED;
@@ -236,15 +241,9 @@ static void handshake_on_readable(struct shm_link *link, struct shm_handler *han
 	shm_event_wake(link);
 }
 
-static int handshake_attach_socket(struct shm_channel *channel, int socket)
-{
-	channel->handler.ready = handshake_on_readable;
-	return shm_channel_attach_socket(channel, socket);
-}
-
 static int handshake_create_rings(struct shm_channel *channel)
 {
-	channel->memory_fd = shm_memory_create("suet-rings", sizeof(*channel->memory));
+	channel->memory_fd = shared_memory_create("suet-rings", sizeof(*channel->memory));
 	if (channel->memory_fd < 0)
 		return channel->memory_fd;
 	return shm_channel_attach_memory(channel, channel->memory_fd,
@@ -258,11 +257,10 @@ int handshake_connect(struct shm_channel *channel)
 
 	shm_process_name(name, channel->job, channel->process);
 	socket = socket_namespace_connect(&channel->link->names, name);
-	if (socket == -ECONNREFUSED)
-		return 0;
-	if (socket == -EAGAIN)
-		return -EAGAIN;
-	error = socket < 0 ? socket : handshake_attach_socket(channel, socket);
+	if (socket == -ECONNREFUSED || socket == -EAGAIN)
+		return socket == -EAGAIN ? -EAGAIN : 0;
+	error = socket < 0 ? socket
+			   : shm_channel_attach_socket(channel, socket, handshake_on_readable);
 	if (!error)
 		error = handshake_create_rings(channel);
 	if (!error && trust_user(channel->link, channel->peer.uid)) {
@@ -291,7 +289,7 @@ void handshake_accept(struct shm_link *link, int socket, uint32_t job, uint32_t 
 	link->unidentified_count++;
 	channel->job = job;
 	channel->process = process;
-	error = handshake_attach_socket(channel, socket);
+	error = shm_channel_attach_socket(channel, socket, handshake_on_readable);
 	if (!error)
 		error = link->channel_count > MAX_CHANNELS ? -EUSERS
 							   : handshake_send_hello(channel);

@@ -7,18 +7,21 @@
 #include "link/shm/job.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
+#include "base/clock.h"
+#include "link/shared_memory.h"
 #include "link/shm/listener.h"
-#include "link/shm/memory.h"
 #include "link/shm/trust.h"
 
 #define JOB_MAGIC UINT64_C(0x535545544a4f4231) /* "SUETJOB", and a byte for the version */
 #define JOB_NAME_SIZE 48
-#define FIND_TIMEOUT_MS 5000
-#define FIND_TRIES 8
+#define FETCH_TIMEOUT (5 * SECOND)
+#define FETCH_TRIES 8
+/* A writer that takes longer than this many yields has been killed halfway. */
+#define WRITE_TRIES 1000
 
 /* Comes with the job's socket and its table. */
 struct shm_job_message {
@@ -29,7 +32,7 @@ struct shm_job_message {
 };
 
 struct shm_job {
-	struct local_job base;
+	struct link_job base;
 	struct shm_link *link;
 	struct list of_link;
 	struct shm_listener listener;
@@ -72,69 +75,14 @@ static void shm_job_on_accept(struct shm_link *link, struct shm_listener *listen
 
 static void shm_job_free(struct shm_job *job, bool forked)
 {
-	if (job->base.table && !forked)
-		munmap(job->base.table, job->base.table_size);
+	if (!forked)
+		unmap(job->base.table, job->base.table_size);
 	close_fd(&job->listener.socket);
 	close_fd(&job->table_fd);
 	free(job);
 }
 
-/* Takes the two descriptors of @fds, even on failure. */
-static int shm_job_create(struct shm_link *link, const struct shm_job_message *message,
-			  struct fd_list *fds, struct local_job **handle, char *why)
-{
-	struct shm_job *job = malloc(sizeof(*job));
-	int error;
-
-	if (!job) {
-		fd_list_close(fds);
-		return explain(why, -ENOMEM, "out of memory");
-	}
-	*job = (struct shm_job){
-		.base = {.id = message->id, .table_size = message->table_size},
-		.link = link,
-		.listener = {.socket = fds->fds[0], .on_accept = shm_job_on_accept},
-		.table_fd = fds->fds[1],
-	};
-	error = shm_memory_map(job->table_fd, message->table_size, &job->base.table);
-	if (!error)
-		error = listener_start(link, &job->listener);
-	if (error) {
-		shm_job_free(job, false);
-		return explain(why, error, "cannot set up job %u: %m", message->id);
-	}
-	list_append(&link->jobs, &job->of_link);
-	*handle = &job->base;
-	return 0;
-}
-
-int local_job_allocate(struct link *link, uint32_t id, size_t table_size, const void *head,
-		       size_t head_size, struct local_job **job, char *why)
-{
-	const struct shm_job_message message = {.id = id, .table_size = table_size};
-	struct shm_link *local = to_shm(link);
-	char name[JOB_NAME_SIZE];
-	int socket, table, error;
-
-	shm_job_name(name, id);
-	socket = socket_namespace_listen(&local->names, name);
-	if (socket == -EADDRINUSE)
-		return explain(why, -EEXIST,
-			       "job %u is live on the local device; join it, or pick another", id);
-	if (socket < 0)
-		return explain(why, socket, "cannot name job %u: %m", id);
-	table = shm_memory_create("suet-job", table_size);
-	if (table < 0) {
-		close(socket);
-		return explain(why, table, "cannot make the table of job %u: %m", id);
-	}
-	error = shm_job_create(local, &message, &(struct fd_list){2, {socket, table}}, job, why);
-	if (!error && head_size)
-		memcpy((*job)->table, head, head_size);
-	return error;
-}
-
-void local_job_close(struct local_job *job)
+static void shm_job_close(struct link_job *job)
 {
 	struct shm_job *own = container_of(job, struct shm_job, base);
 
@@ -154,7 +102,7 @@ static void shm_job_on_export_closed(struct shm_link *link, struct shm_handler *
 	free(end);
 }
 
-int local_job_export(struct local_job *job, char *why)
+static int shm_job_export(struct link_job *job, char *why)
 {
 	struct shm_job *own = container_of(job, struct shm_job, base);
 	struct shm_job_export *end = malloc(sizeof(*end));
@@ -168,10 +116,9 @@ int local_job_export(struct local_job *job, char *why)
 	}
 	*end = (struct shm_job_export){.handler.ready = shm_job_on_export_closed,
 				       .socket = ends[0]};
-	error = shm_job_send(own, ends[0], true);
-	if (!error)
-		error = shm_event_watch(own->link->base.control_fd, EPOLL_CTL_ADD, ends[0], 0,
-					&end->handler);
+	error = shm_job_send(own, ends[0], true)
+			?: shm_event_watch(own->link->base.control_fd, EPOLL_CTL_ADD, ends[0], 0,
+					   &end->handler);
 	if (error)
 		goto close_ends;
 	list_append(&own->link->exports, &end->of_link);
@@ -185,30 +132,102 @@ free_end:
 	return explain(why, error, "cannot export job %u: %m", job->id);
 }
 
-static int shm_job_peek(int fd, struct shm_job_message *message, struct fd_list *fds, char *why)
+/* The odd sequence is the writers' lock too. */
+static int shm_job_write(struct link_job *job, size_t offset, const uint64_t *words,
+			 unsigned int count, char *why)
 {
-	struct pollfd state = {.fd = fd};
-	int length = fd_message_receive(fd, message, sizeof(*message), fds, MSG_PEEK);
+	_Atomic uint64_t *sequence = (void *)((char *)job->table + offset);
 
-	if (length == -EBADF || length == -EMFILE)
-		return explain(why, length, "cannot read descriptor %d: %m", fd);
-	if (length >= (int)sizeof(message->magic) && is_other_version(message->magic, JOB_MAGIC)) {
-		fd_list_close(fds);
-		return explain_job_version(why, fd);
-	}
-	if (length != sizeof(*message) || message->magic != JOB_MAGIC || fds->count != 2) {
-		fd_list_close(fds);
-		return explain(why, -EINVAL, "descriptor %d is no job of the local device", fd);
-	}
-	if (message->exported && poll(&state, 1, 0) > 0) {
-		fd_list_close(fds);
-		return explain(why, -EIO, "the context that exported job %u has closed",
-			       message->id);
-	}
+	(void)why;
+	for (unsigned int i = 0; atomic_fetch_or(sequence, 1) % 2 && i < WRITE_TRIES; i++)
+		sched_yield();
+	for (unsigned int i = 0; i < count; i++)
+		atomic_store_explicit(&sequence[1 + i], words[i], memory_order_release);
+	atomic_store(sequence, (atomic_load(sequence) | 1) + 1);
 	return 0;
 }
 
-int local_job_import(struct link *link, int fd, struct local_job **job, char *why)
+static const struct link_job_ops shm_job_ops = {
+	.write = shm_job_write,
+	.export = shm_job_export,
+	.close = shm_job_close,
+};
+
+/* Takes the two descriptors of @fds, even on failure. */
+static int shm_job_create(struct shm_link *link, const struct shm_job_message *message,
+			  struct fd_list *fds, struct link_job **handle, char *why)
+{
+	struct shm_job *job = malloc(sizeof(*job));
+	int error;
+
+	if (!job) {
+		fd_list_close(fds);
+		return explain(why, -ENOMEM, "out of memory");
+	}
+	*job = (struct shm_job){
+		.base = {&shm_job_ops, message->id, NULL, message->table_size, -1},
+		.link = link,
+		.listener = {.socket = fds->fds[0], .on_accept = shm_job_on_accept},
+		.table_fd = fds->fds[1],
+	};
+	error = shared_memory_map(job->table_fd, message->table_size, &job->base.table)
+			?: listener_start(link, &job->listener);
+	if (error) {
+		shm_job_free(job, false);
+		return explain(why, error, "cannot set up job %u: %m", message->id);
+	}
+	list_append(&link->jobs, &job->of_link);
+	*handle = &job->base;
+	return 0;
+}
+
+int shm_job_allocate(struct link *link, uint32_t id, const struct link_job_options *options,
+		     struct link_job **job, char *why)
+{
+	const struct shm_job_message message = {.id = id, .table_size = options->table_size};
+	struct shm_link *self = to_shm(link);
+	char name[JOB_NAME_SIZE];
+	int socket, table, error;
+
+	shm_job_name(name, id);
+	socket = socket_namespace_listen(&self->names, name);
+	if (socket == -EADDRINUSE)
+		return explain(why, -EEXIST,
+			       "job %u is live on the local device; join it, or pick another", id);
+	if (socket < 0)
+		return explain(why, socket, "cannot name job %u: %m", id);
+	table = shared_memory_create("suet-job", options->table_size);
+	if (table < 0) {
+		close(socket);
+		return explain(why, table, "cannot make the table of job %u: %m", id);
+	}
+	error = shm_job_create(self, &message, &(struct fd_list){2, {socket, table}}, job, why);
+	if (!error && options->head_size)
+		memcpy((*job)->table, options->head, options->head_size);
+	return error;
+}
+
+static int shm_job_peek(int fd, struct shm_job_message *message, struct fd_list *fds, char *why)
+{
+	int length = fd_message_receive(fd, message, sizeof(*message), fds, MSG_PEEK);
+	int error = 0;
+
+	if (length == -EBADF || length == -EMFILE)
+		error = explain(why, length, "cannot read descriptor %d: %m", fd);
+	else if (length >= (int)sizeof(message->magic) &&
+		 is_other_version(message->magic, JOB_MAGIC))
+		error = explain_job_version(why, fd);
+	else if (length != sizeof(*message) || message->magic != JOB_MAGIC || fds->count != 2)
+		error = explain(why, -EINVAL, "descriptor %d is no job of the local device", fd);
+	else if (message->exported && socket_has_hung_up(fd, 0))
+		error = explain(why, -EIO, "the context that exported job %u has closed",
+				message->id);
+	if (error)
+		fd_list_close(fds);
+	return error;
+}
+
+int shm_job_import(struct link *link, int fd, struct link_job **job, char *why)
 {
 	struct fd_list fds;
 	struct shm_job_message message;
@@ -224,7 +243,7 @@ int local_job_import(struct link *link, int fd, struct local_job **job, char *wh
 	return shm_job_create(to_shm(link), &message, &fds, job, why);
 }
 
-int local_job_identify(int fd, uint32_t *id, char *why)
+int shm_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why)
 {
 	struct fd_list fds;
 	struct shm_job_message message;
@@ -233,6 +252,7 @@ int local_job_identify(int fd, uint32_t *id, char *why)
 	if (error)
 		return error;
 	fd_list_close(&fds);
+	*ifindex = 0;
 	*id = message.id;
 	return 0;
 }
@@ -240,35 +260,29 @@ int local_job_identify(int fd, uint32_t *id, char *why)
 /* -ECONNRESET if the holder left without answering. */
 static int shm_job_await(const struct shm_link *link, int fd)
 {
-	struct pollfd state = {.fd = fd, .events = POLLIN};
 	struct ucred peer;
 	char byte;
-	int ready;
 
 	if (socket_peer(fd, &peer) || peer.uid != link->uid)
 		return -EACCES;
-	do
-		ready = poll(&state, 1, FIND_TIMEOUT_MS);
-	while (ready < 0 && errno == EINTR);
-	if (ready <= 0)
+	if (socket_wait(fd, POLLIN, clock_now() + FETCH_TIMEOUT))
 		return -ETIMEDOUT;
 	return recv(fd, &byte, 1, MSG_PEEK) > 0 ? 0 : -ECONNRESET;
 }
 
-int local_job_find(const struct link *link, uint32_t id, char *why)
+int shm_job_fetch(struct link *link, uint32_t id, int *fd, char *why)
 {
-	const struct shm_link *local = to_shm(link);
+	const struct shm_link *self = to_shm(link);
 	int error = -ECONNRESET;
 	char name[JOB_NAME_SIZE];
 
 	shm_job_name(name, id);
-	for (unsigned int i = 0; i < FIND_TRIES && error == -ECONNRESET; i++) {
-		int fd = socket_namespace_connect(&local->names, name);
-
-		error = fd < 0 ? fd : shm_job_await(local, fd);
+	for (unsigned int i = 0; i < FETCH_TRIES && error == -ECONNRESET; i++) {
+		*fd = socket_namespace_connect(&self->names, name);
+		error = *fd < 0 ? *fd : shm_job_await(self, *fd);
 		if (!error)
-			return fd;
-		close_fd(&fd);
+			return 0;
+		close_fd(fd);
 	}
 	if (error == -ECONNREFUSED)
 		return explain(why, -ENOENT, "job %u is not live on the local device", id);

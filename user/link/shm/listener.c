@@ -24,7 +24,7 @@ static void listener_on_readable(struct shm_link *link, struct shm_handler *hand
 		if (socket < 0 && errno == EAGAIN)
 			return;
 		if (socket < 0) {
-			link_write_why(link->report.trouble, last_error(),
+			link_write_why(link->report.last_error, last_error(),
 				       "cannot let a same-host peer in: %m; raise `ulimit -n`");
 			break;
 		}

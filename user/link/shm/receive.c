@@ -28,15 +28,14 @@ static void shm_channel_make_idle(struct shm_channel *channel)
 
 static void shm_check_idle_channels(struct shm_link *link, uint64_t bits)
 {
-	for (; bits; bits &= bits - 1) {
+	for (; bits; bits &= bits - 1)
 		list_for_each (channel, &link->idle[__builtin_ctzll(bits)], struct shm_channel,
 			       polled)
 			shm_channel_check(channel);
-	}
 }
 
 static void shm_fill_datagram(struct datagram *datagram, const struct route *route, uint32_t job,
-			      void *bytes, uint32_t length)
+			      struct shm_record_view record)
 {
 	datagram->route = *route;
 	datagram->marks = (struct marks){0};
@@ -44,8 +43,8 @@ static void shm_fill_datagram(struct datagram *datagram, const struct route *rou
 	datagram->trimming = TRIM_NONE;
 	datagram->piece_count = 1;
 	datagram->proven_job = job;
-	datagram->length = length;
-	datagram->pieces[0] = (struct iovec){.iov_base = bytes, .iov_len = length};
+	datagram->length = record.length;
+	datagram->pieces[0] = (struct iovec){.iov_base = record.body, .iov_len = record.length};
 	datagram->cma_length = 0;
 	datagram->fetch = NULL;
 }
@@ -66,8 +65,7 @@ static enum shm_ring_status shm_channel_take(struct shm_channel *channel, struct
 		assist_serve(channel, record.body);
 		return RING_WAIT;
 	}
-	shm_fill_datagram(datagram, &channel->route, channel->proven_job, record.body,
-			  record.length);
+	shm_fill_datagram(datagram, &channel->route, channel->proven_job, record);
 	if (unlikely(record.kind) &&
 	    !cma_read_descriptor(channel, record.kind, &link->transfers[link->transfer_count++],
 				 datagram))
@@ -112,7 +110,7 @@ static unsigned int shm_take_refusals(struct shm_link *link, struct datagram *da
 		struct refusal *refusal = &link->refusals[link->refusals_taken++];
 
 		shm_fill_datagram(&datagrams[count], &refusal->route, VIA_JOB(refusal->route.via),
-				  refusal->bytes, refusal->length);
+				  (struct shm_record_view){refusal->bytes, refusal->length, 0});
 	}
 	return count;
 }
@@ -194,8 +192,7 @@ FLAT unsigned int shm_receive(struct link *base, struct datagram *datagrams, uns
 	if (shm_first_with_record(link, first->next) != &link->active || !max ||
 	    !shm_ring_take_single(&channel->in, &record))
 		return shm_drain_active(link, first, datagrams, max);
-	shm_fill_datagram(datagrams, &channel->route, channel->proven_job, record.body,
-			  record.length);
+	shm_fill_datagram(datagrams, &channel->route, channel->proven_job, record);
 	shm_channel_mark_taken(link, channel);
 	return 1;
 }

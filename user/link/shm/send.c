@@ -52,10 +52,10 @@ static OUT_OF_LINE void shm_path_drop(struct shm_channel *channel, const void *b
 	struct shm_link *link = channel->link;
 
 	if (channel->stage != STAGE_UNOWNED || channel->path.error) {
-		link->report.drop_peer_gone++;
+		link->report.drop_local_peer_gone++;
 		return;
 	}
-	link->report.drop_no_owner++;
+	link->report.drop_local_no_owner++;
 	if (refusal_write(&link->refusals[link->refusal_count], &channel->route, bytes, length)) {
 		link->refusal_count++;
 		link->has_slow_work = true;

@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Opens and closes the same-host link, and gives out its routes and paths. */
+/* The same-host link driver: opens and closes its links, and gives out their paths. */
 #include "link/shm/shm_link.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 
+#include "link/shared_memory.h"
 #include "link/shm/job.h"
 #include "link/shm/listener.h"
-#include "link/shm/memory.h"
 #include "link/shm/receive.h"
 #include "link/shm/send.h"
 #include "link/shm/trust.h"
@@ -47,7 +45,7 @@ static struct shm_channel *shm_create_caller(struct shm_link *link, const struct
 
 	if (route->via & VIA_CALLER)
 		*error = ECONNRESET;
-	else if (VIA_ADDRESS(route->via) >= link->address_count)
+	else if (VIA_ADDRESS(route->via) >= link->interface.address_count)
 		*error = ENETUNREACH;
 	else
 		*error = link->channel_count < MAX_CHANNELS ? 0 : ENOBUFS;
@@ -79,6 +77,33 @@ static struct path *shm_open_path(struct link *base, const struct route *route, 
 	return &channel->path;
 }
 
+static void shm_counters_read(struct link *base, struct link_counters *counters)
+{
+	struct shm_report *report = &to_shm(base)->report;
+
+	report->local_channels = report->cma_channels = 0;
+	list_for_each (channel, &to_shm(base)->channels, struct shm_channel, of_link) {
+		if (!channel->memory || channel->path.error)
+			continue;
+		report->local_channels++;
+		report->cma_channels += channel->path.cma_threshold != 0;
+	}
+	report->local_memory = report->local_channels * sizeof(struct shm_channel_memory);
+#define ADD_COUNTER(name) link_counters_add(counters, #name, report->name);
+	SHM_COUNTERS(ADD_COUNTER)
+}
+
+static struct link_peer shm_describe_peer(const struct link *base, const struct route *route)
+{
+	const struct shm_channel *channel = shm_channel_find(to_shm(base), route->via);
+	struct link_peer peer = {"shm", route->via & VIA_CALLER ? "from_pid" : "to_pid",
+				 channel ? channel->peer.pid : 0};
+
+	if (channel && channel->path.cma_threshold && channel->backend != SUET_LOCAL_SHM)
+		peer.carrier = channel->backend == SUET_LOCAL_CMA ? "cma" : "shm+cma";
+	return peer;
+}
+
 static void shm_link_destroy(struct shm_link *link, bool forked)
 {
 	list_for_each (channel, &link->channels, struct shm_channel, of_link)
@@ -86,8 +111,8 @@ static void shm_link_destroy(struct shm_link *link, bool forked)
 	shm_jobs_free(link, forked);
 	shm_claims_free(link);
 	trust_free(link);
-	if (link->doorbell && !forked)
-		munmap((void *)link->doorbell, sizeof(*link->doorbell));
+	if (!forked)
+		unmap((void *)link->doorbell, sizeof(*link->doorbell));
 	close_fd(&link->doorbell_fd);
 	close_fd(&link->wake_fd);
 	close_fd(&link->base.data_fd);
@@ -117,11 +142,17 @@ static const struct link_ops shm_link_ops = {
 	.sleep = shm_sleep,
 	.claim_process = shm_claim_process,
 	.release_process = shm_release_process,
+	.job_allocate = shm_job_allocate,
+	.job_import = shm_job_import,
+	.job_fetch = shm_job_fetch,
+	.add_credential = trust_add_credential,
+	.counters = shm_counters_read,
+	.describe_peer = shm_describe_peer,
 	.abandon = shm_abandon,
 	.close = shm_close,
 };
 
-static void shm_link_init(struct shm_link *link, const struct local_options *options)
+static void shm_link_init(struct shm_link *link, const struct link_config *config)
 {
 	struct list *lists[] = {&link->active,	  &link->unflushed,   &link->taken,
 				&link->ended,	  &link->channels,    &link->unidentified,
@@ -136,14 +167,17 @@ static void shm_link_init(struct shm_link *link, const struct local_options *opt
 		.process_count = UET_PID_MASK + 1,
 		.payload_mtu = CHANNEL_PAYLOAD_MTU,
 		.ring_bytes = RING_BYTES,
+		.max_region_keys = LINK_MAX_REGION_KEYS,
+		.attachment = "none",
+		.interface = &link->interface,
+		.last_error = link->report.last_error,
 	};
 	link->doorbell_fd = link->wake_fd = link->names.namespace_fd = -1;
-	link->backend = options->backend;
-	link->ifindex = options->ifindex;
-	link->privileged = options->privileged;
+	link->backend = config->settings->local;
+	link->interface = *config->interface;
+	link->privileged = config->privileged;
+	link->warn = config->warn;
 	link->uid = geteuid();
-	for (; link->address_count < options->address_count; link->address_count++)
-		link->addresses[link->address_count] = options->addresses[link->address_count];
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		list_init(lists[i]);
 	for (size_t i = 0; i < DOORBELL_BITS; i++)
@@ -157,9 +191,8 @@ static int shm_link_acquire(struct shm_link *link)
 	if (getrandom(&link->random, sizeof(link->random), 0) < 0 ||
 	    getrandom(&link->key, sizeof(link->key), 0) < 0)
 		return -errno;
-	error = table_init(&link->by_via, random_next(&link->random));
-	if (!error)
-		error = socket_namespace_open(&link->names, link->ifindex);
+	error = table_init(&link->by_via, random_next(&link->random))
+			?: socket_namespace_open(&link->names, link->interface.index);
 	if (error)
 		return error;
 	link->base.data_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -167,64 +200,41 @@ static int shm_link_acquire(struct shm_link *link)
 	link->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (link->base.data_fd < 0 || link->base.control_fd < 0 || link->wake_fd < 0)
 		return -errno;
-	link->doorbell_fd = shm_memory_create("suet-bell", sizeof(*link->doorbell));
+	link->doorbell_fd = shared_memory_create("suet-bell", sizeof(*link->doorbell));
 	if (link->doorbell_fd < 0)
 		return link->doorbell_fd;
-	error = shm_memory_map(link->doorbell_fd, sizeof(*link->doorbell),
-			       (void **)&link->doorbell);
-	if (error)
-		return error;
-	return shm_event_watch(link->base.data_fd, EPOLL_CTL_ADD, link->wake_fd, EPOLLIN, NULL);
+	return shared_memory_map(link->doorbell_fd, sizeof(*link->doorbell),
+				 (void **)&link->doorbell)
+		       ?: shm_event_watch(link->base.data_fd, EPOLL_CTL_ADD, link->wake_fd, EPOLLIN,
+					  NULL);
 }
 
-int local_link_open(const struct local_options *options, struct link **link, char *why)
+static int shm_open_link(const struct link_config *config, struct link **link, char *why)
 {
-	struct shm_link *local;
-	int error;
+	struct shm_link *self;
+	int error = config->settings->local == SUET_LOCAL_CMA
+			    ? cma_probe(getpid(), (uintptr_t)&shm_link_ops)
+			    : 0;
 
-	if (options->backend > LOCAL_CMA || options->address_count > LOCAL_MAX_ADDRESSES)
-		return explain(why, -EINVAL, "no such same-host back end, or too many addresses");
-	error = options->backend == LOCAL_CMA ? cma_probe(getpid(), (uintptr_t)&shm_link_ops) : 0;
 	if (error)
 		return explain(why, error,
 			       "cma needs process_vm_readv: %m; use the back end auto or shm");
-	local = aligned_alloc(alignof(struct shm_link), sizeof(*local));
-	if (!local)
+	self = aligned_alloc(alignof(struct shm_link), sizeof(*self));
+	if (!self)
 		return explain(why, -ENOMEM, "out of memory");
-	shm_link_init(local, options);
-	error = shm_link_acquire(local);
+	shm_link_init(self, config);
+	error = shm_link_acquire(self);
 	if (error) {
-		shm_link_destroy(local, false);
+		shm_link_destroy(self, false);
 		return explain(why, error, "cannot open the same-host link: %m%s",
 			       error == -EMFILE ? "; raise `ulimit -n`" : "");
 	}
-	*link = &local->base;
+	*link = &self->base;
 	return 0;
 }
 
-void local_link_report(const struct link *link, struct local_report *report)
-{
-	const struct shm_link *local = to_shm(link);
-
-	*report = local->report;
-	list_for_each (channel, &local->channels, struct shm_channel, of_link) {
-		if (!channel->memory || channel->path.error)
-			continue;
-		report->channels++;
-		report->cma_channels += channel->path.cma_threshold != 0;
-		report->memory += sizeof(*channel->memory);
-	}
-}
-
-struct local_peer local_link_peer(const struct link *link, const struct route *route)
-{
-	const struct shm_channel *channel = shm_channel_find(to_shm(link), route->via);
-	struct local_peer peer = {.backend = LOCAL_SHM, .inbound = route->via & VIA_CALLER};
-
-	if (!channel)
-		return peer;
-	peer.pid = channel->peer.pid;
-	if (channel->path.cma_threshold)
-		peer.backend = channel->backend;
-	return peer;
-}
+const struct link_driver shm_driver = {
+	.same_host = true,
+	.open = shm_open_link,
+	.job_identify = shm_job_identify,
+};

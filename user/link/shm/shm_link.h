@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* The state of a same-host link. */
+/* The state of a same-host link: datagrams through shared rings, and long payloads by CMA. */
 #ifndef LINK_SHM_SHM_LINK_H
 #define LINK_SHM_SHM_LINK_H
 
-#include "link/error.h"
+#include "link/driver.h"
 #include "link/shm/cma.h"
 #include "link/shm/event.h"
 #include "link/shm/refusal.h"
@@ -14,13 +14,35 @@
 #define MAX_TRANSFERS 16
 #define DOORBELL_BITS 64
 
+#define SHM_COUNTERS(X)                                                                     \
+	X(shm_packets) /* sent through rings */                                             \
+	X(shm_bytes)                                                                        \
+	X(cma_packets)                                                                      \
+	X(cma_bytes)                                                                        \
+	X(cma_pushed_bytes)    /* of those, copied by this end */                           \
+	X(local_channels)      /* open now: one for each process called, and each caller */ \
+	X(cma_channels)	       /* those of them that use CMA */                             \
+	X(local_memory)	       /* bytes of shared rings */                                  \
+	X(local_wakeups)       /* sent to sleeping peers */                                 \
+	X(local_peers_refused) /* for want of proof, or over a limit */                     \
+	X(local_rings_corrupt)                                                              \
+	X(drop_local_no_owner)	/* packets for a process that nobody has claimed */         \
+	X(drop_local_peer_gone) /* packets for a peer that has hung up */
+
+#define SHM_REPORT_FIELD(name) uint64_t name;
+
+struct shm_report {
+	SHM_COUNTERS(SHM_REPORT_FIELD)
+	uint64_t drop_fetch_failed; /* not listed, since the transport counts these too */
+	char last_error[LINK_WHY_SIZE];
+};
+
 struct shm_link {
 	struct link base;
 
 	/*
-	 * Only channels that have been busy lately are polled. The peers of the idle ones set a bit
-	 * in the doorbell. They all share it, so it is a hint: sweeps and sleep check the rings
-	 * too.
+	 * Only channels that have been busy lately are polled. The peers of idle ones set a bit in
+	 * the doorbell. All share it, so it is a hint: sweeps and sleep check the rings too.
 	 */
 	struct list active;
 	_Atomic uint64_t *doorbell;
@@ -32,7 +54,7 @@ struct shm_link {
 	unsigned int transfer_count;
 	unsigned int refusal_count, refusals_taken;
 	struct list ended;
-	struct local_report report;
+	struct shm_report report;
 
 	struct list idle[DOORBELL_BITS];
 	struct list channels;
@@ -42,17 +64,16 @@ struct shm_link {
 	uint64_t serial, random;
 	uint64_t key; /* secret, unlike what comes of random */
 
-	enum local_backend backend;
-	unsigned int ifindex;
+	enum suet_local backend;
+	struct link_interface interface;
 	bool privileged;
+	void (*warn)(const char *line);
 	uid_t uid;
 	struct socket_namespace names;
 	int doorbell_fd;
 	int wake_fd; /* an eventfd that makes data_fd readable */
 	struct list listeners, credentials, jobs, exports;
 	bool listeners_stuck; /* callers wait that could not be accepted */
-	unsigned int address_count;
-	struct in6_addr addresses[LOCAL_MAX_ADDRESSES];
 
 	struct cma_transfer transfers[MAX_TRANSFERS];
 	struct refusal refusals[MAX_REFUSALS];
@@ -70,7 +91,8 @@ static inline unsigned int shm_address_index(const struct shm_link *link,
 {
 	unsigned int i = 0;
 
-	while (i < link->address_count && !IN6_ARE_ADDR_EQUAL(&link->addresses[i], address))
+	while (i < link->interface.address_count &&
+	       !IN6_ARE_ADDR_EQUAL(&link->interface.addresses[i], address))
 		i++;
 	return i;
 }

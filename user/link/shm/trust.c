@@ -6,14 +6,13 @@
 
 bool trust_user(const struct shm_link *link, uid_t uid)
 {
-	if (!link->ifindex)
+	if (!link->interface.index)
 		return uid == link->uid;
 	if (uid == 0 || (link->privileged && uid == link->uid))
 		return true;
-	list_for_each (own, &link->credentials, struct own_credential, of_link) {
+	list_for_each (own, &link->credentials, struct own_credential, of_link)
 		if (own->credential.issuer == uid)
 			return true;
-	}
 	return false;
 }
 
@@ -21,8 +20,8 @@ bool trust_credential(const struct shm_link *link, int fd, const struct ucred *p
 {
 	struct credential credential;
 
-	if (!link->ifindex || credential_read(fd, &credential) ||
-	    credential.ifindex != link->ifindex || credential.job > UET_JOB_MASK ||
+	if (!link->interface.index || credential_read(fd, &credential) ||
+	    credential.ifindex != link->interface.index || credential.job > UET_JOB_MASK ||
 	    !trust_user(link, credential.issuer) || credential.uid != peer->uid ||
 	    (credential.pid && credential.pid != peer->pid))
 		return false;
@@ -32,22 +31,21 @@ bool trust_credential(const struct shm_link *link, int fd, const struct ucred *p
 
 int trust_own_credential(const struct shm_link *link, uint32_t job)
 {
-	list_for_each (own, &link->credentials, struct own_credential, of_link) {
+	list_for_each (own, &link->credentials, struct own_credential, of_link)
 		if (job == DATAGRAM_ANY_JOB || own->credential.job == job)
 			return own->fd;
-	}
 	return -1;
 }
 
-int local_link_add_badge(struct link *link, int credential)
+int trust_add_credential(struct link *link, int credential)
 {
-	struct shm_link *local = to_shm(link);
+	struct shm_link *self = to_shm(link);
 	struct own_credential *own;
 	struct credential text;
 
-	if (credential_read(credential, &text) || text.ifindex != local->ifindex)
+	if (credential_read(credential, &text) || text.ifindex != self->interface.index)
 		return -EINVAL;
-	if (trust_own_credential(local, text.job) >= 0)
+	if (trust_own_credential(self, text.job) >= 0)
 		return 0;
 	own = malloc(sizeof(*own));
 	if (!own)
@@ -58,7 +56,7 @@ int local_link_add_badge(struct link *link, int credential)
 		free(own);
 		return -EMFILE;
 	}
-	list_append(&local->credentials, &own->of_link);
+	list_append(&self->credentials, &own->of_link);
 	return 0;
 }
 

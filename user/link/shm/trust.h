@@ -18,6 +18,7 @@ bool trust_user(const struct shm_link *link, uid_t uid);
 bool trust_credential(const struct shm_link *link, int fd, const struct ucred *peer, uint32_t *job);
 /* Returns our credential for @job, which may be DATAGRAM_ANY_JOB, or -1. */
 int trust_own_credential(const struct shm_link *link, uint32_t job);
+int trust_add_credential(struct link *link, int credential);
 void trust_free(struct shm_link *link);
 
 #endif

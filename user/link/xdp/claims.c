@@ -13,7 +13,8 @@ static bool process_was_granted(struct xdp_link *link, uint32_t job, uint32_t pr
 static int process_request(struct xdp_link *link, enum control_kind kind, uint32_t job,
 			   uint32_t process)
 {
-	return job_request(link, process & UET_QPN_ABSOLUTE ? XDP_ANY_JOB : job, kind, process);
+	return job_request(link, process & UET_QPN_ABSOLUTE ? LINK_ANY_JOB : job,
+			   (struct control_request){kind, process}, NULL, NULL);
 }
 
 int xdp_claim_process(struct link *link, uint32_t job, uint32_t process)
@@ -46,7 +47,8 @@ static int offload_add_arena(struct xdp_link *link, uint32_t pages, uint32_t *id
 	int fd, error;
 
 	if (!link->mode.privileged)
-		return job_request_arena(link, pages, id, why);
+		return job_request(link, LINK_ANY_JOB,
+				   (struct control_request){CONTROL_ADD_ARENA, pages}, id, why);
 	error = registry_lock(&link->registry, why);
 	if (error)
 		return error;
@@ -55,7 +57,7 @@ static int offload_add_arena(struct xdp_link *link, uint32_t pages, uint32_t *id
 	return fd;
 }
 
-int xdp_memory_allocate(struct link *link, size_t length, struct xdp_memory *memory, char *why)
+int xdp_offload_allocate(struct link *link, size_t length, struct link_memory *memory, char *why)
 {
 	struct xdp_link *self = to_xdp(link);
 	uint64_t pages = length / ARENA_PAGE_SIZE + (length % ARENA_PAGE_SIZE != 0);
@@ -66,7 +68,7 @@ int xdp_memory_allocate(struct link *link, size_t length, struct xdp_memory *mem
 	if (!pages || pages > UINT32_MAX)
 		return explain(why, -EINVAL, "XDP cannot serve %zu bytes; ask for another size",
 			       length);
-	*memory = (struct xdp_memory){.length = length};
+	*memory = (struct link_memory){.length = length};
 	fd = offload_add_arena(self, pages, &memory->id, why);
 	if (fd < 0)
 		return fd;
@@ -75,21 +77,22 @@ int xdp_memory_allocate(struct link *link, size_t length, struct xdp_memory *mem
 	memory->base = map_shared(fd, length, true, 0);
 	if (memory->base)
 		return 0;
-	xdp_memory_free(link, memory);
+	xdp_offload_free(link, memory);
 	return explain_step(why, -ENOMEM, "map memory for XDP");
 }
 
-void xdp_memory_free(struct link *link, struct xdp_memory *memory)
+void xdp_offload_free(struct link *link, struct link_memory *memory)
 {
 	struct xdp_link *self = to_xdp(link);
 
 	unmap(memory->base, memory->length);
 	close_fd(&self->arenas[memory->id % ENDPOINT_MAX_ARENAS]);
 	if (!self->mode.privileged) {
-		job_request(self, XDP_ANY_JOB, CONTROL_REMOVE_ARENA, memory->id);
+		job_request(self, LINK_ANY_JOB,
+			    (struct control_request){CONTROL_REMOVE_ARENA, memory->id}, NULL, NULL);
 	} else if (!registry_lock(&self->registry, NULL)) {
 		registry_remove_arena(&self->registry, &self->tenant, memory->id);
 		registry_unlock(&self->registry);
 	}
-	*memory = (struct xdp_memory){};
+	*memory = (struct link_memory){};
 }

@@ -7,5 +7,7 @@
 
 int xdp_claim_process(struct link *link, uint32_t job, uint32_t process);
 void xdp_release_process(struct link *link, uint32_t job, uint32_t process);
+int xdp_offload_allocate(struct link *link, size_t length, struct link_memory *memory, char *why);
+void xdp_offload_free(struct link *link, struct link_memory *memory);
 
 #endif

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Opens and closes the XDP link. */
+/* The XDP link driver: opens, describes and closes its links. */
 #include "link/xdp/xdp_link.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 
@@ -12,13 +13,36 @@
 #include "link/xdp/jobs/control_server.h"
 #include "link/xdp/jobs/job.h"
 
-#define MAX_DSCP 63
-
 static struct route xdp_route(struct link *link, uint8_t gid_index, const struct in6_addr *remote,
 			      uint32_t job, uint32_t qpn)
 {
 	(void)link, (void)job, (void)qpn;
 	return (struct route){*remote, gid_index};
+}
+
+static void xdp_query(const struct link *link, struct suet_context_attr *attr)
+{
+	const struct xdp_link *self = to_xdp(link);
+	struct suet_open_attr *settings = &attr->settings;
+
+	if (xdp_is_attached(self))
+		settings->attach =
+			link->slot == SLOT_DIRECT ? SUET_ATTACH_DIRECT : SUET_ATTACH_FUNCTION;
+	settings->xdp_mode = self->mode.native ? SUET_XDP_NATIVE : SUET_XDP_GENERIC;
+	settings->flags &= ~SUET_OPEN_NO_CRC;
+	settings->flags |= (self->mode.zero_copy ? SUET_OPEN_ZERO_COPY : 0) |
+			   (self->format.crc ? 0 : SUET_OPEN_NO_CRC);
+	settings->udp_port = self->format.udp_port;
+	settings->ip_protocol = self->format.ip_protocol;
+	attr->flags |= (self->mode.multi_buffer ? SUET_CONTEXT_MULTI_BUFFER : 0) |
+		       (self->mode.adopted ? SUET_CONTEXT_ADOPTED : 0);
+	attr->queues = self->mode.queues;
+}
+
+static struct link_peer xdp_describe_peer(const struct link *link, const struct route *route)
+{
+	(void)link;
+	return (struct link_peer){.carrier = GID_IS_NATIVE(route->via) ? "ip" : "udp"};
 }
 
 static void xdp_close_descriptors(struct xdp_link *link)
@@ -69,22 +93,34 @@ static const struct link_ops link_ops = {
 	.release_process = xdp_release_process,
 	.set_qp = guard_set_qp,
 	.set_region = guard_set_region,
+	.offload_allocate = xdp_offload_allocate,
+	.offload_free = xdp_offload_free,
+	.resolve = router_resolve,
+	.job_allocate = xdp_job_allocate,
+	.job_import = xdp_job_import,
+	.job_join = xdp_job_join,
+	.query = xdp_query,
+	.counters = xdp_counters_read,
+	.describe_peer = xdp_describe_peer,
 	.abandon = xdp_abandon,
 	.close = xdp_close,
 };
 
-static struct xdp_link *xdp_link_allocate(const struct xdp_link_options *options)
+static struct xdp_link *xdp_link_allocate(const struct suet_open_attr *options)
 {
 	struct xdp_link *link = malloc(sizeof(*link));
 
 	if (!link)
 		return NULL;
 	*link = (struct xdp_link){
-		.link = {.ops = &link_ops, .data_fd = -1, .control_fd = -1},
+		.link = {.ops = &link_ops,
+			 .data_fd = -1,
+			 .control_fd = -1,
+			 .max_region_keys = LINK_REGION_KEYS,
+			 .interface = &link->interface},
 		.stats = &link->private_stats,
 		.format = {options->udp_port ?: UET_UDP_PORT, options->ip_protocol ?: UET_IP_PROTO,
-			   !options->no_crc},
-		.mode.attach = XDP_ATTACH_NONE,
+			   !(options->flags & SUET_OPEN_NO_CRC)},
 		.router = {.mutex = PTHREAD_MUTEX_INITIALIZER, .probes = {-1, -1}, .timer = -1},
 		.options = *options,
 		.files = NO_TENANT_FILES,
@@ -107,10 +143,8 @@ static bool protocol_is_hosts_own(uint8_t protocol)
 	       protocol == IPPROTO_ICMPV6 || protocol == IPPROTO_FRAGMENT;
 }
 
-static int xdp_check_options(const struct xdp_link_options *options, char *why)
+static int xdp_check_options(const struct suet_open_attr *options, char *why)
 {
-	if (options->attach > XDP_ATTACH_NONE || options->hook > XDP_HOOK_GENERIC)
-		return explain(why, -EINVAL, "there is no such way to attach; use the default");
 	if (options->payload_mtu &&
 	    payload_mtu_within(options->payload_mtu + UET_HEADER_ALLOWANCE) != options->payload_mtu)
 		return explain(why, -EINVAL,
@@ -120,18 +154,15 @@ static int xdp_check_options(const struct xdp_link_options *options, char *why)
 		return explain(why, -EINVAL,
 			       "IP protocol %u is the host's own; choose an unused one, such as %u",
 			       options->ip_protocol, UET_IP_PROTO);
-	if (options->dscp_trimmed > MAX_DSCP || options->dscp_trimmed_last_hop > MAX_DSCP)
-		return explain(why, -EINVAL, "a DSCP is at most %u; choose a smaller one",
-			       MAX_DSCP);
-	if (options->zero_copy && options->attach == XDP_ATTACH_FUNCTION)
+	if (options->flags & SUET_OPEN_ZERO_COPY && options->attach == SUET_ATTACH_FUNCTION)
 		return explain(why, -EINVAL, "a function cannot be zero-copy; attach directly");
 	return 0;
 }
 
-static int xdp_check_interface(const struct xdp_interface *interface, uint32_t payload_mtu,
-			       char *why)
+static int xdp_check_mtu_and_address(const struct xdp_link *link, char *why)
 {
-	uint32_t wanted = payload_mtu ?: UET_MIN_PAYLOAD_MTU;
+	const struct link_interface *interface = &link->interface;
+	uint32_t wanted = link->options.payload_mtu ?: UET_MIN_PAYLOAD_MTU;
 
 	if (wanted > interface->payload_mtu)
 		return explain(
@@ -147,43 +178,38 @@ static int xdp_check_interface(const struct xdp_interface *interface, uint32_t p
 	return 0;
 }
 
-static int xdp_open_descriptors(struct xdp_link *link, char *why)
-{
-	if ((link->link.data_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
-		return explain_step(why, last_error(), "create an epoll instance");
-	if ((link->link.control_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
-		return explain_step(why, last_error(), "create an epoll instance");
-	link->tap = tap_socket();
-	return link->tap < 0 ? explain_step(why, last_error(), "open a Unix socket") : 0;
-}
-
 static int xdp_link_set_up(struct xdp_link *link, const char *interface, char *why)
 {
-	int error = xdp_open_descriptors(link, why) ?: router_open(link, interface, why)
-			    ?: xdp_check_interface(&link->interface, link->options.payload_mtu, why);
+	int error;
 
+	link->link.data_fd = epoll_create1(EPOLL_CLOEXEC);
+	link->link.control_fd = epoll_create1(EPOLL_CLOEXEC);
+	link->tap = seqpacket_socket();
+	if (link->link.data_fd < 0 || link->link.control_fd < 0 || link->tap < 0)
+		return explain_step(why, last_error(), "open the link's descriptors");
+	error = router_open(link, interface, why) ?: xdp_check_mtu_and_address(link, why);
 	if (error)
 		return error;
 	link->link.payload_mtu = link->options.payload_mtu ?: link->interface.payload_mtu;
 	if (!require_privilege(link->missing_privilege))
 		return endpoint_attach(link, why);
-	if (link->options.attach == XDP_ATTACH_DIRECT)
+	link->link.missing_privilege = link->missing_privilege;
+	if (link->options.attach == SUET_ATTACH_DIRECT)
 		return explain(why, -EPERM, "%s", link->missing_privilege);
 	return 0;
 }
 
-int xdp_link_open(const char *interface, const struct xdp_link_options *options,
-		  struct link **opened, char *why)
+static int xdp_open(const struct link_config *config, struct link **opened, char *why)
 {
 	struct xdp_link *link;
-	int error = xdp_check_options(options, why);
+	int error = xdp_check_options(config->settings, why);
 
 	if (error)
 		return error;
-	link = xdp_link_allocate(options);
+	link = xdp_link_allocate(config->settings);
 	if (!link)
 		return explain_step(why, -ENOMEM, "open a link");
-	error = xdp_link_set_up(link, interface, why);
+	error = xdp_link_set_up(link, config->interface->name, why);
 	if (error)
 		xdp_close(&link->link);
 	else
@@ -191,17 +217,31 @@ int xdp_link_open(const char *interface, const struct xdp_link_options *options,
 	return error;
 }
 
-const struct xdp_interface *xdp_link_interface(const struct link *link)
+static bool is_function_name(const char *name)
 {
-	return &to_xdp(link)->interface;
+	int length = 0;
+
+	return sscanf(name, FUNCTION_NAME_PREFIX "%*[0-9].%*[0-9a-f]%n", &length) >= 0 && length &&
+	       !name[length];
 }
 
-const struct xdp_mode *xdp_link_mode(const struct link *link)
+static int xdp_check_interface(const struct link_interface *interface, char *why)
 {
-	return &to_xdp(link)->mode;
+	if (interface->ethernet && !is_function_name(interface->name))
+		return 0;
+	return explain(why, -ENODEV,
+		       "%s is not an Ethernet interface; `suet info` lists those that can be used",
+		       interface->name);
 }
 
-const char *xdp_link_missing_privilege(const struct link *link)
-{
-	return to_xdp(link)->mode.privileged ? NULL : to_xdp(link)->missing_privilege;
-}
+const struct link_driver xdp_driver = {
+	.attach_modes = 1 << SUET_ATTACH_AUTO | 1 << SUET_ATTACH_DIRECT |
+			1 << SUET_ATTACH_FUNCTION | 1 << SUET_ATTACH_NONE,
+	.open = xdp_open,
+	.check_interface = xdp_check_interface,
+	.check_privilege = require_privilege,
+	.job_identify = xdp_job_identify,
+	.job_find = xdp_job_find,
+	.inspect = xdp_inspect,
+	.capture_open = xdp_capture_open,
+};

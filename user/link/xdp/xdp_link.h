@@ -9,6 +9,15 @@
 #include "link/xdp/datapath/transmit.h"
 #include "link/xdp/registry/registry.h"
 
+struct xdp_mode {
+	bool privileged; /* it has opened the registry, and may allocate and join jobs */
+	bool native;
+	bool adopted; /* the program was attached with `ip link` */
+	bool zero_copy, multi_buffer;
+	unsigned int queues;
+	size_t memory; /* bytes of frames and rings */
+};
+
 struct xdp_link {
 	struct link link;
 	struct xdp_stats *stats; /* private_stats until the link has a slot */
@@ -20,10 +29,10 @@ struct xdp_link {
 	uint32_t mtu; /* of the IP packets that we send */
 	struct xdp_tx tx;
 	struct xdp_mode mode;
-	struct xdp_interface interface;
+	struct link_interface interface;
 	struct xdp_router router;
 
-	struct xdp_link_options options;
+	struct suet_open_attr options;
 	struct registry registry; /* only if mode.privileged */
 	struct tenant tenant;
 	struct tenant_files files;
@@ -39,7 +48,7 @@ struct xdp_link {
 	bool tap_connected;
 	uint32_t tap_missed;
 	struct xdp_stats private_stats;
-	char missing_privilege[XDP_WHY_SIZE];
+	char missing_privilege[LINK_WHY_SIZE];
 };
 
 static inline struct xdp_link *to_xdp(const struct link *link)
@@ -49,7 +58,7 @@ static inline struct xdp_link *to_xdp(const struct link *link)
 
 static inline bool xdp_is_attached(const struct xdp_link *link)
 {
-	return link->mode.attach != XDP_ATTACH_NONE;
+	return link->link.attachment;
 }
 
 #endif

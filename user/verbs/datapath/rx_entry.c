@@ -149,7 +149,7 @@ static void rx_entry_write_grh(const struct engine *engine, struct rx_entry *rx)
 	};
 	size_t skip = sizeof(grh);
 
-	memcpy(&grh.dgid, &context_of(engine)->port.addresses[entry->sgid_index / 2],
+	memcpy(&grh.dgid, &context_of(engine)->port.interface.addresses[entry->sgid_index / 2],
 	       sizeof(grh.dgid));
 	buffers_fill(&rx->buffers, &grh, sizeof(grh));
 	for (uint32_t i = 0; i < rx->buffers.count; i++) {

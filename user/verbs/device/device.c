@@ -6,39 +6,53 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "link/xdp/xdp.h"
 #include "verbs/error.h"
 
-void device_init(struct device *device, const struct xdp_interface *interface)
+static const struct link_interface local_device = {
+	.name = SUET_LOCAL_DEVICE,
+	.up = true,
+	.payload_mtu = UET_MAX_PAYLOAD_MTU,
+	.address_count = 2,
+	.addresses = {{.s6_addr = {[10] = 0xff, 0xff, 127, 0, 0, 1}}, IN6ADDR_LOOPBACK_INIT},
+};
+
+int device_find(const char *name, struct link_interface *interface)
 {
+	char why[LINK_WHY_SIZE];
+
+	*interface = local_device;
+	if (!strcmp(name, SUET_LOCAL_DEVICE))
+		return 0;
+	return fail_if_negative(link_find_interface(name, interface, why), why);
+}
+
+void device_init(struct device *device, const struct link_interface *interface)
+{
+	const uint8_t *mac = interface->mac;
+	const uint8_t eui64[] = {mac[0] ^ 2, mac[1], mac[2], 0xff, 0xfe, mac[3], mac[4], mac[5]};
+
 	*device = (struct device){
 		.public.node_type = SUET_NODE_CA,
 		.public.transport_type = SUET_TRANSPORT_IB,
-		.public.name = SUET_LOCAL_DEVICE,
+		.public.ifindex = interface->index,
 	};
-	if (interface) {
-		const uint8_t *mac = interface->mac;
-		const uint8_t eui64[] = {mac[0] ^ 2, mac[1], mac[2], 0xff,
-					 0xfe,	     mac[3], mac[4], mac[5]};
-
-		snprintf(device->public.name, sizeof(device->public.name), "%s", interface->name);
-		device->public.ifindex = interface->index;
+	snprintf(device->public.name, sizeof(device->public.name), "%s", interface->name);
+	if (interface->index)
 		memcpy(&device->guid, eui64, sizeof(eui64));
-	}
 }
 
-static bool interface_is_usable(const struct xdp_interface *interface)
+static bool interface_is_usable(const struct link_interface *interface)
 {
 	return interface->up && interface->address_count;
 }
 
 struct suet_device **suet_get_device_list(int *num_devices)
 {
-	struct xdp_interface *interfaces;
+	struct link_interface *interfaces;
 	struct suet_device **list;
 	struct device *devices;
 	size_t count, filled = 0;
-	int error = xdp_list_interfaces(&interfaces, &count);
+	int error = link_list_interfaces(&interfaces, &count);
 
 	if (error)
 		return fail_null(-error, "cannot list the interfaces: %s", strerror(-error));
@@ -53,7 +67,7 @@ struct suet_device **suet_get_device_list(int *num_devices)
 		for (size_t i = 0; i < count; i++)
 			if (interface_is_usable(&interfaces[i]) == usable)
 				device_init(&devices[filled++], &interfaces[i]);
-	device_init(&devices[filled++], NULL);
+	device_init(&devices[filled++], &local_device);
 	for (size_t i = 0; i < filled; i++)
 		list[i] = &devices[i].public;
 	free(interfaces);

@@ -3,11 +3,10 @@
 #ifndef VERBS_DEVICE_DEVICE_H
 #define VERBS_DEVICE_DEVICE_H
 
-#include <suet/device.h>
+#include "link/link.h"
 
 struct context;
 struct transport_config;
-struct xdp_interface;
 
 /* An interface, or the local device. */
 struct device {
@@ -15,8 +14,8 @@ struct device {
 	__be64 guid;
 };
 
-/* A NULL @interface makes the local device. */
-void device_init(struct device *device, const struct xdp_interface *interface);
+int device_find(const char *name, struct link_interface *interface);
+void device_init(struct device *device, const struct link_interface *interface);
 
 /* Sets the context's settings and caps from @attr, which may be NULL, and the environment. */
 int settings_adopt(struct context *context, const struct suet_open_attr *attr, size_t size);

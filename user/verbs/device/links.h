@@ -21,13 +21,11 @@ static inline enum suet_mtu mtu_code(uint32_t payload_mtu)
 	return payload_mtu ? __builtin_ctz(payload_mtu / 128) : 0;
 }
 
-/* A function's tables in the kernel are smaller than the device's capabilities. */
+/* A link's tables may be smaller than the device's capabilities. */
 uint32_t links_max_regions(const struct context *context);
 bool links_are_privileged(const struct context *context);
 /* Fails with EPERM, naming what is missing, unless the context may make and change jobs. */
 int links_require_privilege(const struct context *context);
-/* Whether the context is yet to import the job that attaches it to its interface. */
-bool links_await_job(const struct context *context);
 
 /* Logs what the same-host link knows of why a path failed with @error, unless it just has. */
 void links_log_local_error(struct context *context, int error);

@@ -2,7 +2,6 @@
 /* Queries: capabilities, settings, the port and its GIDs. */
 #include <unistd.h>
 
-#include "link/xdp/xdp.h"
 #include "verbs/device/links.h"
 #include "verbs/objects/address.h"
 
@@ -103,9 +102,9 @@ int suet_query_port(struct suet_context *public_context, uint8_t port_num,
 	up = context->port.state == LINK_UP;
 	*attr = (struct suet_port_attr){
 		.state = up ? SUET_PORT_ACTIVE : SUET_PORT_DOWN,
-		.max_mtu = mtu_code(context->port.max_payload_mtu),
+		.max_mtu = mtu_code(context->port.interface.payload_mtu),
 		.active_mtu = mtu_code(links_payload_mtu(context)),
-		.gid_tbl_len = 2 * (int)context->port.address_count,
+		.gid_tbl_len = 2 * (int)context->port.interface.address_count,
 		.port_cap_flags = SUET_PORT_IP_BASED_GIDS,
 		.max_msg_sz = MESSAGE_MAX_LENGTH,
 		.qkey_viol_cntr = context->qkey_violations,
@@ -146,11 +145,10 @@ int suet_query_gid_ex(struct suet_context *context, uint32_t port_num, uint32_t 
 	*entry = (struct suet_gid_entry){
 		.gid_index = gid_index,
 		.port_num = port_num,
-		.gid_type =
-			XDP_GID_IS_NATIVE(gid_index) ? SUET_GID_TYPE_UET_IP : SUET_GID_TYPE_UET_UDP,
+		.gid_type = GID_IS_NATIVE(gid_index) ? SUET_GID_TYPE_UET_IP : SUET_GID_TYPE_UET_UDP,
 		.ndev_ifindex = context->device->ifindex,
 	};
-	memcpy(&entry->gid, &port->addresses[XDP_GID_ADDRESS(gid_index)], sizeof(entry->gid));
+	memcpy(&entry->gid, &port->interface.addresses[GID_ADDRESS(gid_index)], sizeof(entry->gid));
 	return 0;
 }
 
@@ -167,7 +165,7 @@ int suet_query_gid(struct suet_context *context, uint8_t port_num, int index, un
 ssize_t suet_query_gid_table(struct suet_context *context, struct suet_gid_entry *entries,
 			     size_t max_entries, uint32_t flags)
 {
-	uint32_t count = 2 * to_context(context)->port.address_count;
+	uint32_t count = 2 * to_context(context)->port.interface.address_count;
 
 	if (query_check_gid(1, flags))
 		return -EINVAL;
@@ -186,12 +184,11 @@ static int port_select_source(const struct context *context, const struct in6_ad
 	struct in6_addr source;
 	unsigned int ifindex;
 
-	if (index < 0 && context->device.public.ifindex &&
-	    !xdp_route_to(peer, &ifindex, &source, NULL))
+	if (index < 0 && context->device.public.ifindex && !link_route_to(peer, &ifindex, &source))
 		index = port_find_address(port, &source);
 	for (int exact = 1; exact >= 0; exact--) {
-		for (uint32_t i = 0; i < port->address_count && index < 0; i++) {
-			const struct in6_addr *own = &port->addresses[i];
+		for (uint32_t i = 0; i < port->interface.address_count && index < 0; i++) {
+			const struct in6_addr *own = &port->interface.addresses[i];
 
 			if (IN6_IS_ADDR_V4MAPPED(own) == IN6_IS_ADDR_V4MAPPED(peer) &&
 			    (!exact || IN6_IS_ADDR_LINKLOCAL(own) == IN6_IS_ADDR_LINKLOCAL(peer)))
@@ -205,7 +202,7 @@ int suet_select_gid(struct suet_context *public_context, enum suet_gid_type type
 		    const union suet_gid *peer, uint8_t *gid_index)
 {
 	const struct context *context = to_context(public_context);
-	int index = context->port.address_count ? 0 : -1;
+	int index = context->port.interface.address_count ? 0 : -1;
 	const char *family = "IP";
 
 	if (type != SUET_GID_TYPE_UET_UDP && type != SUET_GID_TYPE_UET_IP)
@@ -219,28 +216,8 @@ int suet_select_gid(struct suet_context *public_context, enum suet_gid_type type
 	if (index < 0)
 		return fail(EADDRNOTAVAIL, "%s has no %s address; add one with `ip address add`",
 			    public_context->device->name, family);
-	*gid_index = XDP_GID_INDEX(index, type == SUET_GID_TYPE_UET_IP);
+	*gid_index = GID_INDEX(index, type == SUET_GID_TYPE_UET_IP);
 	return 0;
-}
-
-static void query_network(const struct link *network, struct suet_context_attr *attr)
-{
-	const struct xdp_mode *mode = xdp_link_mode(network);
-	struct suet_open_attr *settings = &attr->settings;
-
-	if (mode->attach == XDP_ATTACH_DIRECT)
-		settings->attach = SUET_ATTACH_DIRECT;
-	else if (mode->attach == XDP_ATTACH_FUNCTION)
-		settings->attach = SUET_ATTACH_FUNCTION;
-	settings->xdp_mode = mode->native ? SUET_XDP_NATIVE : SUET_XDP_GENERIC;
-	settings->flags &= ~SUET_OPEN_NO_CRC;
-	settings->flags |=
-		(mode->zero_copy ? SUET_OPEN_ZERO_COPY : 0) | (mode->crc ? 0 : SUET_OPEN_NO_CRC);
-	settings->udp_port = mode->udp_port;
-	settings->ip_protocol = mode->ip_protocol;
-	attr->flags |= (mode->multi_buffer ? SUET_CONTEXT_MULTI_BUFFER : 0) |
-		       (mode->adopted ? SUET_CONTEXT_ADOPTED : 0);
-	attr->queues = mode->queues;
 }
 
 int suet_query_context(struct suet_context *public_context, struct suet_context_attr *attr,
@@ -266,9 +243,8 @@ int suet_query_context(struct suet_context *public_context, struct suet_context_
 	if (context->engine.link_count) {
 		got.first_pid_on_fep = links_main(context)->first_process;
 		got.pid_on_fep_count = links_main(context)->process_count;
+		link_call_or_skip(links_main(context), query, &got);
 	}
-	if (context->engine.links[LINK_NETWORK])
-		query_network(context->engine.links[LINK_NETWORK], &got);
 	copy_out(attr, attr_size, &got, sizeof(got));
 	return 0;
 }

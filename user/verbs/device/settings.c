@@ -2,7 +2,6 @@
 /* Checks the open attributes, and derives the transport's configuration from them. */
 #include <stdlib.h>
 
-#include "link/xdp/xdp.h"
 #include "verbs/device/links.h"
 
 #define KNOWN_FLAGS ((SUET_OPEN_QUERY_ONLY << 1) - 1)
@@ -14,8 +13,8 @@
 
 const struct device_caps full_caps = {
 	.max_pd = 1024,
-	.max_mr = XDP_MAX_DIRECT_REGION_KEYS / 2,
-	.max_qp = XDP_MAX_QPS,
+	.max_mr = LINK_MAX_REGION_KEYS / 2,
+	.max_qp = LINK_QPS,
 	.max_cq = 16384,
 	.max_srq = 4096,
 	.max_ah = 1U << 24,

@@ -4,8 +4,6 @@
 
 #include <unistd.h>
 
-#include "link/shm/local.h"
-#include "link/xdp/xdp.h"
 #include "verbs/device/links.h"
 #include "verbs/objects/qp.h"
 
@@ -15,9 +13,9 @@ static struct suet_report_entry report_entry_of(enum suet_report_kind kind, uint
 }
 
 /* Takes @name out of @list and returns its value, or 0 if it is not there. */
-static uint64_t counters_take(struct xdp_counters *list, const char *name)
+static uint64_t counters_take(struct link_counters *list, const char *name)
 {
-	for (struct xdp_counter *entry = list->entries; entry < list->entries + list->count;
+	for (struct link_counter *entry = list->entries; entry < list->entries + list->count;
 	     entry++) {
 		uint64_t value = entry->value;
 
@@ -30,74 +28,43 @@ static uint64_t counters_take(struct xdp_counters *list, const char *name)
 	return 0;
 }
 
-/* XDP and the engine drop packets for some of the same reasons, and each reason is given once. */
+/* A link and the engine drop packets for some of the same reasons, and each reason is given once.
+ */
 static void report_add_engine_counters(const struct transport *transport,
-				       struct xdp_counters *of_network,
+				       struct link_counters *of_links,
 				       struct report_builder *builder)
 {
 	const struct transport_counters *counters = transport_counters(transport);
 
 	/* A trimmed packet is one that both count. */
-	counters_take(of_network, "drop_trimmed");
+	counters_take(of_links, "drop_trimmed");
 #define ADD_SUM(name) \
-	report_add_counter(builder, #name, counters->name + counters_take(of_network, #name));
+	report_add_counter(builder, #name, counters->name + counters_take(of_links, #name));
 	TRANSPORT_COUNTERS(ADD_SUM)
 	report_add_counter(builder, "engine_memory", transport_memory(transport));
 }
 
-static void report_add_network_counters(const struct link *network,
-					const struct xdp_counters *counters,
-					struct report_builder *builder)
+void report_add_link_counters(struct report_builder *builder, const struct link_counters *counters)
 {
-	const struct xdp_mode *mode = xdp_link_mode(network);
-
 	for (unsigned int i = 0; i < counters->count; i++)
 		report_add_counter(builder, counters->entries[i].name, counters->entries[i].value);
-	report_add_counter(builder, "queues", mode->queues);
-	report_add_counter(builder, "frame_memory", mode->memory);
-}
-
-static void report_add_local_counters(const struct link *local, struct report_builder *builder)
-{
-	struct local_report report;
-
-	local_link_report(local, &report);
-	report_add_counter(builder, "shm_packets", report.shm_packets);
-	report_add_counter(builder, "shm_bytes", report.shm_bytes);
-	report_add_counter(builder, "cma_packets", report.cma_packets);
-	report_add_counter(builder, "cma_bytes", report.cma_bytes);
-	report_add_counter(builder, "cma_pushed_bytes", report.cma_pushed_bytes);
-	report_add_counter(builder, "local_channels", report.channels);
-	report_add_counter(builder, "cma_channels", report.cma_channels);
-	report_add_counter(builder, "local_memory", report.memory);
-	report_add_counter(builder, "local_wakeups", report.wakeups);
-	report_add_counter(builder, "local_peers_refused", report.peers_refused);
-	report_add_counter(builder, "local_rings_corrupt", report.rings_corrupt);
-	report_add_counter(builder, "drop_local_no_owner", report.drop_no_owner);
-	report_add_counter(builder, "drop_local_peer_gone", report.drop_peer_gone);
 }
 
 static void report_add_context(struct context *context, struct report_builder *builder)
 {
-	struct link *network = context->engine.links[LINK_NETWORK];
-	struct xdp_counters of_network = {0};
-	const char *attachment = "none";
+	struct link_counters of_links = {0};
 
-	if (network)
-		xdp_link_counters(network, &of_network);
-	if (network && !links_await_job(context))
-		attachment =
-			xdp_link_mode(network)->attach == XDP_ATTACH_DIRECT ? "direct" : "function";
-	report_add_entry(builder, report_entry_of(SUET_REPORT_CONTEXT, SUET_ANY_JOB), attachment);
-	report_add_engine_counters(context->engine.transport, &of_network, builder);
+	for (unsigned int i = context->engine.link_count; i--;)
+		context->engine.links[i]->ops->counters(context->engine.links[i], &of_links);
+	report_add_entry(builder, report_entry_of(SUET_REPORT_CONTEXT, SUET_ANY_JOB),
+			 links_main(context)->attachment ?: "none");
+	report_add_engine_counters(context->engine.transport, &of_links, builder);
 	report_add_counter(builder, "payload_mtu", links_payload_mtu(context));
 	report_add_counter(builder, "qps", context->qps.count);
 	report_add_counter(builder, "regions", context->regions.count);
 	report_add_counter(builder, "messages_waiting", context->engine.unexpected_count);
 	report_add_counter(builder, "unexpected_bytes", context->engine.bounce_bytes);
-	if (network)
-		report_add_network_counters(network, &of_network, builder);
-	report_add_local_counters(context->engine.links[LINK_LOCAL], builder);
+	report_add_link_counters(builder, &of_links);
 }
 
 static void report_add_qp_counters(const struct qp_counters *counters,
@@ -164,19 +131,14 @@ static void report_add_region(const struct region *region, struct report_builder
 static void report_add_route(const struct context *context, const struct route *route,
 			     struct report_builder *builder)
 {
-	static const char *const backends[] = {
-		[LOCAL_AUTO] = "shm+cma", [LOCAL_SHM] = "shm", [LOCAL_CMA] = "cma"};
 	struct suet_report_entry entry = report_entry_of(SUET_REPORT_PEER, SUET_ANY_JOB);
-	struct local_peer local;
+	const struct link *link = engine_link_of(&context->engine, route);
+	struct link_peer peer = link->ops->describe_peer(link, route);
 
 	memcpy(&entry.peer, &route->remote, sizeof(entry.peer));
-	if (!(route->via & ROUTE_LOCAL)) {
-		report_add_entry(builder, entry, XDP_GID_IS_NATIVE(route->via) ? "ip" : "udp");
-		return;
-	}
-	local = local_link_peer(context->engine.links[LINK_LOCAL], route);
-	report_add_entry(builder, entry, backends[local.backend]);
-	report_add_counter(builder, local.inbound ? "from_pid" : "to_pid", local.pid);
+	report_add_entry(builder, entry, peer.carrier);
+	if (peer.pid_name)
+		report_add_counter(builder, peer.pid_name, peer.pid);
 }
 
 static void report_add_peers(const struct context *context, struct report_builder *builder)

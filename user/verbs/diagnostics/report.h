@@ -17,5 +17,6 @@ void report_describe(struct context *context, uint32_t flags, struct report_buil
 int report_listen(struct context *context);
 /* Answers one of them. Call it without the lock, when report_fd is readable. */
 void report_serve(struct engine *engine);
+void report_add_link_counters(struct report_builder *builder, const struct link_counters *counters);
 
 #endif

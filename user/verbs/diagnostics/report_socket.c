@@ -10,8 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "link/shm/meeting.h"
-#include "link/xdp/xdp.h"
+#include "link/socket_namespace.h"
 #include "verbs/diagnostics/report.h"
 
 #define NAME_STEM "report/"
@@ -26,12 +25,12 @@ struct report_request {
 	uint32_t version, flags;
 };
 
-static int report_receive(int fd, int timeout_ms, void *message, size_t size, struct parcel *parcel)
+static int report_receive(int fd, int timeout_ms, void *message, size_t size, struct fd_list *fds)
 {
 	struct pollfd readable = {.fd = fd, .events = POLLIN};
 
 	poll(&readable, 1, timeout_ms);
-	return parcel_receive(fd, message, size, parcel, 0);
+	return fd_message_receive(fd, message, size, fds, 0);
 }
 
 static int report_fail_socket(int negative_error)
@@ -43,13 +42,13 @@ static int report_fail_socket(int negative_error)
 int report_listen(struct context *context)
 {
 	char name[NAME_SIZE];
-	struct venue venue;
-	int result = venue_open(&venue, context->device.public.ifindex);
+	struct socket_namespace space;
+	int result = socket_namespace_open(&space, context->device.public.ifindex);
 
 	snprintf(name, sizeof(name), NAME_STEM "%016" PRIx64, random_next(&context->random));
 	if (!result)
-		result = venue_listen(&venue, name);
-	venue_close(&venue);
+		result = socket_namespace_listen(&space, name);
+	socket_namespace_close(&space);
 	if (result < 0)
 		return report_fail_socket(result);
 	context->report_fd = result;
@@ -58,39 +57,38 @@ int report_listen(struct context *context)
 
 static void report_answer(struct context *context, int caller, uint32_t flags)
 {
-	struct parcel parcel = {.count = 1, .fds = {memfd_create("suet-report", MFD_CLOEXEC)}};
+	struct fd_list fds = {.count = 1, .fds = {memfd_create("suet-report", MFD_CLOEXEC)}};
 	uint32_t version = PROTOCOL_VERSION;
 	struct report_builder builder = {0};
 
-	if (parcel.fds[0] < 0)
+	if (fds.fds[0] < 0)
 		return;
 	report_describe(context, flags, &builder);
 	if (!builder.failed &&
-	    write(parcel.fds[0], builder.bytes, builder.length) == (ssize_t)builder.length)
-		parcel_send(caller, &version, sizeof(version), &parcel);
+	    write(fds.fds[0], builder.bytes, builder.length) == (ssize_t)builder.length)
+		fd_message_send(caller, &version, sizeof(version), &fds);
 	free(builder.bytes);
-	parcel_close(&parcel);
+	fd_list_close(&fds);
 }
 
 void report_serve(struct engine *engine)
 {
 	struct context *context = context_of(engine);
 	int caller = accept4(context->report_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-	struct parcel unasked = {0};
+	struct fd_list unasked = {0};
 	struct report_request request;
-	struct ucred peer;
 
 	if (caller < 0) {
 		/* Out of descriptors, the socket stays readable. */
 		poll(NULL, 0, errno == EAGAIN ? 0 : 1);
 		return;
 	}
-	if (!socket_peer(caller, &peer) && (!peer.uid || peer.uid == geteuid()) &&
+	if (socket_peer_is_trusted(caller) &&
 	    report_receive(caller, REQUEST_TIMEOUT_MS, &request, sizeof(request), &unasked) ==
 		    sizeof(request) &&
 	    request.version == PROTOCOL_VERSION)
 		report_answer(context, caller, request.flags);
-	parcel_close(&unasked);
+	fd_list_close(&unasked);
 	close(caller);
 }
 
@@ -112,24 +110,25 @@ static bool report_read_records(int fd, uint32_t pid, struct report_builder *bui
 }
 
 /* Returns false if the context is there, and has not been described. */
-static bool report_query(const struct venue *venue, const char *name, uint32_t flags,
+static bool report_query(const struct socket_namespace *space, const char *name, uint32_t flags,
 			 struct report_builder *builder)
 {
 	struct report_request request = {PROTOCOL_VERSION, flags};
-	int fd = venue_call(venue, name);
-	struct parcel parcel = {0};
+	int fd = socket_namespace_connect(space, name);
+	struct fd_list fds = {0};
 	struct ucred peer;
 	uint32_t version;
 	bool described;
 
 	if (fd < 0)
 		return fd == -ECONNREFUSED;
-	described = !socket_peer(fd, &peer) && !parcel_send(fd, &request, sizeof(request), NULL) &&
-		    report_receive(fd, ANSWER_TIMEOUT_MS, &version, sizeof(version), &parcel) ==
+	described = !socket_peer(fd, &peer) &&
+		    !fd_message_send(fd, &request, sizeof(request), NULL) &&
+		    report_receive(fd, ANSWER_TIMEOUT_MS, &version, sizeof(version), &fds) ==
 			    sizeof(version) &&
-		    version == PROTOCOL_VERSION && parcel.count == 1 &&
-		    report_read_records(parcel.fds[0], peer.pid, builder);
-	parcel_close(&parcel);
+		    version == PROTOCOL_VERSION && fds.count == 1 &&
+		    report_read_records(fds.fds[0], peer.pid, builder);
+	fd_list_close(&fds);
 	close(fd);
 	return described;
 }
@@ -146,7 +145,7 @@ static const char *report_parse_listener(char *line, const char *prefix)
 	return strstr(name, NAME_STEM) ? name : NULL;
 }
 
-static int report_query_all(const struct venue *venue, uint32_t flags,
+static int report_query_all(const struct socket_namespace *space, uint32_t flags,
 			    struct report_builder *builder, uint32_t *silent)
 {
 	FILE *sockets = fopen("/proc/thread-self/net/unix", "re");
@@ -155,7 +154,7 @@ static int report_query_all(const struct venue *venue, uint32_t flags,
 
 	if (!sockets)
 		return fail(errno, "cannot read /proc/thread-self/net/unix: %m; mount /proc");
-	snprintf(prefix, sizeof(prefix), "@%s", venue->prefix);
+	snprintf(prefix, sizeof(prefix), "@%s", space->prefix);
 	/* Asking changes the list, so it is read to the end first. */
 	while (fgets(line, sizeof(line), sockets)) {
 		const char *name = report_parse_listener(line, prefix);
@@ -166,51 +165,43 @@ static int report_query_all(const struct venue *venue, uint32_t flags,
 	}
 	fclose(sockets);
 	for (size_t at = 0; at < names.length; at += NAME_SIZE)
-		*silent += !report_query(venue, (const char *)names.bytes + at, flags, builder);
+		*silent += !report_query(space, (const char *)names.bytes + at, flags, builder);
 	free(names.bytes);
 	builder->failed |= names.failed;
 	return 0;
 }
 
-static void report_add_interface(const char *name, struct report_builder *builder)
+static void report_add_interface(const struct link_interface *interface,
+				 struct report_builder *builder)
 {
 	struct suet_report_entry entry = {.kind = SUET_REPORT_DEVICE, .job_id = SUET_ANY_JOB};
-	struct xdp_report *report;
+	struct link_counters counters = {0};
+	const char *mode = link_inspect(interface, &counters);
 
-	if (xdp_inspect(name, &report, NULL))
+	if (!mode)
 		return;
-	report_add_entry(builder, entry, report->native ? "native" : "generic");
-	for (unsigned int i = 0; i < report->counters.count; i++)
-		report_add_counter(builder, report->counters.entries[i].name,
-				   report->counters.entries[i].value);
-	report_add_counter(builder, "jobs", report->job_count);
-	report_add_counter(builder, "endpoints", report->endpoint_count);
-	xdp_report_free(report);
+	report_add_entry(builder, entry, mode);
+	report_add_link_counters(builder, &counters);
 }
 
 struct suet_report *suet_report_device(const char *name, uint32_t flags)
 {
-	struct xdp_interface interface = {0};
+	struct link_interface interface;
 	struct report_builder builder = {0};
 	uint32_t silent = 0;
-	struct venue venue;
-	char why[WHY_SIZE];
+	struct socket_namespace space;
 	int error;
 
-	if (report_check_flags(flags))
+	if (report_check_flags(flags) || device_find(name, &interface))
 		return NULL;
-	if (strcmp(name, SUET_LOCAL_DEVICE)) {
-		error = xdp_find_interface(name, &interface, why);
-		if (error)
-			return fail_null(-error, "%s", why);
-		report_add_interface(name, &builder);
-	}
-	error = venue_open(&venue, interface.index);
+	if (interface.index)
+		report_add_interface(&interface, &builder);
+	error = socket_namespace_open(&space, interface.index);
 	if (!interface.index && !geteuid())
-		venue_take_in_all_users(&venue);
+		strcpy(space.prefix, ALL_USERS_PREFIX);
 	error = error ? report_fail_socket(error)
-		      : report_query_all(&venue, flags, &builder, &silent);
-	venue_close(&venue);
+		      : report_query_all(&space, flags, &builder, &silent);
+	socket_namespace_close(&space);
 	if (!error)
 		return report_publish(&builder, silent);
 	free(builder.bytes);

@@ -5,7 +5,6 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
-#include "link/xdp/xdp.h"
 #include "verbs/objects/region.h"
 
 struct in6_addr address_from_gid(const union suet_gid *gid)
@@ -20,8 +19,8 @@ struct in6_addr address_from_gid(const union suet_gid *gid)
 
 int port_find_address(const struct port *port, const struct in6_addr *address)
 {
-	for (uint32_t i = 0; i < port->address_count; i++)
-		if (IN6_ARE_ADDR_EQUAL(&port->addresses[i], address))
+	for (uint32_t i = 0; i < port->interface.address_count; i++)
+		if (IN6_ARE_ADDR_EQUAL(&port->interface.addresses[i], address))
 			return (int)i;
 	return -1;
 }
@@ -30,12 +29,12 @@ int port_check(const struct port *port, uint32_t port_num, uint32_t gid_index)
 {
 	if (port_num > 1)
 		return fail(EINVAL, "there is no port %u; the only one is 1", port_num);
-	if (!port->address_count)
+	if (!port->interface.address_count)
 		return fail(EINVAL,
 			    "the interface has no IP address; add one with `ip address add`");
-	if (gid_index >= 2 * port->address_count)
+	if (gid_index >= 2 * port->interface.address_count)
 		return fail(EINVAL, "there is no GID index %u; the table has %u entries", gid_index,
-			    2 * port->address_count);
+			    2 * port->interface.address_count);
 	return 0;
 }
 
@@ -65,7 +64,7 @@ int destination_from_attr(const struct context *context, const struct suet_ah_at
 	if (!address_is_unicast(&address))
 		return fail(EINVAL, "the destination is not a unicast address");
 	if (IN6_IS_ADDR_V4MAPPED(&address) !=
-	    IN6_IS_ADDR_V4MAPPED(&port->addresses[XDP_GID_ADDRESS(attr->grh.sgid_index)]))
+	    IN6_IS_ADDR_V4MAPPED(&port->interface.addresses[GID_ADDRESS(attr->grh.sgid_index)]))
 		return fail(EINVAL,
 			    "GID %u is of another IP family than the destination; "
 			    "pick one with suet_select_gid()",
@@ -136,7 +135,7 @@ int suet_resolve_addr(struct suet_context *public_context, const struct suet_ah_
 	struct context *context = to_context(public_context);
 	struct link *network = context->engine.links[LINK_NETWORK];
 	struct destination to;
-	char why[WHY_SIZE];
+	char why[LINK_WHY_SIZE];
 	int error =
 		context_require_attached(context) ?: destination_from_attr(context, attr, 0, &to);
 
@@ -145,8 +144,8 @@ int suet_resolve_addr(struct suet_context *public_context, const struct suet_ah_
 	if (!network)
 		return fail(ENETUNREACH,
 			    "the local device reaches only its own GIDs; use an interface");
-	error = xdp_link_resolve(network, to.gid_index, &to.address, from_milliseconds(timeout_ms),
-				 why);
+	error = link_call_or_skip(network, resolve, to.gid_index, &to.address,
+				  from_milliseconds(timeout_ms), why);
 	return fail_if_negative(error, why);
 }
 
@@ -167,7 +166,7 @@ int suet_init_ah_from_wc(struct suet_context *context, uint8_t port_num, struct 
 	}
 	*attr = (struct suet_ah_attr){
 		.grh.dgid = grh->sgid,
-		.grh.sgid_index = XDP_GID_INDEX(index, wc->dlid_path_bits % 2),
+		.grh.sgid_index = GID_INDEX(index, wc->dlid_path_bits % 2),
 		.grh.hop_limit = UINT8_MAX,
 		.is_global = 1,
 		.port_num = port_num,

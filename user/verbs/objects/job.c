@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Makes and shares jobs: through XDP on an interface, and by sockets on the local device. */
+/* Makes and shares jobs, through the context's main link. */
 #include "verbs/objects/job.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "link/shm/local.h"
-#include "link/xdp/xdp.h"
 #include "verbs/device/links.h"
 
 #define REQUIRED_MASK (SUET_JOB_ATTR_ID | SUET_JOB_ATTR_MAX_ADDR_ENTRIES)
@@ -26,10 +24,8 @@ OUT_OF_LINE bool job_is_held(const struct context *context, uint32_t id)
 
 void job_destroy(struct context *context, struct job *job)
 {
-	if (job->network)
-		xdp_job_close(job->network);
-	if (job->local)
-		local_job_close(job->local);
+	if (job->handle)
+		job->handle->ops->close(job->handle);
 	object_list_remove(&context->jobs, &job->member);
 	free(job);
 }
@@ -47,13 +43,7 @@ static int job_create(struct context *context, struct job **job)
 /* Completes @job from the link's handle or, after an @error, destroys it. */
 static int job_finish_create(struct context *context, struct job *job, int error)
 {
-	if (!error && job->network) {
-		job->id = job->network->id;
-		error = job_table_adopt(job, job->network->table, job->network->table_size);
-	} else if (!error) {
-		job->id = job->local->id;
-		error = job_table_adopt(job, job->local->table, job->local->table_size);
-	}
+	error = error ?: job_table_adopt(job);
 	if (error)
 		job_destroy(context, job);
 	return error;
@@ -84,39 +74,31 @@ static int job_allocate(struct context *context, const struct suet_job_attr *att
 {
 	struct job_table_head head =
 		job_table_head(attr->max_addr_entries, job_attr_gid_index(attr));
-	struct xdp_job_options options = {job_table_size(head.entries), &head, sizeof(head), 0};
-	struct link *network = context->engine.links[LINK_NETWORK];
-	char why[WHY_SIZE];
+	struct link_job_options options = {job_table_size(head.entries), &head, sizeof(head), 0};
+	struct link *link;
+	char why[LINK_WHY_SIZE];
 	int error = job_create(context, job);
 
 	if (error)
 		return error;
 	if (attr->comp_mask & SUET_JOB_ATTR_MAX_FUNCTIONS)
 		options.max_functions = attr->max_functions;
-	if (network)
-		error = xdp_job_allocate(network, attr->id, &options, &(*job)->network, why);
-	else
-		error = local_job_allocate(context->engine.links[LINK_LOCAL], attr->id,
-					   options.table_size, &head, sizeof(head), &(*job)->local,
-					   why);
+	link = links_main(context);
+	error = link->ops->job_allocate(link, attr->id, &options, &(*job)->handle, why);
 	return job_finish_create(context, *job, fail_if_negative(error, why));
 }
 
 /* An unprivileged context gets its slot from its first import, and proof for same-host peers. */
-static int job_adopt_first(struct context *context, const struct xdp_job *job)
+static int job_adopt_first(struct context *context, const struct link_job *job)
 {
-	struct link *network = context->engine.links[LINK_NETWORK];
-	int error;
+	struct link *local = context->engine.links[LINK_LOCAL];
+	int error =
+		job->credential < 0 ? 0 : link_call_or_skip(local, add_credential, job->credential);
 
-	if (xdp_link_mode(network)->privileged)
-		return 0;
-	error = job->badge < 0
-			? 0
-			: local_link_add_badge(context->engine.links[LINK_LOCAL], job->badge);
 	if (error)
 		return fail(-error, "cannot prove the job to same-host peers: %s",
 			    strerror(-error));
-	if (context->engine.slot == network->slot)
+	if (context->engine.slot == links_main(context)->slot)
 		return 0;
 	context->default_job = job->id;
 	return context_start_transport(context);
@@ -124,46 +106,38 @@ static int job_adopt_first(struct context *context, const struct xdp_job *job)
 
 static int job_import(struct context *context, int fd, struct job **job)
 {
-	struct link *network = context->engine.links[LINK_NETWORK];
-	char why[WHY_SIZE];
+	char why[LINK_WHY_SIZE];
 	int error = job_create(context, job);
+	struct link *link;
 
 	if (error)
 		return error;
-	if (network)
-		error = fail_if_negative(xdp_job_import(network, fd, &(*job)->network, why), why)
-				?: job_adopt_first(context, (*job)->network);
-	else
-		error = fail_if_negative(local_job_import(context->engine.links[LINK_LOCAL], fd,
-							  &(*job)->local, why),
-					 why);
+	link = links_main(context);
+	error = fail_if_negative(link->ops->job_import(link, fd, &(*job)->handle, why), why)
+			?: job_adopt_first(context, (*job)->handle);
 	return job_finish_create(context, *job, error);
 }
 
 static int job_join_live(struct context *context, uint32_t id, struct job **job)
 {
-	struct link *network = context->engine.links[LINK_NETWORK];
-	char why[WHY_SIZE];
-	int error, fd;
+	struct link *link = links_main(context);
+	char why[LINK_WHY_SIZE] = "this context's link cannot join a job";
+	int error, fd = -1;
 
-	if (network) {
-		error = job_create(context, job);
-		return error
-			       ?: job_finish_create(
-					  context, *job,
-					  fail_if_negative(
-						  xdp_job_join(network, id, &(*job)->network, why),
-						  why));
-	}
 	/* The holder that answers may be this context's own thread. */
 	context_unlock(context);
-	fd = local_job_find(context->engine.links[LINK_LOCAL], id, why);
+	error = link_call_or_skip(link, job_fetch, id, &fd, why);
 	engine_lock(&context->engine);
-	if (fd < 0)
-		return fail_if_negative(fd, why);
-	error = job_import(context, fd, job);
-	close(fd);
-	return error == EIO ? ENOENT : error;
+	if (fd >= 0) {
+		error = job_import(context, fd, job);
+		close(fd);
+		return error == EIO ? ENOENT : error;
+	}
+	error = fail_if_negative(error, why) ?: job_create(context, job);
+	if (error)
+		return error;
+	error = link_call_or_fail(link, job_join, id, &(*job)->handle, why);
+	return job_finish_create(context, *job, fail_if_negative(error, why));
 }
 
 static int job_allocate_or_join(struct context *context, const struct suet_job_attr *attr,
@@ -200,7 +174,7 @@ int job_import_prepared(struct context *context)
 	struct job *job;
 
 	/* An import that failed late has given the link a slot that the transport does not know. */
-	if (!links_await_job(context) && context->engine.slot == links_main(context)->slot)
+	if (links_main(context)->attachment && context->engine.slot == links_main(context)->slot)
 		return 0;
 	if (context->settings.attach == SUET_ATTACH_NONE)
 		return fail(EOPNOTSUPP,
@@ -276,10 +250,9 @@ int suet_query_job(struct suet_job *job, struct suet_job_attr *attr)
 int suet_export_job(struct suet_job *public_job, int *fd)
 {
 	AUTO_UNLOCK struct context *context = context_lock(public_job->context);
-	struct job *job = to_job(public_job);
-	char why[WHY_SIZE];
-	int made = job->network ? xdp_job_export(job->network, why)
-				: local_job_export(job->local, why);
+	struct link_job *job = to_job(public_job)->handle;
+	char why[LINK_WHY_SIZE];
+	int made = job->ops->export(job, why);
 
 	if (made >= 0)
 		*fd = made;
@@ -289,22 +262,23 @@ int suet_export_job(struct suet_job *public_job, int *fd)
 int suet_offer_job(struct suet_job *job, uid_t uid)
 {
 	AUTO_UNLOCK struct context *context = context_lock(job->context);
-	char why[WHY_SIZE];
+	char why[LINK_WHY_SIZE] = "this context's link cannot offer a job";
 
-	if (!to_job(job)->network)
+	if (!context->device.public.ifindex)
 		return fail(EOPNOTSUPP,
 			    "jobs of the local device are their own user's; use an interface");
 	return links_require_privilege(context)
-		       ?: fail_if_negative(xdp_job_offer(to_job(job)->network, uid, why), why);
+		       ?: fail_if_negative(link_call_or_fail(to_job(job)->handle, offer, uid, why),
+					   why);
 }
 
 int suet_allow_peers(struct suet_job *job, const struct suet_prefix *prefixes, size_t count)
 {
 	AUTO_UNLOCK struct context *context = context_lock(job->context);
-	char why[WHY_SIZE];
+	char why[LINK_WHY_SIZE] = "this context's link cannot filter peers";
 	int error;
 
-	if (!to_job(job)->network)
+	if (!context->device.public.ifindex)
 		return fail(EOPNOTSUPP,
 			    "the local device has no peers on a network; use an interface");
 	for (size_t i = 0; i < count; i++)
@@ -313,10 +287,11 @@ int suet_allow_peers(struct suet_job *job, const struct suet_prefix *prefixes, s
 				    prefixes[i].length);
 	error = links_require_privilege(context);
 	for (size_t i = 0; i < count && !error; i++) {
-		struct xdp_prefix prefix = {address_from_gid(&prefixes[i].address),
-					    prefixes[i].length};
+		struct link_prefix prefix = {address_from_gid(&prefixes[i].address),
+					     prefixes[i].length};
 
-		error = fail_if_negative(xdp_job_allow(to_job(job)->network, &prefix, why), why);
+		error = fail_if_negative(
+			link_call_or_fail(to_job(job)->handle, allow, &prefix, why), why);
 	}
 	return error;
 }

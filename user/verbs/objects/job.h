@@ -15,9 +15,7 @@ struct job {
 	struct job_table *table;
 	uint32_t entries;
 	uint8_t gid_index;
-	/* Whichever the device has. */
-	struct xdp_job *network;
-	struct local_job *local;
+	struct link_job *handle;
 	struct qp_counters retired; /* of its QPs that are gone */
 };
 
@@ -49,8 +47,8 @@ struct job_table_head {
 
 struct job_table_head job_table_head(uint32_t entries, uint8_t gid_index);
 size_t job_table_size(uint32_t entries);
-/* Gives @job the table at @memory, which another process may have laid out. */
-int job_table_adopt(struct job *job, void *memory, size_t size);
+/* Gives @job the table of its handle, which another process may have laid out. */
+int job_table_adopt(struct job *job);
 /* Returns false if the entry is empty, past the table or of no use to this context. */
 bool job_destination(const struct context *context, const struct job *job, uint32_t index,
 		     struct destination *destination);

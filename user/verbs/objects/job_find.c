@@ -5,8 +5,6 @@
 #include <stdlib.h>
 
 #include "base/fd.h"
-#include "link/shm/local.h"
-#include "link/xdp/xdp.h"
 #include "verbs/objects/job.h"
 
 /* The value of SUET_JOB_FD, or NULL if that is unset or empty. */
@@ -20,17 +18,14 @@ static const char *job_fd_variable(void)
 /* The descriptor that SUET_JOB_FD names, duplicated, with the device and job that it is for. */
 static int job_open_inherited(const char *number, int *fd, unsigned int *ifindex, uint32_t *id)
 {
-	char why[WHY_SIZE], *end;
+	char why[LINK_WHY_SIZE], *end;
 	long given = strtol(number, &end, 10);
 	int error;
 
 	if (*end || given < 0 || given > INT_MAX)
 		return fail(EBADF, "%s is \"%.40s\", which is no descriptor's number; unset it",
 			    SUET_JOB_FD_VARIABLE, number);
-	*ifindex = 0;
-	error = xdp_job_identify((int)given, ifindex, id, why);
-	if (error == -EINVAL)
-		error = local_job_identify((int)given, id, why);
+	error = link_job_identify((int)given, ifindex, id, why);
 	if (error)
 		return fail(-error, "%s=%ld: %s", SUET_JOB_FD_VARIABLE, given, why);
 	*fd = copy_fd((int)given);
@@ -41,16 +36,16 @@ static int job_open_exported(const char *device, uint32_t wanted, int *fd, unsig
 			     uint32_t *id)
 {
 	unsigned int index = device ? if_nametoindex(device) : 0;
-	char why[WHY_SIZE];
+	char why[LINK_WHY_SIZE];
 	int error;
 
 	if (device && !index)
 		return fail(ENOENT, "no job is on offer on %.40s, which is not an interface",
 			    device);
-	*fd = xdp_job_find(index, wanted, why);
+	*fd = link_job_find(index, wanted, why);
 	if (*fd < 0)
 		return fail_if_negative(*fd, why);
-	error = fail_if_negative(xdp_job_identify(*fd, ifindex, id, why), why);
+	error = fail_if_negative(link_job_identify(*fd, ifindex, id, why), why);
 	if (error)
 		close(*fd);
 	return error;

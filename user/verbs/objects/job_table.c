@@ -2,7 +2,6 @@
 /* A job's address table, in memory that all of its processes share. */
 #include <sched.h>
 
-#include "link/xdp/xdp.h"
 #include "verbs/device/links.h"
 #include "verbs/objects/job.h"
 
@@ -41,15 +40,17 @@ size_t job_table_size(uint32_t entries)
 	return sizeof(struct job_table) + (size_t)entries * sizeof(struct job_table_entry);
 }
 
-int job_table_adopt(struct job *job, void *memory, size_t size)
+int job_table_adopt(struct job *job)
 {
+	size_t size = job->handle->table_size;
 	struct job_table_head head = {0};
 
-	memcpy(&head, memory, min_u64(size, sizeof(head)));
+	job->id = job->handle->id;
+	memcpy(&head, job->handle->table, min_u64(size, sizeof(head)));
 	if (head.version != TABLE_VERSION || job_table_size(head.entries) > size)
 		return fail(EPROTO, "job %u was made by another release of SoftUET; use just one",
 			    job->id);
-	job->table = memory;
+	job->table = job->handle->table;
 	job->entries = head.entries;
 	job->gid_index = head.gid_index;
 	return 0;
@@ -77,32 +78,14 @@ static bool job_table_load(const struct job *job, uint32_t index, struct suet_ah
 	return false;
 }
 
-/* The odd sequence is the writers' lock too. */
-static void job_table_store_locally(struct job_table_entry *entry, const union entry_value *value)
-{
-	for (unsigned int tries = 0; atomic_fetch_or(&entry->sequence, 1) % 2 && tries < MAX_TRIES;
-	     tries++)
-		sched_yield();
-	for (size_t i = 0; i < ARRAY_SIZE(value->words); i++)
-		atomic_store_explicit(&entry->words[i], value->words[i], memory_order_release);
-	atomic_store(&entry->sequence, (atomic_load(&entry->sequence) | 1) + 1);
-}
-
-/* On an interface even the owner's mapping is read-only, and the link writes in the same way. */
+/* The link writes, since the mapping may be read-only. */
 static int job_table_store(struct job *job, uint32_t index, const union entry_value *value)
 {
-	struct context *context;
-	char why[WHY_SIZE];
-	int error;
+	AUTO_UNLOCK struct context *context = context_lock(job->public.context);
+	char why[LINK_WHY_SIZE];
+	int error = job->handle->ops->write(job->handle, job_table_size(index), value->words,
+					    ARRAY_SIZE(value->words), why);
 
-	if (!job->network) {
-		job_table_store_locally(&job->table->entries[index], value);
-		return 0;
-	}
-	context = context_lock(job->public.context);
-	error = xdp_job_write(job->network, job_table_size(index), value->words,
-			      ARRAY_SIZE(value->words), why);
-	context_unlock(context);
 	return fail_if_negative(error, why);
 }
 

@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "link/xdp/xdp.h"
 #include "verbs/device/links.h"
 #include "verbs/objects/qp.h"
 
@@ -32,7 +31,7 @@ struct region_spec {
 	uint64_t chosen_key;
 	struct job_key *job_key;
 	struct region *parent;
-	struct xdp_memory *offloaded;
+	struct link_memory *offloaded;
 };
 
 static bool spec_is_implicit(const struct region_spec *spec)
@@ -250,7 +249,7 @@ struct suet_mr *suet_alloc_offload_mr(struct suet_pd *pd, struct suet_mr_init_at
 	AUTO_UNLOCK struct context *context = context_lock(pd->context);
 	struct region_spec spec = {.pd = pd, .access = attr->access | SUET_ACCESS_IDEMPOTENT_SAFE};
 	struct link *network = context->engine.links[LINK_NETWORK];
-	char why[WHY_SIZE];
+	char why[LINK_WHY_SIZE] = "this context's link cannot offload regions";
 	struct suet_mr *mr;
 	int error;
 
@@ -268,15 +267,16 @@ struct suet_mr *suet_alloc_offload_mr(struct suet_pd *pd, struct suet_mr_init_at
 	spec.offloaded = malloc(sizeof(*spec.offloaded));
 	if (!spec.offloaded)
 		return null_with_errno(fail_no_memory());
-	error = fail_if_negative(xdp_memory_allocate(network, attr->length, spec.offloaded, why),
-				 why);
+	error = fail_if_negative(
+		link_call_or_fail(network, offload_allocate, attr->length, spec.offloaded, why),
+		why);
 	if (!error) {
 		spec_set_range(&spec, spec.offloaded->base, attr->length);
 		mr = region_create(context, &spec);
 		if (mr)
 			return mr;
 		error = errno;
-		xdp_memory_free(network, spec.offloaded);
+		link_call_or_skip(network, offload_free, spec.offloaded);
 	}
 	free(spec.offloaded);
 	return null_with_errno(error);
@@ -302,7 +302,7 @@ void region_destroy(struct context *context, struct region *region)
 	table_remove(&context->regions_by_lkey, &region->by_lkey);
 	region_quiesce(context, region);
 	if (region->offloaded) {
-		xdp_memory_free(context->engine.links[LINK_NETWORK], region->offloaded);
+		link_call_or_skip(links_main(context), offload_free, region->offloaded);
 		free(region->offloaded);
 	}
 	region_count_use(region, -1);

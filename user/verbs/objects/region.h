@@ -44,7 +44,7 @@ struct region {
 	uint32_t children;
 	struct qp *qp;
 	struct list attachment;
-	struct xdp_memory *offloaded;
+	struct link_memory *offloaded;
 };
 
 static inline struct region *to_region(struct suet_mr *mr)

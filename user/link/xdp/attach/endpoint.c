@@ -12,15 +12,6 @@
 #define QUEUE_RX_BYTES (4 << 20)
 #define DIRECT_TX_BYTES (3 << 20)
 
-static void endpoint_take_settings(struct xdp_link *link, const struct fabric_settings *settings)
-{
-	link->format =
-		(struct frame_format){settings->udp_port, settings->ip_protocol, settings->crc};
-	link->mode.udp_port = settings->udp_port;
-	link->mode.ip_protocol = settings->ip_protocol;
-	link->mode.crc = settings->crc;
-}
-
 static int endpoint_add_socket(struct xdp_link *link, struct socket_files *files,
 			       const struct umem_geometry *geometry, unsigned int ifindex,
 			       bool zero_copy, char *why)
@@ -41,7 +32,7 @@ static int endpoint_add_socket(struct xdp_link *link, struct socket_files *files
 			queue, link->interface.name);
 	if (error)
 		return explain_step(why, error, "bind an AF_XDP socket");
-	if (zero_copy && !socket->zero_copy && link->options.hook == XDP_HOOK_NATIVE)
+	if (zero_copy && !socket->zero_copy && link->options.xdp_mode == SUET_XDP_NATIVE)
 		return explain(why, -EOPNOTSUPP,
 			       "the driver of %s has no zero-copy at MTU %u; use copy mode",
 			       link->interface.name, link->interface.mtu);
@@ -72,7 +63,7 @@ static int endpoint_set_mtu(struct xdp_link *link, uint32_t mtu, char *why)
 	return 0;
 }
 
-/* The last step, once the link has its sockets, files and tenancy. */
+/* The last step, once the link has its sockets, files and slot. */
 static int endpoint_start(struct xdp_link *link, uint32_t mtu, char *why)
 {
 	struct xdp_stats *stats;
@@ -96,8 +87,8 @@ static int endpoint_start(struct xdp_link *link, uint32_t mtu, char *why)
 	if (error)
 		return explain_step(why, error, "set up the link");
 	link->link.slot = link->tenant.slot;
-	link->mode.attach =
-		link->tenant.slot == SLOT_DIRECT ? XDP_ATTACH_DIRECT : XDP_ATTACH_FUNCTION;
+	link->link.attachment = link->tenant.slot == SLOT_DIRECT ? "direct" : "function";
+	link->link.max_region_keys = SLOT_REGION_KEYS(link->tenant.slot);
 	/* If a thread sleeps on data_fd now, the new sockets must wake it. */
 	if (link->asleep) {
 		link->asleep = false;
@@ -126,9 +117,9 @@ static int endpoint_attach_direct(struct xdp_link *link, char *why)
 			geometry_for(link->interface.mtu, rx_bytes, queue ? 0 : DIRECT_TX_BYTES);
 		struct socket_files files;
 		int error = xdp_socket_create(&files, &geometry, why)
-				    ?: endpoint_add_socket(link, &files, &geometry,
-							   link->interface.index,
-							   link->options.zero_copy, why);
+				    ?: endpoint_add_socket(
+					       link, &files, &geometry, link->interface.index,
+					       link->options.flags & SUET_OPEN_ZERO_COPY, why);
 
 		if (error)
 			return error;
@@ -155,51 +146,48 @@ static int endpoint_bind_function(struct xdp_link *link, const struct function_p
 		       ?: endpoint_start(link, plan->mtu, why);
 }
 
-static int endpoint_attach_function(struct xdp_link *link, char *why)
-{
-	struct function_plan plan;
-	struct socket_files files;
-
-	return function_create(&link->registry, &link->tenant, &plan, &files, why)
-		       ?: endpoint_bind_function(link, &plan, &files, why);
-}
-
 static int endpoint_take_slot(struct xdp_link *link, const struct fabric_settings *settings,
 			      char *why)
 {
 	const struct slot_request request = {
 		.attach = link->options.attach,
-		.job = XDP_ANY_JOB,
+		.job = LINK_ANY_JOB,
 		.owner = getpid(),
 		.settings = settings,
-		.zero_copy = link->options.zero_copy,
+		.zero_copy = link->options.flags & SUET_OPEN_ZERO_COPY,
 	};
 	int error = registry_take_slot(&link->registry, &request, &link->tenant, &link->files, why);
+	struct function_plan plan;
+	struct socket_files files;
 
 	if (error)
 		return error;
-	return link->tenant.slot == SLOT_DIRECT ? endpoint_attach_direct(link, why)
-						: endpoint_attach_function(link, why);
+	if (link->tenant.slot == SLOT_DIRECT)
+		return endpoint_attach_direct(link, why);
+	return function_create(&link->registry, &link->tenant, &plan, &files, why)
+		       ?: endpoint_bind_function(link, &plan, &files, why);
 }
 
 int endpoint_attach(struct xdp_link *link, char *why)
 {
-	const struct xdp_link_options *options = &link->options;
+	const struct suet_open_attr *options = &link->options;
 	const struct fabric_settings settings = {
-		link->format.udp_port, link->format.ip_protocol,       link->format.crc,
-		options->dscp_trimmed, options->dscp_trimmed_last_hop,
+		link->format.udp_port,
+		link->format.ip_protocol,
+		link->format.crc,
+		options->dscp[SUET_DSCP_TRIMMED],
+		options->dscp[SUET_DSCP_TRIMMED_LAST_HOP],
 	};
 	struct registry *registry = &link->registry;
-	int error = registry_open(registry, &link->interface, options->hook, why);
+	int error = registry_open(registry, &link->interface, options->xdp_mode, why);
 
 	if (error)
 		return error;
 	link->mode.privileged = true;
 	link->mode.native = registry->program.native;
 	link->mode.adopted = registry->program.link < 0;
-	endpoint_take_settings(link, &settings);
 	link->link.process_count = UET_PID_MASK + 1;
-	if (options->attach == XDP_ATTACH_NONE)
+	if (options->attach == SUET_ATTACH_NONE)
 		error = registry_configure(registry, &settings, why);
 	else
 		error = endpoint_take_slot(link, &settings, why);
@@ -236,7 +224,7 @@ int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct gr
 		 struct grant_files *files, char *why)
 {
 	const struct slot_request request = {
-		.attach = XDP_ATTACH_FUNCTION, .job = job, .owner = owner};
+		.attach = SUET_ATTACH_FUNCTION, .job = job, .owner = owner};
 	int error;
 
 	*files = (struct grant_files){NO_TENANT_FILES, {-1, -1}, -1};
@@ -268,7 +256,8 @@ int endpoint_accept(struct xdp_link *link, const struct grant *grant, struct gra
 	link->pin = files->pin;
 	link->mode.native = grant->native;
 	link->mode.adopted = grant->adopted;
-	endpoint_take_settings(link, &grant->settings);
+	link->format = (struct frame_format){grant->settings.udp_port, grant->settings.ip_protocol,
+					     grant->settings.crc};
 	error = endpoint_bind_function(link, &grant->plan, &files->socket, why);
 	if (error) {
 		endpoint_detach(link);
@@ -286,7 +275,7 @@ static void endpoint_close_files(struct xdp_link *link)
 	tenant_files_close(&link->files);
 	close_fd(&link->pin);
 	link->stats = &link->private_stats;
-	link->mode.attach = XDP_ATTACH_NONE;
+	link->link.attachment = NULL;
 	link->mode.queues = 0;
 	link->mode.memory = 0;
 }

@@ -23,6 +23,7 @@ struct function_setup {
 	struct function_plan *plan;
 	struct socket_files *files;
 	char *why;
+	int error;
 
 	struct function_programs programs;
 	struct nl_sock *outside, *inside;
@@ -68,19 +69,15 @@ static int veth_find(struct nl_sock *socket, const char *name, unsigned int *ifi
 	return error;
 }
 
-enum end_change {
-	END_NO_ADDRESS,
-	END_UP,
-};
-
-static int veth_change(struct nl_sock *socket, unsigned int ifindex, enum end_change which)
+/* Brings it up, or else tells it to take no IPv6 address. */
+static int veth_change(struct nl_sock *socket, unsigned int ifindex, bool up)
 {
 	struct rtnl_link *end = rtnl_link_alloc(), *change = rtnl_link_alloc();
 	struct nl_msg *request = NULL;
 
 	if (end && change) {
 		rtnl_link_set_ifindex(end, (int)ifindex);
-		if (which == END_UP)
+		if (up)
 			rtnl_link_set_flags(change, IFF_UP | IFF_NOARP);
 		else
 			rtnl_link_inet6_set_addr_gen_mode(change, IN6_ADDR_GEN_MODE_NONE);
@@ -94,8 +91,8 @@ static int veth_change(struct nl_sock *socket, unsigned int ifindex, enum end_ch
 static int veth_bring_up(struct nl_sock *socket, unsigned int ifindex)
 {
 	/* Without an address the kernel's own stack stays quiet. It fails if there is no IPv6. */
-	veth_change(socket, ifindex, END_NO_ADDRESS);
-	return veth_change(socket, ifindex, END_UP);
+	veth_change(socket, ifindex, false);
+	return veth_change(socket, ifindex, true);
 }
 
 static int function_build_inner(struct function_setup *setup)
@@ -138,7 +135,7 @@ static int function_build_outer(struct function_setup *setup)
 
 static int function_make_plan(struct function_setup *setup)
 {
-	struct xdp_interface interface = {.index = setup->registry->ifindex};
+	struct link_interface interface = {.index = setup->registry->ifindex};
 	int error = netlink_open(&setup->outside) ?: interface_refresh(setup->outside, &interface);
 
 	setup->plan->mtu = interface.mtu;
@@ -146,12 +143,11 @@ static int function_make_plan(struct function_setup *setup)
 	return error;
 }
 
-/* Runs on a thread of its own, which starts in the interface's namespace. */
-static int function_build(void *argument)
+static int function_build(struct function_setup *setup)
 {
-	struct function_setup *setup = argument;
 	struct registry *registry = setup->registry;
-	int error = function_make_plan(setup);
+	int error =
+		setns(registry->namespace, CLONE_NEWNET) ? last_error() : function_make_plan(setup);
 
 	if (error)
 		return explain_step(setup->why, error, "read the interface");
@@ -171,12 +167,20 @@ static int function_build(void *argument)
 	return error ? explain_step(setup->why, error, "set up a function's veth") : 0;
 }
 
+/* The work moves between network namespaces, so it has a thread of its own. */
+static void *function_thread(void *setup)
+{
+	((struct function_setup *)setup)->error = function_build(setup);
+	return NULL;
+}
+
 int function_create(struct registry *registry, const struct tenant *tenant,
 		    struct function_plan *plan, struct socket_files *files, char *why)
 {
 	struct function_setup setup = {registry, tenant, plan,
 				       files,	 why,	 .programs = {-1, -1, -1}};
 	int error = require_admin(why, "attach as a function, beside other processes");
+	pthread_t thread;
 
 	*files = (struct socket_files){-1, -1};
 	if (error)
@@ -184,7 +188,8 @@ int function_create(struct registry *registry, const struct tenant *tenant,
 	/* The slot's last veth may still be on its way out, so the name has the page's id in it. */
 	snprintf(setup.outer_name, sizeof(setup.outer_name), FUNCTION_NAME_PREFIX "%u.%x",
 		 tenant->slot % UET_SLOT_COUNT, tenant->stats_id & 0xfffffff);
-	error = run_in_namespace(registry->namespace, function_build, &setup, why);
+	error = start_thread(&thread, function_thread, &setup) ?: -pthread_join(thread, NULL);
+	error = error ? explain_step(why, error, "start a thread") : setup.error;
 	function_programs_close(&setup.programs);
 	nl_socket_free(setup.inside);
 	nl_socket_free(setup.outside);

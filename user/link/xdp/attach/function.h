@@ -4,11 +4,14 @@
  * may leave to the interface. The inner end, with the owner's socket, lies in a network namespace
  * that only that socket keeps alive, so the kernel removes it all when the owner goes.
  */
-#ifndef LINK_XDP_FUNCTION_H
-#define LINK_XDP_FUNCTION_H
+#ifndef LINK_XDP_ATTACH_FUNCTION_H
+#define LINK_XDP_ATTACH_FUNCTION_H
 
 #include "link/xdp/datapath/socket.h"
 #include "link/xdp/registry/registry.h"
+
+/* Function veths are named so, then "SLOT.SERIAL". */
+#define FUNCTION_NAME_PREFIX "suet"
 
 /* What the owner needs to know to bind the socket. */
 struct function_plan {

@@ -129,7 +129,7 @@ static int program_take_maps(struct program *program, const char *interface, cha
 	return program_map_state(program, why);
 }
 
-int program_find(struct program *program, const struct xdp_interface *interface, char *why)
+int program_find(struct program *program, const struct link_interface *interface, char *why)
 {
 	LIBBPF_OPTS(bpf_xdp_query_opts, attached);
 	char purpose[96];
@@ -150,17 +150,15 @@ int program_find(struct program *program, const struct xdp_interface *interface,
 
 	snprintf(purpose, sizeof(purpose), "open the XDP program (id %u) that %s already has",
 		 program->id, interface->name);
-	error = require_admin(why, purpose);
-	if (!error)
-		error = program_take_maps(program, interface->name, why);
+	error = require_admin(why, purpose) ?: program_take_maps(program, interface->name, why);
 	if (error)
 		program_close(program);
 	return error;
 }
 
 /* Takes a share in the link of an embedded copy. -EAGAIN while that is coming or going. */
-static int program_adopt(struct program *program, const struct xdp_interface *interface,
-			 enum xdp_hook hook, char *why)
+static int program_adopt(struct program *program, const struct link_interface *interface,
+			 enum suet_xdp_mode hook, char *why)
 {
 	if (program->state->embedded) {
 		program->link = bpf_link_get_fd_by_id(
@@ -171,7 +169,7 @@ static int program_adopt(struct program *program, const struct xdp_interface *in
 			return explain_step(why, program->link,
 					    "share the interface's XDP program");
 	}
-	if (hook != XDP_HOOK_AUTO && program->native != (hook == XDP_HOOK_NATIVE))
+	if (hook != SUET_XDP_AUTO && program->native != (hook == SUET_XDP_NATIVE))
 		return explain(
 			why, -EBUSY,
 			"the XDP program on %s is already attached in %s mode; accept that mode, or stop its users",
@@ -179,7 +177,7 @@ static int program_adopt(struct program *program, const struct xdp_interface *in
 	return 0;
 }
 
-static int explain_refusal(const struct xdp_interface *interface, int error, char *why)
+static int explain_refusal(const struct link_interface *interface, int error, char *why)
 {
 	const char *remedy = "allow generic mode";
 
@@ -197,7 +195,7 @@ static bool hook_is_taken(int error)
 	return error == -EBUSY || error == -EEXIST;
 }
 
-static int program_link(int fd, const struct xdp_interface *interface, bool native)
+static int program_link(int fd, const struct link_interface *interface, bool native)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, options,
 		    .flags = native ? XDP_FLAGS_DRV_MODE : XDP_FLAGS_SKB_MODE);
@@ -206,17 +204,17 @@ static int program_link(int fd, const struct xdp_interface *interface, bool nati
 }
 
 /* -EAGAIN if another process was quicker. */
-static int program_hook(struct program *program, int fd, const struct xdp_interface *interface,
-			enum xdp_hook hook, char *why)
+static int program_hook(struct program *program, int fd, const struct link_interface *interface,
+			enum suet_xdp_mode hook, char *why)
 {
 	struct bpf_link_info info = {};
 	uint32_t size = sizeof(info);
 	int error;
 
 	program->state->embedded = true;
-	program->native = hook != XDP_HOOK_GENERIC;
+	program->native = hook != SUET_XDP_GENERIC;
 	program->link = program_link(fd, interface, program->native);
-	if (program->link < 0 && !hook_is_taken(program->link) && hook == XDP_HOOK_AUTO) {
+	if (program->link < 0 && !hook_is_taken(program->link) && hook == SUET_XDP_AUTO) {
 		program->native = false;
 		program->link = program_link(fd, interface, false);
 	}
@@ -233,8 +231,8 @@ static int program_hook(struct program *program, int fd, const struct xdp_interf
 	return 0;
 }
 
-static int program_attach_embedded(struct program *program, const struct xdp_interface *interface,
-				   enum xdp_hook hook, char *why)
+static int program_attach_embedded(struct program *program, const struct link_interface *interface,
+				   enum suet_xdp_mode hook, char *why)
 {
 	struct suet_xdp *object;
 	int error;
@@ -259,8 +257,8 @@ static int program_attach_embedded(struct program *program, const struct xdp_int
 	return error;
 }
 
-int program_attach(struct program *program, const struct xdp_interface *interface,
-		   enum xdp_hook hook, char *why)
+int program_attach(struct program *program, const struct link_interface *interface,
+		   enum suet_xdp_mode hook, char *why)
 {
 	instant_t start = clock_now();
 	int error;

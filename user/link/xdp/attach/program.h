@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The XDP program on an interface: loading and attaching ours, or finding the one that is there. */
-#ifndef LINK_XDP_PROGRAM_H
-#define LINK_XDP_PROGRAM_H
+#ifndef LINK_XDP_ATTACH_PROGRAM_H
+#define LINK_XDP_ATTACH_PROGRAM_H
 
 #include <bpf/bpf.h>
 
@@ -36,10 +36,10 @@ struct program {
 };
 
 /* Adopts the interface's program, or attaches the embedded one. Never replaces a foreign one. */
-int program_attach(struct program *program, const struct xdp_interface *interface,
-		   enum xdp_hook hook, char *why);
+int program_attach(struct program *program, const struct link_interface *interface,
+		   enum suet_xdp_mode hook, char *why);
 /* Only finds its maps: -ENOENT if there is no program, -EBUSY if it is not ours. */
-int program_find(struct program *program, const struct xdp_interface *interface, char *why);
+int program_find(struct program *program, const struct link_interface *interface, char *why);
 void program_close(struct program *program);
 
 /* Adds one slot's counters, over all CPUs, to @sum. */

@@ -15,7 +15,7 @@
 #define MAX_WAIT_FOR_NEIGHBOUR (2 * SECOND)
 #define DISCARD_PORT 9
 
-static uint64_t next_hop_key(const struct in6_addr *address)
+static uint64_t hop_key(const struct in6_addr *address)
 {
 	uint64_t halves[2];
 
@@ -46,16 +46,15 @@ static void router_solicit(struct xdp_router *router, const struct neighbour *ho
 		sendto(router->probes[1], NULL, 0, MSG_DONTWAIT, (const void *)&ipv6, sizeof(ipv6));
 }
 
-/* Fills in @hop, and @ip_route from its source on. With @revalidate, asks again for a known
- * neighbour. */
+/* Fills in @hop, and @fib from its source on. With @revalidate, probes a known neighbour too. */
 static int router_look_up(struct xdp_router *router, const struct in6_addr *remote,
-			  struct ip_route *ip_route, struct neighbour *hop, bool revalidate)
+			  struct ip_route *fib, struct neighbour *hop, bool revalidate)
 {
 	int error;
 
 	pthread_mutex_lock(&router->mutex);
-	error = route_find(router->queries, remote, ip_route);
-	*hop = (struct neighbour){.address = ip_route->next_hop, .ifindex = ip_route->ifindex};
+	error = route_find(router->queries, remote, fib);
+	*hop = (struct neighbour){.address = fib->next_hop, .ifindex = fib->ifindex};
 	if (!error) {
 		neighbour_find(router->queries, hop);
 		if (revalidate && hop->known && !hop->fixed)
@@ -86,9 +85,9 @@ static void xdp_path_resolve(struct xdp_path *path, bool revalidate)
 
 	if (path->routed)
 		table_remove(&router->by_next_hop, &path->by_next_hop);
-	path->routed = !router_look_up(router, &path->remote, &path->ip_route, &hop, revalidate);
+	path->routed = !router_look_up(router, &path->remote, &path->fib, &hop, revalidate);
 	if (path->routed)
-		table_insert(&router->by_next_hop, &path->by_next_hop, next_hop_key(&hop.address));
+		table_insert(&router->by_next_hop, &path->by_next_hop, hop_key(&hop.address));
 	xdp_path_learn_mac(path, &hop);
 }
 
@@ -119,27 +118,27 @@ static const struct path_ops path_ops = {
 };
 
 static int ip_route_init(const struct xdp_link *link, uint64_t gid_index,
-			 const struct in6_addr *remote, struct ip_route *ip_route)
+			 const struct in6_addr *remote, struct ip_route *fib)
 {
-	if (XDP_GID_ADDRESS(gid_index) >= link->interface.address_count)
+	if (GID_ADDRESS(gid_index) >= link->interface.address_count)
 		return -EINVAL;
-	*ip_route = (struct ip_route){
-		.source = link->interface.addresses[XDP_GID_ADDRESS(gid_index)],
+	*fib = (struct ip_route){
+		.source = link->interface.addresses[GID_ADDRESS(gid_index)],
 		.ifindex = link->interface.index,
 	};
-	if (IN6_IS_ADDR_V4MAPPED(&ip_route->source) != IN6_IS_ADDR_V4MAPPED(remote))
+	if (IN6_IS_ADDR_V4MAPPED(&fib->source) != IN6_IS_ADDR_V4MAPPED(remote))
 		return -EAFNOSUPPORT;
 	return 0;
 }
 
 static bool router_has_route(struct xdp_router *router, const struct in6_addr *remote,
-			     struct ip_route *ip_route)
+			     struct ip_route *fib)
 {
 	bool found;
 
 	pthread_mutex_lock(&router->mutex);
-	found = !route_find(router->queries, remote, ip_route) &&
-		route_is_in_table(router->queries, remote, ip_route);
+	found = !route_find(router->queries, remote, fib) &&
+		route_is_in_table(router->queries, remote, fib);
 	pthread_mutex_unlock(&router->mutex);
 	return found;
 }
@@ -148,8 +147,8 @@ static bool router_has_route(struct xdp_router *router, const struct in6_addr *r
 static bool xdp_path_is_unroutable(struct xdp_path *path)
 {
 	struct xdp_router *router = &path->link->router;
-	struct xdp_interface now = {.index = path->ip_route.ifindex};
-	struct ip_route ip_route = path->ip_route;
+	struct link_interface now = {.index = path->fib.ifindex};
+	struct ip_route fib = path->fib;
 	bool up;
 
 	if (path->resolved)
@@ -158,24 +157,24 @@ static bool xdp_path_is_unroutable(struct xdp_path *path)
 	up = !interface_refresh(router->queries, &now) && now.up;
 	pthread_mutex_unlock(&router->mutex);
 	return up && path->link->link.state == LINK_UP &&
-	       !router_has_route(router, &path->remote, &ip_route);
+	       !router_has_route(router, &path->remote, &fib);
 }
 
 struct path *router_open_path(struct link *link, const struct route *route, int *error)
 {
 	struct xdp_link *self = to_xdp(link);
 	struct frame_ends ends = {.destination = route->remote,
-				  .native = XDP_GID_IS_NATIVE(route->via)};
+				  .native = GID_IS_NATIVE(route->via)};
 	struct xdp_path *path;
 	uint16_t tailroom;
-	struct ip_route ip_route;
+	struct ip_route fib;
 
 	if (!xdp_is_attached(self))
 		*error = EPERM;
 	else if (link->state == LINK_GONE)
 		*error = ENODEV;
 	else
-		*error = -ip_route_init(self, route->via, &route->remote, &ip_route);
+		*error = -ip_route_init(self, route->via, &route->remote, &fib);
 	if (*error)
 		return NULL;
 	path = malloc(sizeof(*path));
@@ -183,8 +182,8 @@ struct path *router_open_path(struct link *link, const struct route *route, int 
 		*error = ENOMEM;
 		return NULL;
 	}
-	*path = (struct xdp_path){.link = self, .remote = route->remote, .ip_route = ip_route};
-	ends.source = ip_route.source;
+	*path = (struct xdp_path){.link = self, .remote = route->remote, .fib = fib};
+	ends.source = fib.source;
 	memcpy(ends.source_mac, self->interface.mac, ETH_ALEN);
 	frame_template_init(&path->headers, &self->format, &ends);
 	tailroom = self->format.crc ? UET_CRC_SIZE : 0;
@@ -254,12 +253,11 @@ static void router_on_neighbour(struct xdp_link *link, struct nlmsghdr *message)
 
 	if (!neighbour_parse(message, &hop) || hop.ifindex != link->interface.index)
 		return;
-	for (struct table_node *node =
-		     table_find(&link->router.by_next_hop, next_hop_key(&hop.address));
+	for (struct table_node *node = table_find(&link->router.by_next_hop, hop_key(&hop.address));
 	     node; node = table_find_next(node)) {
 		struct xdp_path *path = container_of(node, struct xdp_path, by_next_hop);
 
-		if (IN6_ARE_ADDR_EQUAL(&path->ip_route.next_hop, &hop.address))
+		if (IN6_ARE_ADDR_EQUAL(&path->fib.next_hop, &hop.address))
 			xdp_path_learn_mac(path, &hop);
 	}
 }
@@ -267,28 +265,26 @@ static void router_on_neighbour(struct xdp_link *link, struct nlmsghdr *message)
 static int router_on_event(struct nl_msg *event, void *argument)
 {
 	struct nlmsghdr *message = nlmsg_hdr(event);
-	struct router_changes *changes = argument;
-	unsigned int ifindex = changes->link->interface.index;
+	struct router_changes *seen = argument;
+	unsigned int ifindex = seen->link->interface.index;
 
 	switch (message->nlmsg_type) {
 	case RTM_NEWLINK:
 	case RTM_DELLINK:
-		changes->device |=
+		seen->device |=
 			((struct ifinfomsg *)nlmsg_data(message))->ifi_index == (int)ifindex;
 		break;
 	case RTM_NEWADDR:
 	case RTM_DELADDR:
-		changes->addresses |=
-			((struct ifaddrmsg *)nlmsg_data(message))->ifa_index == ifindex;
+		seen->addresses |= ((struct ifaddrmsg *)nlmsg_data(message))->ifa_index == ifindex;
 		break;
 	case RTM_NEWROUTE:
 	case RTM_DELROUTE:
 		/* Functions come and go in the local table, which has no route of ours. */
-		changes->routes |=
-			((struct rtmsg *)nlmsg_data(message))->rtm_table != RT_TABLE_LOCAL;
+		seen->routes |= ((struct rtmsg *)nlmsg_data(message))->rtm_table != RT_TABLE_LOCAL;
 		break;
 	case RTM_NEWNEIGH:
-		router_on_neighbour(changes->link, message);
+		router_on_neighbour(seen->link, message);
 		break;
 	default:
 		break;
@@ -296,23 +292,23 @@ static int router_on_event(struct nl_msg *event, void *argument)
 	return NL_OK;
 }
 
-static void router_read_events(struct xdp_router *router, struct router_changes *changes)
+static void router_read_events(struct xdp_router *router, struct router_changes *seen)
 {
 	int result;
 
-	nl_socket_modify_cb(router->events, NL_CB_VALID, NL_CB_CUSTOM, router_on_event, changes);
+	nl_socket_modify_cb(router->events, NL_CB_VALID, NL_CB_CUSTOM, router_on_event, seen);
 	do
 		result = nl_recvmsgs_default(router->events);
 	while (result >= 0 &&
 	       recv(nl_socket_get_fd(router->events), NULL, 0, MSG_PEEK | MSG_DONTWAIT) >= 0);
 	/* The socket has overflowed, so anything may have changed. */
 	if (result != -NLE_AGAIN && (result < 0 || errno != EAGAIN))
-		changes->device = changes->addresses = changes->routes = true;
+		seen->device = seen->addresses = seen->routes = true;
 }
 
 static void router_follow_device(struct xdp_link *link)
 {
-	struct xdp_interface now = link->interface;
+	struct link_interface now = link->interface;
 	int error;
 
 	pthread_mutex_lock(&link->router.mutex);
@@ -342,13 +338,13 @@ static void router_follow_device(struct xdp_link *link)
 instant_t router_service(struct link *link, instant_t now)
 {
 	struct xdp_link *self = to_xdp(link);
-	struct router_changes changes = {.link = self};
+	struct router_changes seen = {.link = self};
 	uint64_t ticks;
 
-	router_read_events(&self->router, &changes);
-	if (changes.device || changes.addresses)
+	router_read_events(&self->router, &seen);
+	if (seen.device || seen.addresses)
 		router_follow_device(self);
-	if ((changes.device || changes.routes) && link->state == LINK_UP)
+	if ((seen.device || seen.routes) && link->state == LINK_UP)
 		list_for_each (path, &self->router.paths, struct xdp_path, node)
 			xdp_path_resolve(path, false);
 	if (read(self->router.timer, &ticks, sizeof(ticks)) > 0)
@@ -361,28 +357,28 @@ instant_t router_service(struct link *link, instant_t now)
 	return NEVER;
 }
 
-int xdp_link_resolve(struct link *link, uint8_t gid_index, const struct in6_addr *remote,
-		     duration_t timeout, char *why)
+int router_resolve(struct link *link, uint8_t gid_index, const struct in6_addr *remote,
+		   duration_t timeout, char *why)
 {
 	struct xdp_link *self = to_xdp(link);
 	const char *name = self->interface.name;
 	instant_t start = clock_now(), asked = 0;
 	struct neighbour hop = {};
-	struct ip_route ip_route;
-	int error = ip_route_init(self, gid_index, remote, &ip_route);
+	struct ip_route fib;
+	int error = ip_route_init(self, gid_index, remote, &fib);
 
 	if (error)
 		return explain(why, error,
 			       "GID %u of %s cannot reach %s; choose a GID of the same IP family",
 			       gid_index, name, address_text(remote).text);
-	if (!router_has_route(&self->router, remote, &ip_route))
+	if (!router_has_route(&self->router, remote, &fib))
 		return explain(
 			why, -ENETUNREACH,
 			"no route leads from %s to %s; check the address, and that %s is up and has a route",
 			name, address_text(remote).text, name);
 	do {
 		if (!asked || clock_now() - asked > TICK) {
-			router_look_up(&self->router, remote, &ip_route, &hop, false);
+			router_look_up(&self->router, remote, &fib, &hop, false);
 			asked = clock_now();
 		} else {
 			pthread_mutex_lock(&self->router.mutex);
@@ -394,16 +390,15 @@ int xdp_link_resolve(struct link *link, uint8_t gid_index, const struct in6_addr
 		return 0;
 	return explain(why, -EHOSTUNREACH,
 		       "%s does not answer %s on %s; check the address, and that the host is up",
-		       address_text(&ip_route.next_hop).text,
-		       IN6_IS_ADDR_V4MAPPED(&ip_route.next_hop) ? "ARP" : "neighbour discovery",
-		       name);
+		       address_text(&fib.next_hop).text,
+		       IN6_IS_ADDR_V4MAPPED(&fib.next_hop) ? "ARP" : "neighbour discovery", name);
 }
 
 static int router_watch(int epoll, int fd)
 {
-	return epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN})
-		       ? last_error()
-		       : 0;
+	struct epoll_event event = {.events = EPOLLIN};
+
+	return epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event) ? last_error() : 0;
 }
 
 static int router_subscribe(struct xdp_router *router, int control)

@@ -18,10 +18,10 @@ struct xdp_path {
 	struct frame_template headers;
 	bool resolved; /* headers has had a destination MAC */
 	bool used;     /* since the last tick */
-	bool routed;   /* ip_route is valid */
+	bool routed;   /* fib is valid */
 	uint16_t silent_ticks;
 	struct in6_addr remote;
-	struct ip_route ip_route;
+	struct ip_route fib;
 	struct table_node by_next_hop;
 	struct list node;
 };
@@ -29,7 +29,7 @@ struct xdp_path {
 struct xdp_router {
 	struct list paths;
 	struct table by_next_hop;
-	pthread_mutex_t mutex; /* of queries, which xdp_link_resolve() shares */
+	pthread_mutex_t mutex; /* of queries, which router_resolve() shares */
 	struct nl_sock *queries, *events;
 	int probes[2]; /* UDP sockets, IPv4 and IPv6, that make the kernel ask for a neighbour */
 	int timer;
@@ -49,5 +49,7 @@ struct path *router_open_path(struct link *link, const struct route *route, int 
 /* Fails the paths to a peer that the filter lets nothing through to. */
 void router_forbid(struct xdp_link *link, const struct in6_addr *remote);
 instant_t router_service(struct link *link, instant_t now);
+int router_resolve(struct link *link, uint8_t gid_index, const struct in6_addr *remote,
+		   duration_t timeout, char *why);
 
 #endif

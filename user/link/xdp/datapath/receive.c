@@ -14,7 +14,7 @@ static int xdp_rx_gid_index(const struct xdp_link *link, const struct frame_view
 	for (unsigned int i = 0; i < link->interface.address_count; i++)
 		if (!memcmp(&link->interface.addresses[i], &view->destination,
 			    sizeof(view->destination)))
-			return XDP_GID_INDEX((int)i, view->native);
+			return GID_INDEX((int)i, view->native);
 	return -1;
 }
 

@@ -2,7 +2,6 @@
 /* Creates, maps and binds AF_XDP sockets. */
 #include "link/xdp/datapath/socket.h"
 
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -81,13 +80,9 @@ static int umem_register(const struct socket_files *files, const struct umem_geo
 		uint64_t address, length;
 		uint32_t chunk_size, headroom;
 	} registration = {.length = size, .chunk_size = geometry->chunk_size};
-	void *frames;
+	void *frames = map_shared(files->frames, size, true, 0);
 	int error = 0;
 
-	if (ftruncate(files->frames, (off_t)size) ||
-	    fcntl(files->frames, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL))
-		return explain_step(why, last_error(), "allocate frames");
-	frames = map_shared(files->frames, size, true, 0);
 	if (!frames)
 		return explain_step(why, last_error(), "allocate frames");
 	registration.address = (uintptr_t)frames;
@@ -124,11 +119,8 @@ int xdp_socket_create(struct socket_files *files, const struct umem_geometry *ge
 	files->socket = socket(AF_XDP, SOCK_RAW | SOCK_CLOEXEC, 0);
 	if (files->socket < 0)
 		return explain_step(why, last_error(), "open an AF_XDP socket");
-	files->frames = memfd_create("suet-frames", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	error = files->frames < 0 ? explain_step(why, last_error(), "allocate frames")
-				  : umem_register(files, geometry, why);
-	if (!error)
-		error = xdp_socket_create_rings(files->socket, geometry, why);
+	files->frames = shared_memory_create("suet-frames", geometry_frame_bytes(geometry));
+	error = files->frames < 0 ? explain_step(why, files->frames, "allocate frames") : umem_register(files, geometry, why) ?: xdp_socket_create_rings(files->socket, geometry, why);
 	if (error)
 		socket_files_close(files);
 	return error;

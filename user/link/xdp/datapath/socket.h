@@ -3,8 +3,8 @@
  * An AF_XDP socket with frames of its own. A privileged process creates it, and its owner, who
  * needs no privilege, maps and binds it. libxdp works the rings; it cannot take over a socket.
  */
-#ifndef LINK_XDP_SOCKET_H
-#define LINK_XDP_SOCKET_H
+#ifndef LINK_XDP_DATAPATH_SOCKET_H
+#define LINK_XDP_DATAPATH_SOCKET_H
 
 #include <xdp/xsk.h>
 

@@ -20,11 +20,6 @@ struct tap_header {
 	uint32_t slot, outgoing;
 };
 
-int tap_socket(void)
-{
-	return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-}
-
 static void tap_disconnect(struct xdp_link *link)
 {
 	close_fd(&link->tap);
@@ -41,7 +36,7 @@ static bool tap_connect(struct xdp_link *link)
 	/* Lowered first, so that a tap which opens just now is not missed. */
 	__atomic_store_n(&link->stats->tapped, false, __ATOMIC_SEQ_CST);
 	if (link->tap < 0)
-		link->tap = tap_socket();
+		link->tap = seqpacket_socket();
 	if (connect(link->tap, (void *)&address, size))
 		return false;
 	if (!socket_peer_is_trusted(link->tap)) {
@@ -81,6 +76,7 @@ void tap_copy(struct xdp_link *link, bool outgoing, const struct iovec *pieces, 
 }
 
 struct xdp_tap {
+	struct link_capture capture;
 	unsigned int count;
 	struct pollfd sockets[1 + MAX_TAPPED_LINKS]; /* the listener, then the links */
 	struct tap_header header;
@@ -98,7 +94,7 @@ static void tap_flag_link(uint32_t stats_id)
 	close_fd(&fd);
 }
 
-static int tap_flag_links(const struct xdp_interface *interface, char *why)
+static int tap_flag_links(const struct link_interface *interface, char *why)
 {
 	struct program program;
 	int error = program_find(&program, interface, why);
@@ -111,10 +107,10 @@ static int tap_flag_links(const struct xdp_interface *interface, char *why)
 	return 0;
 }
 
-static int tap_listen(struct xdp_tap *tap, const struct xdp_interface *interface, char *why)
+static int tap_listen(struct xdp_tap *tap, const struct link_interface *interface, char *why)
 {
 	struct sockaddr_un address;
-	int fd = tap_socket();
+	int fd = seqpacket_socket();
 	socklen_t size;
 
 	if (fd < 0)
@@ -127,24 +123,6 @@ static int tap_listen(struct xdp_tap *tap, const struct xdp_interface *interface
 		return explain(why, -EBUSY, "%s is being captured already; stop that capture first",
 			       interface->name);
 	return explain_step(why, last_error(), "listen for frames");
-}
-
-int xdp_tap_open(const char *name, struct xdp_tap **tap, char *why)
-{
-	struct xdp_interface interface;
-	int error = xdp_find_interface(name, &interface, why);
-
-	if (!error)
-		error = require_admin(why, "capture other processes' frames");
-	if (error)
-		return error;
-	*tap = calloc(1, sizeof(**tap));
-	if (!*tap)
-		return explain_step(why, -ENOMEM, "open a tap");
-	error = tap_listen(*tap, &interface, why) ?: tap_flag_links(&interface, why);
-	if (error)
-		xdp_tap_close(*tap);
-	return error;
 }
 
 static int tap_accept(struct xdp_tap *tap)
@@ -161,7 +139,8 @@ static int tap_accept(struct xdp_tap *tap)
 	return 0;
 }
 
-static bool tap_read_frame(struct xdp_tap *tap, struct pollfd *link, struct xdp_tapped *frame)
+static bool tap_read_frame(struct xdp_tap *tap, struct pollfd *link,
+			   struct suet_captured_frame *frame)
 {
 	struct iovec parts[] = {{&tap->header, sizeof(tap->header)},
 				{tap->bytes, sizeof(tap->bytes)}};
@@ -177,22 +156,24 @@ static bool tap_read_frame(struct xdp_tap *tap, struct pollfd *link, struct xdp_
 		return false;
 	}
 	length -= sizeof(tap->header);
-	*frame = (struct xdp_tapped){
-		.time = tap->header.time,
-		.outgoing = tap->header.outgoing,
-		.slot = tap->header.slot,
-		.length = length,
-		.wire_length = max_u32(tap->header.wire_length, length),
+	*frame = (struct suet_captured_frame){
+		.time_ns = tap->header.time.tv_sec * SECOND + tap->header.time.tv_nsec,
+		.data = tap->bytes,
+		.captured = length,
+		.length = max_u32(tap->header.wire_length, length),
+		.slot = (uint8_t)tap->header.slot,
+		.outbound = tap->header.outgoing != 0,
 		.missed = tap->header.missed,
-		.bytes = tap->bytes,
 	};
 	link->revents = 0;
 	return true;
 }
 
 /* Takes one frame from each link that has one, then looks again. */
-int xdp_tap_next(struct xdp_tap *tap, duration_t timeout, struct xdp_tapped *frame)
+static int tap_next(struct link_capture *capture, duration_t timeout,
+		    struct suet_captured_frame *frame)
 {
+	struct xdp_tap *tap = container_of(capture, struct xdp_tap, capture);
 	instant_t deadline = instant_after(clock_now(), timeout);
 
 	for (bool late = false;;) {
@@ -214,9 +195,31 @@ int xdp_tap_next(struct xdp_tap *tap, duration_t timeout, struct xdp_tapped *fra
 	}
 }
 
-void xdp_tap_close(struct xdp_tap *tap)
+static void tap_close(struct link_capture *capture)
 {
+	struct xdp_tap *tap = container_of(capture, struct xdp_tap, capture);
+
 	for (unsigned int i = 0; i < tap->count; i++)
 		close(tap->sockets[i].fd);
 	free(tap);
+}
+
+int xdp_capture_open(const struct link_interface *interface, struct link_capture **capture,
+		     char *why)
+{
+	int error = require_admin(why, "capture other processes' frames");
+	struct xdp_tap *tap;
+
+	if (error)
+		return error;
+	tap = calloc(1, sizeof(*tap));
+	if (!tap)
+		return explain_step(why, -ENOMEM, "open a tap");
+	tap->capture = (struct link_capture){tap_next, tap_close};
+	error = tap_listen(tap, interface, why) ?: tap_flag_links(interface, why);
+	if (error)
+		tap_close(&tap->capture);
+	else
+		*capture = &tap->capture;
+	return error;
 }

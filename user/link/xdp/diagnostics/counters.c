@@ -1,36 +1,17 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Reads the counters of one link, or from outside those of a whole interface. */
-#include <stdlib.h>
-
 #include "link/xdp/diagnostics/diagnostics.h"
 
-static void counters_add(struct xdp_counters *list, const char *name, uint64_t value)
-{
-	list->entries[list->count++] = (struct xdp_counter){name, value};
-}
-
-static void counters_list(struct xdp_counters *list, const struct slot_counters *kernel,
+static void counters_list(struct link_counters *list, const struct slot_counters *kernel,
 			  const struct xdp_stats *stats)
 {
-	list->count = 0;
-#define ADD_KERNELS(name) counters_add(list, #name, kernel->values[COUNT_##name]);
-#define ADD_LINKS(name) counters_add(list, #name, stats->name);
+#define ADD_KERNELS(name) link_counters_add(list, #name, kernel->values[COUNT_##name]);
+#define ADD_LINKS(name) link_counters_add(list, #name, stats->name);
 	if (kernel) {
 		XDP_COUNTERS(ADD_KERNELS)
 		FILTER_COUNTERS(ADD_KERNELS)
 	}
-	SOCKET_COUNTERS(ADD_LINKS)
-	LINK_COUNTERS(ADD_LINKS)
-}
-
-_Static_assert(COUNTER_COUNT + sizeof(struct xdp_stats) / sizeof(uint64_t) <= XDP_MAX_COUNTERS,
-	       "every counter has a place in the list");
-
-static void stats_add(struct xdp_stats *sum, const struct xdp_stats *stats)
-{
-#define ADD_FIELD(name) sum->name += stats->name;
-	SOCKET_COUNTERS(ADD_FIELD)
-	LINK_COUNTERS(ADD_FIELD)
+	STATS_COUNTERS(ADD_LINKS)
 }
 
 void xdp_stats_update(struct xdp_link *link)
@@ -51,7 +32,21 @@ void xdp_stats_update(struct xdp_link *link)
 	link->stats->drop_bad_descriptor = sum.tx_invalid_descs;
 }
 
-void xdp_link_counters(struct link *link, struct xdp_counters *counters)
+/* Adds an endpoint's page to @sum. False if its owner has gone. */
+static bool stats_add(struct xdp_stats *sum, uint32_t id)
+{
+	int fd = id ? bpf_map_get_fd_by_id(id) : -1;
+	struct xdp_stats stats = {};
+	bool found = fd >= 0 && !bpf_map_lookup_elem(fd, &(uint32_t){0}, &stats);
+
+	close_fd(&fd);
+#define ADD_FIELD(name) sum->name += stats.name;
+	STATS_COUNTERS(ADD_FIELD)
+	return found;
+}
+
+/* Those of XDP and the filter are left out without privilege. */
+void xdp_counters_read(struct link *link, struct link_counters *counters)
 {
 	struct xdp_link *self = to_xdp(link);
 	struct slot_counters kernel = {};
@@ -60,37 +55,8 @@ void xdp_link_counters(struct link *link, struct xdp_counters *counters)
 
 	xdp_stats_update(self);
 	counters_list(counters, seen ? &kernel : NULL, self->stats);
-}
-
-/* False if its owner has gone. */
-static bool stats_read(uint32_t id, struct xdp_stats *stats)
-{
-	int fd = id ? bpf_map_get_fd_by_id(id) : -1;
-	bool found = fd >= 0 && !bpf_map_lookup_elem(fd, &(uint32_t){0}, stats);
-
-	close_fd(&fd);
-	return found;
-}
-
-static int add_endpoints(const struct program *program, struct xdp_report *report)
-{
-	struct slot_counters kernel = {};
-	struct xdp_stats sum = {}, stats;
-
-	for (uint32_t slot = 0; slot <= COUNTERS_RETIRED; slot++) {
-		int error = program_add_counters(program, slot, &kernel);
-
-		if (error)
-			return error;
-	}
-	for (uint32_t slot = SLOT_DIRECT; slot < UET_SLOT_COUNT; slot++) {
-		if (!stats_read(program->state->endpoints[slot].stats_id, &stats))
-			continue;
-		stats_add(&sum, &stats);
-		report->endpoint_count++;
-	}
-	counters_list(&report->counters, &kernel, &sum);
-	return 0;
+	link_counters_add(counters, "queues", self->mode.queues);
+	link_counters_add(counters, "frame_memory", self->mode.memory);
 }
 
 static size_t count_live_jobs(int jobs)
@@ -105,34 +71,28 @@ static size_t count_live_jobs(int jobs)
 	return count;
 }
 
-static int fill_report(const struct program *program, struct xdp_report *report)
+/* XDP's and the filter's counters run from when it was attached. The rest are of live endpoints. */
+const char *xdp_inspect(const struct link_interface *interface, struct link_counters *counters)
 {
-	report->native = program->native;
-	report->job_count = count_live_jobs(program->maps[MAP_jobs]);
-	return add_endpoints(program, report);
-}
-
-int xdp_inspect(const char *name, struct xdp_report **report, char *why)
-{
-	struct xdp_interface interface;
+	struct slot_counters kernel = {};
+	struct xdp_stats sum = {};
 	struct program program;
-	int error = xdp_find_interface(name, &interface, why);
+	size_t endpoints = 0;
+	int error = 0;
 
-	if (!error)
-		error = program_find(&program, &interface, why);
-	if (error)
-		return error;
-	*report = calloc(1, sizeof(**report));
-	error = *report ? fill_report(&program, *report) : -ENOMEM;
+	if (program_find(&program, interface, NULL))
+		return NULL;
+	for (uint32_t slot = 0; !error && slot <= COUNTERS_RETIRED; slot++)
+		error = program_add_counters(&program, slot, &kernel);
+	for (uint32_t slot = SLOT_DIRECT; slot < UET_SLOT_COUNT; slot++)
+		endpoints += stats_add(&sum, program.state->endpoints[slot].stats_id);
+	if (!error) {
+		counters_list(counters, &kernel, &sum);
+		link_counters_add(counters, "jobs", count_live_jobs(program.maps[MAP_jobs]));
+		link_counters_add(counters, "endpoints", endpoints);
+	}
 	program_close(&program);
-	if (!error)
-		return 0;
-	xdp_report_free(*report);
-	*report = NULL;
-	return explain_step(why, error, "read the XDP program's maps");
-}
-
-void xdp_report_free(struct xdp_report *report)
-{
-	free(report);
+	if (error)
+		return NULL;
+	return program.native ? "native" : "generic";
 }

@@ -8,7 +8,12 @@
 /* Copies the sockets' counters to the statistics page. */
 void xdp_stats_update(struct xdp_link *link);
 
-int tap_socket(void);
+/* Of link_ops and link_driver. The last two need CAP_SYS_ADMIN. */
+void xdp_counters_read(struct link *link, struct link_counters *counters);
+const char *xdp_inspect(const struct link_interface *interface, struct link_counters *counters);
+int xdp_capture_open(const struct link_interface *interface, struct link_capture **capture,
+		     char *why);
+
 /* Call it only while statistics page->tapped is set. */
 void tap_copy(struct xdp_link *link, bool outgoing, const struct iovec *pieces, unsigned int count,
 	      uint32_t wire_length);

@@ -5,12 +5,11 @@
 
 #include "base/base.h"
 
-#define SOCKET_COUNTERS(X)                                          \
-	X(drop_ring_full) /* the process fell behind */             \
-	X(drop_no_buffer) /* likewise, or the frame was too long */ \
-	X(drop_bad_descriptor)
-
-#define LINK_COUNTERS(X)                                                    \
+/* The first three are the kernel's, for the link's sockets. */
+#define STATS_COUNTERS(X)                                                   \
+	X(drop_ring_full) /* the process fell behind */                     \
+	X(drop_no_buffer) /* likewise, or the frame was too long */         \
+	X(drop_bad_descriptor)                                              \
 	X(rx_frames)                                                        \
 	X(rx_frame_bytes)                                                   \
 	X(tx_frames)                                                        \
@@ -26,8 +25,7 @@
 
 struct xdp_stats {
 	uint32_t tapped; /* a tap may be listening */
-	SOCKET_COUNTERS(STATS_FIELD)
-	LINK_COUNTERS(STATS_FIELD)
+	STATS_COUNTERS(STATS_FIELD)
 };
 
 #endif

@@ -36,13 +36,12 @@ int explain_no_exporter(char *why)
 
 int xdp_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why)
 {
-	struct pollfd exporter = {.fd = fd};
 	struct job_header header;
 	int error = job_header_read(fd, &header, why);
 
 	if (error)
 		return error;
-	if (poll(&exporter, 1, 0) > 0)
+	if (socket_has_hung_up(fd, 0))
 		return explain_no_exporter(why);
 	*ifindex = header.ifindex;
 	*id = header.job;
@@ -52,18 +51,15 @@ int xdp_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why)
 static int control_send_request(int descriptor, const struct control_request *request,
 				const union control_files *shown, instant_t deadline)
 {
-	for (;;) {
-		int error = control_write(descriptor, request, sizeof(*request), shown);
+	int error;
 
-		if (error != -EAGAIN)
-			return error;
-		error = control_wait(descriptor, POLLOUT, deadline);
-		if (error)
-			return error;
-	}
+	do
+		error = control_write(descriptor, request, sizeof(*request), shown);
+	while (error == -EAGAIN && !(error = socket_wait(descriptor, POLLOUT, deadline)));
+	return error;
 }
 
-/* The answer is no use if the exporter's end of the descriptor has shut before it came. */
+/* The reply is no use if the exporter's end of the descriptor has shut before it came. */
 static int control_await_reply(int descriptor, int socket, instant_t deadline)
 {
 	struct pollfd watched[] = {{socket, POLLIN, 0}, {descriptor, 0, 0}};
@@ -102,5 +98,5 @@ int control_call(int descriptor, struct control_request request, int stats,
 	if (reply->error >= 0)
 		return 0;
 	control_files_close(files);
-	return explain(why, reply->error, "%.*s", XDP_WHY_SIZE - 1, reply->why);
+	return explain(why, reply->error, "%.*s", LINK_WHY_SIZE - 1, reply->why);
 }

@@ -2,8 +2,6 @@
 /* Sends and receives control messages, with their files. */
 #include "link/xdp/jobs/control_message.h"
 
-#include <poll.h>
-
 void control_files_close(union control_files *files)
 {
 	for (int i = 0; i < CONTROL_MAX_FILES; i++)
@@ -33,18 +31,4 @@ int control_read(int socket, void *message, size_t size, union control_files *fi
 	if (length < 0)
 		return length;
 	return length ? -EBADMSG : -EPIPE;
-}
-
-int control_wait(int socket, short events, instant_t deadline)
-{
-	for (instant_t now = clock_now(); now < deadline; now = clock_now()) {
-		int ready = poll(&(struct pollfd){socket, events, 0}, 1,
-				 (int)((deadline - now) / MILLISECOND) + 1);
-
-		if (ready > 0)
-			return 0;
-		if (ready < 0 && errno != EINTR)
-			return last_error();
-	}
-	return -ETIMEDOUT;
 }

@@ -49,7 +49,7 @@ struct control_reply {
 	struct job_entry job;
 	uint32_t arena;
 	struct grant grant;
-	char why[XDP_WHY_SIZE];
+	char why[LINK_WHY_SIZE];
 };
 
 #define CONTROL_MAX_FILES FD_LIST_MAX
@@ -73,8 +73,6 @@ void control_files_close(union control_files *files);
 /* Neither waits. Receiving gives -EPIPE at the end, and -EBADMSG for a message of another size. */
 int control_write(int socket, const void *message, size_t size, const union control_files *files);
 int control_read(int socket, void *message, size_t size, union control_files *files);
-/* Waits for @events, or a hang-up, until @deadline. */
-int control_wait(int socket, short events, instant_t deadline);
 
 /* -EBADF, or -EINVAL if @fd is not a job's descriptor. */
 int job_header_read(int fd, struct job_header *header, char *why);
@@ -84,6 +82,9 @@ int job_header_read(int fd, struct job_header *header, char *why);
  */
 int control_call(int descriptor, struct control_request request, int stats,
 		 struct control_reply *reply, union control_files *files, char *why);
+/* Of link_driver. */
+int xdp_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why);
+int xdp_job_find(unsigned int ifindex, uint32_t id, char *why);
 /* Gives -EIO. */
 int explain_no_exporter(char *why);
 

@@ -235,8 +235,8 @@ static int server_launch(struct control_server *server, uint64_t cookie, bool of
 	return error ? explain_step(why, error, "start a thread to serve the job") : 0;
 }
 
-static int server_start(struct xdp_link *link, uint32_t job, const uid_t *user,
-			struct control_server **started, char *why)
+int server_start(struct xdp_link *link, uint32_t job, const uid_t *user,
+		 struct control_server **started, char *why)
 {
 	struct control_server *server;
 	int error = require_admin(why, "share a job with other processes");
@@ -268,17 +268,4 @@ static int server_start(struct xdp_link *link, uint32_t job, const uid_t *user,
 	__atomic_store_n(&link->registry.program.state->shared, true, __ATOMIC_RELAXED);
 	*started = server;
 	return 0;
-}
-
-int server_export(struct xdp_link *link, uint32_t job, char *why)
-{
-	struct control_server *server;
-
-	return server_start(link, job, NULL, &server, why) ?: take_fd(&server->descriptor);
-}
-
-int server_offer(struct xdp_link *link, uint32_t job, uid_t user, struct control_server **server,
-		 char *why)
-{
-	return server_start(link, job, &user, server, why);
 }

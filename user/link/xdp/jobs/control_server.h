@@ -3,8 +3,8 @@
  * The thread behind a job's descriptor. It does for importers what needs privilege, and believes
  * nothing that they send. Each descriptor has its own, so one job cannot hold up another.
  */
-#ifndef LINK_XDP_SERVER_H
-#define LINK_XDP_SERVER_H
+#ifndef LINK_XDP_JOBS_CONTROL_SERVER_H
+#define LINK_XDP_JOBS_CONTROL_SERVER_H
 
 #include "link/xdp/jobs/control_message.h"
 
@@ -22,10 +22,9 @@ struct control_server {
 	uid_t user;
 };
 
-/* Both put the server on link->servers. The first returns the descriptor. */
-int server_export(struct xdp_link *link, uint32_t job, char *why);
-int server_offer(struct xdp_link *link, uint32_t job, uid_t user, struct control_server **server,
-		 char *why);
+/* Puts it on link->servers. With @user it is an offer; without, take its descriptor. */
+int server_start(struct xdp_link *link, uint32_t job, const uid_t *user,
+		 struct control_server **started, char *why);
 /* Takes it off the list, and frees it. */
 void server_stop(struct control_server *server);
 /* In a forked child. */

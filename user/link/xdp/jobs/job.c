@@ -8,8 +8,8 @@
 
 #define MAX_OFFERS 16
 
-struct handle {
-	struct xdp_job job;
+struct xdp_job {
+	struct link_job job;
 	struct xdp_link *link;
 	struct list node;
 	struct job_ref ref; /* an importer has no token but the one in its descriptor */
@@ -19,17 +19,17 @@ struct handle {
 	struct control_server *offers[MAX_OFFERS];
 };
 
-static struct handle *to_handle(struct xdp_job *job)
+static struct xdp_job *to_xdp_job(struct link_job *job)
 {
-	return container_of(job, struct handle, job);
+	return container_of(job, struct xdp_job, job);
 }
 
-static void xdp_job_close_files(struct handle *handle)
+static void xdp_job_close_files(struct xdp_job *handle)
 {
 	close_fd(&handle->descriptor);
 	close_fd(&handle->writer);
 	job_ref_close(&handle->ref);
-	close_fd(&handle->job.badge);
+	close_fd(&handle->job.credential);
 }
 
 static void xdp_job_release(struct xdp_link *link, uint32_t id, struct job_ref *ref)
@@ -40,9 +40,9 @@ static void xdp_job_release(struct xdp_link *link, uint32_t id, struct job_ref *
 		job_ref_close(ref);
 }
 
-void xdp_job_close(struct xdp_job *job)
+static void xdp_job_close(struct link_job *job)
 {
-	struct handle *handle = to_handle(job);
+	struct xdp_job *handle = to_xdp_job(job);
 
 	for (unsigned int i = 0; i < handle->offer_count; i++)
 		server_stop(handle->offers[i]);
@@ -55,37 +55,8 @@ void xdp_job_close(struct xdp_job *job)
 
 void xdp_jobs_abandon(struct xdp_link *link)
 {
-	list_for_each (handle, &link->jobs, struct handle, node)
+	list_for_each (handle, &link->jobs, struct xdp_job, node)
 		xdp_job_close_files(handle);
-}
-
-/* Takes over @ref, even on failure. */
-static int xdp_job_create(struct xdp_link *link, uint32_t id, struct job_ref *ref,
-			  struct xdp_job **job, char *why)
-{
-	struct handle *handle = malloc(sizeof(*handle));
-
-	if (!handle) {
-		xdp_job_release(link, id, ref);
-		return explain_step(why, -ENOMEM, "open the job");
-	}
-	*handle = (struct handle){
-		.job = {.id = id, .table_size = ref->entry.table_size, .badge = -1},
-		.link = link,
-		.ref = *ref,
-		.writer = -1,
-		.descriptor = -1,
-	};
-	list_append(&link->jobs, &handle->node);
-	handle->job.table = map_shared(ref->table, handle->job.table_size, false, 0);
-	if (!handle->job.table) {
-		int error = explain_step(why, last_error(), "map the job's table");
-
-		xdp_job_close(&handle->job);
-		return error;
-	}
-	*job = &handle->job;
-	return 0;
 }
 
 /* Privilege may have been dropped since the link was opened. */
@@ -96,35 +67,12 @@ static int xdp_check_privilege(const struct xdp_link *link, char *why)
 	return require_privilege(why);
 }
 
-int xdp_job_allocate(struct link *link, uint32_t id, const struct xdp_job_options *options,
-		     struct xdp_job **job, char *why)
-{
-	struct xdp_link *self = to_xdp(link);
-	struct job_ref ref;
-	int error = xdp_check_privilege(self, why);
-
-	if (!error)
-		error = registry_add_job(&self->registry, id, options, &ref, why);
-	return error ?: xdp_job_create(self, id, &ref, job, why);
-}
-
-int xdp_job_join(struct link *link, uint32_t id, struct xdp_job **job, char *why)
-{
-	struct xdp_link *self = to_xdp(link);
-	struct job_ref ref;
-	int error = xdp_check_privilege(self, why);
-
-	if (!error)
-		error = registry_open_job(&self->registry, id, &ref, why);
-	return error ?: xdp_job_create(self, id, &ref, job, why);
-}
-
-int xdp_job_write(struct xdp_job *job, size_t offset, const uint64_t *words, unsigned int count,
-		  char *why)
+static int xdp_job_write(struct link_job *job, size_t offset, const uint64_t *words,
+			 unsigned int count, char *why)
 {
 	struct table_record record = {.first_word = offset / sizeof(*words), .count = count};
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &record, .ctx_size_in = sizeof(record));
-	struct handle *handle = to_handle(job);
+	struct xdp_job *handle = to_xdp_job(job);
 	int error = xdp_check_privilege(handle->link, why);
 
 	if (error)
@@ -147,28 +95,30 @@ int xdp_job_write(struct xdp_job *job, size_t offset, const uint64_t *words, uns
 	return error ? explain_step(why, error, "write the job's table") : 0;
 }
 
-int xdp_job_allow(struct xdp_job *job, const struct xdp_prefix *prefix, char *why)
+static int xdp_job_allow(struct link_job *job, const struct link_prefix *prefix, char *why)
 {
-	struct xdp_link *link = to_handle(job)->link;
+	struct xdp_link *link = to_xdp_job(job)->link;
 
 	return xdp_check_privilege(link, why)
 		       ?: registry_allow(&link->registry, job->id, prefix, why);
 }
 
-int xdp_job_export(struct xdp_job *job, char *why)
+static int xdp_job_export(struct link_job *job, char *why)
 {
-	struct handle *handle = to_handle(job);
+	struct xdp_job *handle = to_xdp_job(job);
+	struct control_server *server;
 	int copy;
 
 	if (handle->descriptor < 0)
-		return server_export(handle->link, job->id, why);
+		return server_start(handle->link, job->id, NULL, &server, why)
+			       ?: take_fd(&server->descriptor);
 	copy = copy_fd(handle->descriptor);
 	return copy < 0 ? explain_step(why, copy, "copy the job's descriptor") : copy;
 }
 
-int xdp_job_offer(struct xdp_job *job, uid_t user, char *why)
+static int xdp_job_offer(struct link_job *job, uid_t user, char *why)
 {
-	struct handle *handle = to_handle(job);
+	struct xdp_job *handle = to_xdp_job(job);
 	int error = xdp_check_privilege(handle->link, why);
 
 	if (error)
@@ -177,20 +127,74 @@ int xdp_job_offer(struct xdp_job *job, uid_t user, char *why)
 		return explain(why, -ENOSPC,
 			       "a handle can be offered to %u users; join the job again",
 			       MAX_OFFERS);
-	error = server_offer(handle->link, job->id, user, &handle->offers[handle->offer_count],
+	error = server_start(handle->link, job->id, &user, &handle->offers[handle->offer_count],
 			     why);
 	handle->offer_count += !error;
 	return error;
 }
 
+static const struct link_job_ops xdp_job_ops = {
+	.write = xdp_job_write,
+	.export = xdp_job_export,
+	.offer = xdp_job_offer,
+	.allow = xdp_job_allow,
+	.close = xdp_job_close,
+};
+
+/* Takes over @ref, even on failure. */
+static int xdp_job_create(struct xdp_link *link, uint32_t id, struct job_ref *ref,
+			  struct link_job **job, char *why)
+{
+	struct xdp_job *handle = malloc(sizeof(*handle));
+
+	if (!handle) {
+		xdp_job_release(link, id, ref);
+		return explain_step(why, -ENOMEM, "open the job");
+	}
+	*handle = (struct xdp_job){
+		.job = {&xdp_job_ops, id, .table_size = ref->entry.table_size, .credential = -1},
+		.link = link,
+		.ref = *ref,
+		.writer = -1,
+		.descriptor = -1,
+	};
+	list_append(&link->jobs, &handle->node);
+	handle->job.table = map_shared(ref->table, handle->job.table_size, false, 0);
+	if (!handle->job.table) {
+		int error = explain_step(why, last_error(), "map the job's table");
+
+		xdp_job_close(&handle->job);
+		return error;
+	}
+	*job = &handle->job;
+	return 0;
+}
+
+int xdp_job_allocate(struct link *link, uint32_t id, const struct link_job_options *options,
+		     struct link_job **job, char *why)
+{
+	struct xdp_link *self = to_xdp(link);
+	struct job_ref ref;
+
+	return xdp_check_privilege(self, why) ?: registry_add_job(&self->registry, id, options, &ref, why) ?: xdp_job_create(self, id, &ref, job, why);
+}
+
+int xdp_job_join(struct link *link, uint32_t id, struct link_job **job, char *why)
+{
+	struct xdp_link *self = to_xdp(link);
+	struct job_ref ref;
+
+	return xdp_check_privilege(self, why) ?: registry_open_job(&self->registry, id, &ref, why) ?: xdp_job_create(self, id, &ref, job, why);
+}
+
 /* Takes what it needs of @files. */
 static int xdp_job_accept_grant(struct xdp_link *link, int fd, const struct control_reply *reply,
-				union control_files *files, struct xdp_job *job, char *why)
+				union control_files *files, struct link_job *job, char *why)
 {
-	struct handle *handle = to_handle(job);
+	struct xdp_job *handle = to_xdp_job(job);
 	struct grant_files granted = files->reply.grant;
 
-	job->badge = take_fd(&files->reply.credential);
+	job->credential = take_fd(&files->reply.credential);
 	handle->descriptor = copy_fd(fd);
 	if (handle->descriptor < 0)
 		return explain_step(why, handle->descriptor, "copy the job's descriptor");
@@ -201,15 +205,15 @@ static int xdp_job_accept_grant(struct xdp_link *link, int fd, const struct cont
 	return endpoint_accept(link, &reply->grant, &granted, why);
 }
 
-static int xdp_job_import_confined(struct xdp_link *link, int fd, uint32_t id, struct xdp_job **job,
-				   char *why)
+static int xdp_job_import_confined(struct xdp_link *link, int fd, uint32_t id,
+				   struct link_job **job, char *why)
 {
 	struct control_request request = {
-		.kind = link->options.attach == XDP_ATTACH_NONE ? CONTROL_OPEN : CONTROL_IMPORT,
+		.kind = link->options.attach == SUET_ATTACH_NONE ? CONTROL_OPEN : CONTROL_IMPORT,
 	};
 	union control_files files;
 	struct control_reply reply = {};
-	struct xdp_job *opened;
+	struct link_job *opened;
 	struct job_ref ref;
 	int error = control_call(fd, request, link->files.stats, &reply, &files, why);
 
@@ -228,7 +232,7 @@ static int xdp_job_import_confined(struct xdp_link *link, int fd, uint32_t id, s
 	return error;
 }
 
-int xdp_job_import(struct link *link, int fd, struct xdp_job **job, char *why)
+int xdp_job_import(struct link *link, int fd, struct link_job **job, char *why)
 {
 	struct xdp_link *self = to_xdp(link);
 	union control_files files;
@@ -254,53 +258,32 @@ int xdp_job_import(struct link *link, int fd, struct xdp_job **job, char *why)
 
 uint32_t job_token_of(struct xdp_link *link, uint32_t job)
 {
-	list_for_each (handle, &link->jobs, struct handle, node)
+	list_for_each (handle, &link->jobs, struct xdp_job, node)
 		if (handle->job.id == job)
 			return handle->ref.entry.token;
 	return 0;
 }
 
-/* Asks the exporter of @job, or the first that is still there if that is XDP_ANY_JOB. */
-static int exporter_call(struct xdp_link *link, uint32_t job, struct control_request request,
-			 struct control_reply *reply, union control_files *files, char *why)
+int job_request(struct xdp_link *link, uint32_t job, struct control_request request,
+		uint32_t *arena, char *why)
 {
-	*files = NO_CONTROL_FILES;
-	list_for_each (handle, &link->jobs, struct handle, node) {
-		int error;
+	list_for_each (handle, &link->jobs, struct xdp_job, node) {
+		union control_files files;
+		struct control_reply reply;
+		int result;
 
-		if (job != XDP_ANY_JOB && handle->job.id != job)
+		if (job != LINK_ANY_JOB && handle->job.id != job)
 			continue;
-		error = control_call(handle->descriptor, request, link->files.stats, reply, files,
-				     why);
-		if (error != -EIO)
-			return error;
+		result = control_call(handle->descriptor, request, link->files.stats, &reply,
+				      &files, why);
+		if (!result && arena) {
+			*arena = reply.arena;
+			result = take_fd(&files.reply.object);
+		}
+		control_files_close(&files);
+		if (result != -EIO)
+			return result;
 	}
 	explain_no_exporter(why);
 	return -EACCES;
-}
-
-int job_request(struct xdp_link *link, uint32_t job, enum control_kind kind, uint32_t value)
-{
-	union control_files files;
-	struct control_reply reply;
-	int error = exporter_call(link, job, (struct control_request){kind, value}, &reply, &files,
-				  NULL);
-
-	control_files_close(&files);
-	return error;
-}
-
-int job_request_arena(struct xdp_link *link, uint32_t pages, uint32_t *id, char *why)
-{
-	const struct control_request request = {CONTROL_ADD_ARENA, pages};
-	union control_files files;
-	struct control_reply reply;
-	int fd, error = exporter_call(link, XDP_ANY_JOB, request, &reply, &files, why);
-
-	if (error)
-		return error;
-	*id = reply.arena;
-	fd = take_fd(&files.reply.object);
-	control_files_close(&files);
-	return fd;
 }

@@ -12,7 +12,7 @@
  */
 static int offer_take(const char *name)
 {
-	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	int fd = seqpacket_socket();
 	union control_files files = NO_CONTROL_FILES;
 	struct sockaddr_un address;
 	socklen_t size = abstract_address(&address, "%s", name);
@@ -22,7 +22,7 @@ static int offer_take(const char *name)
 	if (fd < 0)
 		return last_error();
 	if (!connect(fd, (void *)&address, size) && socket_peer_is_trusted(fd))
-		error = control_wait(fd, POLLIN, clock_now() + CONTROL_TIMEOUT)
+		error = socket_wait(fd, POLLIN, clock_now() + CONTROL_TIMEOUT)
 				?: control_read(fd, &job, sizeof(job), &files);
 	close(fd);
 	descriptor = take_fd(&files.all[0]);
@@ -34,11 +34,11 @@ static int offer_take(const char *name)
 
 struct offer_search {
 	unsigned int ifindex; /* or 0 */
-	uint32_t job;	      /* or XDP_ANY_JOB */
+	uint32_t job;	      /* or LINK_ANY_JOB */
 	int found;	      /* a descriptor, or -1 */
 	unsigned int found_ifindex;
 	uint32_t found_job;
-	uint32_t other_job; /* one that was passed over for its id, or XDP_ANY_JOB */
+	uint32_t other_job; /* one that was passed over for its id, or LINK_ANY_JOB */
 };
 
 static int offer_consider(struct offer_search *search, const char *name, size_t prefix_length,
@@ -46,12 +46,12 @@ static int offer_consider(struct offer_search *search, const char *name, size_t 
 {
 	char *rest;
 	unsigned long ifindex = strtoul(name + prefix_length, &rest, 10);
-	unsigned long job = *rest ? strtoul(rest + 1, NULL, 10) : XDP_ANY_JOB;
+	unsigned long job = *rest ? strtoul(rest + 1, NULL, 10) : LINK_ANY_JOB;
 	int fd;
 
 	if (search->ifindex && ifindex != search->ifindex)
 		return 0;
-	if (search->job != XDP_ANY_JOB && job != search->job) {
+	if (search->job != LINK_ANY_JOB && job != search->job) {
 		search->other_job = job;
 		return 0;
 	}
@@ -78,7 +78,7 @@ static int offer_consider(struct offer_search *search, const char *name, size_t 
 int xdp_job_find(unsigned int ifindex, uint32_t id, char *why)
 {
 	struct offer_search search = {
-		.ifindex = ifindex, .job = id, .found = -1, .other_job = XDP_ANY_JOB};
+		.ifindex = ifindex, .job = id, .found = -1, .other_job = LINK_ANY_JOB};
 	FILE *sockets = fopen("/proc/thread-self/net/unix", "re");
 	char line[256], prefix[32];
 	int error = 0;
@@ -98,7 +98,7 @@ int xdp_job_find(unsigned int ifindex, uint32_t id, char *why)
 		close_fd(&search.found);
 		return error;
 	}
-	if (search.found < 0 && search.other_job != XDP_ANY_JOB)
+	if (search.found < 0 && search.other_job != LINK_ANY_JOB)
 		return explain(
 			why, -ESRCH,
 			"job %u is not offered to user %u, but job %u is; use that, or have root run `suet job` for this one",

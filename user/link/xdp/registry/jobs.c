@@ -6,7 +6,7 @@
 #define MAX_TABLE_SIZE (1U << 30)
 #define ADDRESS_BITS 128
 
-static int job_table_write_head(int table, const struct xdp_job_options *options)
+static int job_table_write_head(int table, const struct link_job_options *options)
 {
 	void *head = map_shared(table, options->head_size, true, 0);
 
@@ -18,7 +18,7 @@ static int job_table_write_head(int table, const struct xdp_job_options *options
 }
 
 /* Once it is frozen, no descriptor or mapping of the table can change it. */
-static int job_table_create(const struct xdp_job_options *options)
+static int job_table_create(const struct link_job_options *options)
 {
 	uint32_t pages = (options->table_size + ARENA_PAGE_SIZE - 1) / ARENA_PAGE_SIZE;
 	int fd = map_create_shared("suet_job", ARENA_PAGE_SIZE, pages, 0);
@@ -51,7 +51,7 @@ static int job_entry_add(struct registry *registry, uint32_t id, const struct jo
 	return error ? explain_step(why, error, "record the job") : 0;
 }
 
-int registry_add_job(struct registry *registry, uint32_t id, const struct xdp_job_options *options,
+int registry_add_job(struct registry *registry, uint32_t id, const struct link_job_options *options,
 		     struct job_ref *ref, char *why)
 {
 	int error;
@@ -146,7 +146,7 @@ void job_ref_close(struct job_ref *ref)
 }
 
 static int job_add_prefix(const struct program *program, uint32_t id,
-			  const struct xdp_prefix *prefix)
+			  const struct link_prefix *prefix)
 {
 	struct peer_prefix key = {.bits = PEER_PREFIX_JOB_BITS + prefix->length, .job = id};
 	struct peer_prefix everyone = {.bits = PEER_PREFIX_JOB_BITS, .job = id};
@@ -166,7 +166,7 @@ static int job_add_prefix(const struct program *program, uint32_t id,
 	return bpf_map_update_elem(program->maps[MAP_jobs], &id, &entry, BPF_EXIST);
 }
 
-int registry_allow(struct registry *registry, uint32_t id, const struct xdp_prefix *prefix,
+int registry_allow(struct registry *registry, uint32_t id, const struct link_prefix *prefix,
 		   char *why)
 {
 	int error;

@@ -4,8 +4,8 @@
 
 #define LOCK_TIMEOUT (20 * SECOND)
 
-int registry_open(struct registry *registry, const struct xdp_interface *interface,
-		  enum xdp_hook hook, char *why)
+int registry_open(struct registry *registry, const struct link_interface *interface,
+		  enum suet_xdp_mode hook, char *why)
 {
 	int error;
 
@@ -80,9 +80,9 @@ void registry_unlock(struct registry *registry)
 	pthread_mutex_unlock(&registry->mutex);
 }
 
-_Static_assert(XDP_MAX_ADDRESSES == MAX_ADDRESSES, "XDP knows every address of the GID table");
+_Static_assert(LINK_MAX_ADDRESSES == MAX_ADDRESSES, "XDP knows every address of the GID table");
 
-void registry_describe(struct registry *registry, const struct xdp_interface *interface)
+void registry_describe(struct registry *registry, const struct link_interface *interface)
 {
 	struct xdp_state *state = registry->program.state;
 

@@ -6,8 +6,8 @@
  * An endpoint or a job lives for as long as somebody holds its map open, so no daemon has to watch
  * for deaths: whoever next needs something sweeps up. Calls may overlap.
  */
-#ifndef LINK_XDP_REGISTRY_H
-#define LINK_XDP_REGISTRY_H
+#ifndef LINK_XDP_REGISTRY_REGISTRY_H
+#define LINK_XDP_REGISTRY_REGISTRY_H
 
 #include "link/xdp/attach/bpf_map.h"
 #include "link/xdp/attach/program.h"
@@ -18,6 +18,8 @@
 #define MAX_RELATIVE_CLAIMS 256
 #define MAX_ABSOLUTE_CLAIMS 20
 #define MAX_CONFINED_ARENA_PAGES 16384
+/* The direct endpoint, of which there is only one, can afford a larger table. */
+#define SLOT_REGION_KEYS(slot) ((slot) == SLOT_DIRECT ? LINK_MAX_REGION_KEYS : LINK_REGION_KEYS)
 
 struct registry {
 	struct program program;
@@ -44,16 +46,16 @@ struct tenant_files {
 #define NO_TENANT_FILES ((struct tenant_files){-1, -1, -1})
 
 struct slot_request {
-	enum xdp_attach attach;
-	uint32_t job; /* that the endpoint is confined to, or XDP_ANY_JOB */
+	enum suet_attach attach;
+	uint32_t job; /* that the endpoint is confined to, or LINK_ANY_JOB */
 	pid_t owner;
 	bool zero_copy;
 	/* What the endpoint insists on, or NULL if it takes the interface's settings. */
 	const struct fabric_settings *settings;
 };
 
-int registry_open(struct registry *registry, const struct xdp_interface *interface,
-		  enum xdp_hook hook, char *why);
+int registry_open(struct registry *registry, const struct link_interface *interface,
+		  enum suet_xdp_mode hook, char *why);
 void registry_close(struct registry *registry);
 /* In a forked child. */
 void registry_abandon(struct registry *registry);
@@ -61,7 +63,7 @@ void registry_abandon(struct registry *registry);
 int registry_lock(struct registry *registry, char *why);
 void registry_unlock(struct registry *registry);
 /* Tells XDP the interface's MAC and addresses. */
-void registry_describe(struct registry *registry, const struct xdp_interface *interface);
+void registry_describe(struct registry *registry, const struct link_interface *interface);
 
 /* sweep.c */
 
@@ -126,13 +128,13 @@ struct job_ref {
 	int token, table;
 };
 
-int registry_add_job(struct registry *registry, uint32_t id, const struct xdp_job_options *options,
+int registry_add_job(struct registry *registry, uint32_t id, const struct link_job_options *options,
 		     struct job_ref *ref, char *why);
 int registry_open_job(struct registry *registry, uint32_t id, struct job_ref *ref, char *why);
 /* Closes @ref, and removes the job if that was its last. */
 void registry_close_job(struct registry *registry, uint32_t id, struct job_ref *ref);
 void job_ref_close(struct job_ref *ref);
-int registry_allow(struct registry *registry, uint32_t id, const struct xdp_prefix *prefix,
+int registry_allow(struct registry *registry, uint32_t id, const struct link_prefix *prefix,
 		   char *why);
 
 #endif

@@ -42,8 +42,7 @@ int registry_configure(struct registry *registry, const struct fabric_settings *
 	return error;
 }
 
-/* A process that drops its statistics page and keeps its socket loses its rights, but still pays
- * for it. */
+/* One that drops its statistics page and keeps its socket loses its rights, but is charged. */
 static bool slot_is_taken(const struct program *program, uint32_t slot)
 {
 	uint32_t ifindex;
@@ -93,14 +92,14 @@ static int slot_choose(struct registry *registry, const struct slot_request *req
 			why, -EBUSY,
 			"zero-copy would see the packets of the functions on %s; use copy mode, or stop them",
 			registry->name);
-	if (request->attach != XDP_ATTACH_FUNCTION && !direct->stats_id)
+	if (request->attach != SUET_ATTACH_FUNCTION && !direct->stats_id)
 		return SLOT_DIRECT;
 	if (direct->stats_id && direct->zero_copy)
 		return explain(
 			why, -EBUSY,
 			"process %u has %s to itself, for zero-copy; run it in copy mode, or stop it",
 			direct->pid, registry->name);
-	if (request->attach == XDP_ATTACH_DIRECT)
+	if (request->attach == SUET_ATTACH_DIRECT)
 		return explain(
 			why, -EBUSY,
 			"process %u is attached directly to %s; attach as a function, or stop it",
@@ -124,7 +123,7 @@ static void slot_occupy(struct registry *registry, const struct slot_request *re
 	struct xdp_endpoint *endpoint = registry_endpoint(registry, tenant);
 
 	*endpoint = (struct xdp_endpoint){
-		.confined = request->job != XDP_ANY_JOB,
+		.confined = request->job != LINK_ANY_JOB,
 		.zero_copy = request->zero_copy && tenant->slot == SLOT_DIRECT,
 		.charged_job = request->job,
 		.pid = request->owner,
@@ -173,13 +172,11 @@ static int slot_install_tables(const struct program *program, uint32_t slot,
 			       struct tenant_files *files)
 {
 	return slot_install_table(program->maps[MAP_qps], slot, "suet_own_qps",
-				  sizeof(struct guard_qp_name), sizeof(struct guard_qp),
-				  XDP_MAX_QPS, &files->qps)
+				  sizeof(struct guard_qp_name), sizeof(struct guard_qp), LINK_QPS,
+				  &files->qps)
 		       ?: slot_install_table(program->maps[MAP_regions], slot, "suet_own_keys",
 					     sizeof(struct guard_region_name),
-					     sizeof(struct guard_region),
-					     slot == SLOT_DIRECT ? XDP_MAX_DIRECT_REGION_KEYS
-								 : XDP_MAX_REGION_KEYS,
+					     sizeof(struct guard_region), SLOT_REGION_KEYS(slot),
 					     &files->regions);
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Creates shared memory, and maps that of a peer safely. */
-#include "link/shm/memory.h"
+/* Creates shared memory, and maps it: safely, if it comes from a peer. */
+#include "link/shared_memory.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -10,7 +10,7 @@
 
 #include "link/error.h"
 
-int shm_memory_create(const char *name, size_t size)
+int shared_memory_create(const char *name, size_t size)
 {
 	int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
@@ -22,7 +22,7 @@ int shm_memory_create(const char *name, size_t size)
 	return fd;
 }
 
-int shm_memory_map(int fd, size_t size, void **memory)
+int shared_memory_map(int fd, size_t size, void **memory)
 {
 	int seals = fcntl(fd, F_GET_SEALS);
 	struct statfs file_system;
@@ -43,4 +43,21 @@ int shm_memory_map(int fd, size_t size, void **memory)
 	}
 	*memory = mapping;
 	return 0;
+}
+
+void *map_shared(int fd, size_t length, bool writable, off_t offset)
+{
+	void *base = mmap(NULL, length, PROT_READ | (writable ? PROT_WRITE : 0),
+			  MAP_SHARED | MAP_POPULATE, fd, offset);
+
+	if (base == MAP_FAILED)
+		return NULL;
+	madvise(base, length, MADV_DONTFORK);
+	return base;
+}
+
+void unmap(void *base, size_t length)
+{
+	if (base)
+		munmap(base, length);
 }

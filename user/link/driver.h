@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* What one kind of link provides, beside its link_ops. Each is a line of the table in driver.c. */
+#ifndef LINK_DRIVER_H
+#define LINK_DRIVER_H
+
+#include "link/error.h"
+
+struct link_driver {
+	bool same_host;
+	uint32_t attach_modes; /* of a network link: 1 << each enum suet_attach that it serves */
+	int (*open)(const struct link_config *config, struct link **link, char *why);
+
+	/* The rest may be NULL. The first two return 0, or what stands in the way. */
+	int (*check_interface)(const struct link_interface *interface, char *why);
+	int (*check_privilege)(char *why);
+	/* As the link_ functions. The result beside each passes the call to the next driver. */
+	int (*job_identify)(int fd, unsigned int *ifindex, uint32_t *id, char *why); /* -EINVAL */
+	int (*job_find)(unsigned int ifindex, uint32_t id, char *why);		     /* -ENOENT */
+	const char *(*inspect)(const struct link_interface *interface,
+			       struct link_counters *counters); /* NULL */
+	int (*capture_open)(const struct link_interface *interface, struct link_capture **capture,
+			    char *why); /* -EOPNOTSUPP */
+};
+
+static inline void link_counters_add(struct link_counters *list, const char *name, uint64_t value)
+{
+	if (list->count < LINK_MAX_COUNTERS)
+		list->entries[list->count++] = (struct link_counter){name, value};
+}
+
+#endif
