@@ -208,7 +208,7 @@ static int grant_share_pin(struct registry *registry, int *pin, char *why)
 	return *pin < 0 ? explain_step(why, *pin, "pin the XDP program") : 0;
 }
 
-static int grant_admit(struct registry *registry, uint32_t job, struct grant *grant, char *why)
+static int grant_admit(struct registry *registry, uint32_t job, struct xdp_grant *grant, char *why)
 {
 	int error = registry_lock(registry, why);
 
@@ -220,7 +220,7 @@ static int grant_admit(struct registry *registry, uint32_t job, struct grant *gr
 	return error;
 }
 
-int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct grant *grant,
+int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct xdp_grant *grant,
 		 struct grant_files *files, char *why)
 {
 	const struct slot_request request = {
@@ -246,7 +246,7 @@ void grant_files_close(struct grant_files *files)
 	close_fd(&files->pin);
 }
 
-int endpoint_accept(struct xdp_link *link, const struct grant *grant, struct grant_files *files,
+int endpoint_accept(struct xdp_link *link, const struct xdp_grant *grant, struct grant_files *files,
 		    char *why)
 {
 	int error;

@@ -7,7 +7,7 @@
 #include "link/xdp/xdp_link.h"
 
 /* What an endpoint is told when it is given a function. */
-struct grant {
+struct xdp_grant {
 	struct tenant tenant;
 	uint16_t first_process;
 	struct function_plan plan;
@@ -24,11 +24,11 @@ struct grant_files {
 /* Opens the registry, and takes a slot as link->options ask. */
 int endpoint_attach(struct xdp_link *link, char *why);
 /* Makes a function for another process, confined to @job. */
-int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct grant *grant,
+int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct xdp_grant *grant,
 		 struct grant_files *files, char *why);
 void grant_files_close(struct grant_files *files);
 /* Takes over @files, even on failure. */
-int endpoint_accept(struct xdp_link *link, const struct grant *grant, struct grant_files *files,
+int endpoint_accept(struct xdp_link *link, const struct xdp_grant *grant, struct grant_files *files,
 		    char *why);
 void endpoint_detach(struct xdp_link *link);
 void endpoint_abandon(struct xdp_link *link);

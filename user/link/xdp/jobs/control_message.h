@@ -48,7 +48,7 @@ struct control_reply {
 	int32_t error;
 	struct job_entry job;
 	uint32_t arena;
-	struct grant grant;
+	struct xdp_grant grant;
 	char why[LINK_WHY_SIZE];
 };
 
