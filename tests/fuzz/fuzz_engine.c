@@ -78,7 +78,7 @@ static void post(struct sim *sim, struct script *script, unsigned int slot)
 	message->awaited = flags & 32;
 	message->length = operation == OPERATION_ATOMIC ? 0 : length;
 	message->atomic = (struct atomic_operation){UET_AMO_SUM, UET_TYPE_UINT64, 1, 0};
-	message->timeout = message->hold_timeout = TIMEOUT;
+	message->timeout = message->rnr_timeout = TIMEOUT;
 	if (flags & 64 && moves_memory && length % 4 == 0 &&
 	    transport_can_chain(posted->node->transport, message, sim->now)) {
 		posted->chain =
@@ -166,22 +166,6 @@ static void play_step(struct sim *sim, struct script *script)
 	}
 }
 
-/* Briefs go only on connections that are open already, so this opens those of RUD and ROD. */
-static void warm_up(struct sim *sim, struct script *script)
-{
-	struct input input = script->input;
-
-	for (unsigned int i = 0; i < 8; i++) {
-		const uint8_t empty_send[] = {OPERATION_SEND, i & 2, 0, 0};
-
-		script->input = (struct input){empty_send, sizeof(empty_send)};
-		node_post_receives(&sim->nodes[~i & 1], 2);
-		post(sim, script, i);
-		sim_run_for(sim, 50 * MICROSECOND);
-	}
-	script->input = input;
-}
-
 static struct sim_plan plan_from(uint8_t settings)
 {
 	struct sim_plan plan = sim_default_plan();
@@ -196,8 +180,8 @@ static struct sim_plan plan_from(uint8_t settings)
 	plan.config.timeout = plan.config.time_wait = TIMEOUT;
 	plan.config.idle = TIMEOUT / 8;
 	plan.config.max_half_open = 4;
-	plan.config.max_connections = settings & 64 ? 3 : 64;
-	plan.same_host = settings & 128;
+	plan.config.max_flows = settings & 64 ? 3 : 64;
+	plan.same_host = plan.lossless = settings & 128;
 	return plan;
 }
 
@@ -210,8 +194,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	sim->context = &script;
 	sim->observer = (struct observer){.tap = tap, .finished = finished};
 	sim->nodes[0].receives = sim->nodes[1].receives = 1;
-	if (plan.same_host)
-		warm_up(sim, &script);
 	for (int steps = 0; script.input.left && steps < MOST_STEPS; steps++)
 		play_step(sim, &script);
 	/* A message's time may begin only when those before it have had theirs. */

@@ -5,6 +5,7 @@
 #include "local/ends.h"
 #include "support/drops.h"
 #include "support/endpoint.h"
+#include "wire/compact.h"
 
 static struct endpoint endpoint;
 static struct link *caller;
@@ -51,7 +52,10 @@ static void a_transfer_that_cannot_be_read_is_counted_once(void **state)
 {
 	struct iovec unreadable = {mmap(NULL, 4, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4};
 	struct craft write = sound_write();
-	uint8_t headers[ENCODED_HEADERS_MAX];
+	struct {
+		struct compact_header header;
+		uint8_t ses[sizeof(struct uet_ses_standard)];
+	} record = {.header = {COMPACT_DATA, COMPACT_OPEN, .value = UET_HDR_REQUEST_STD}};
 	struct datagram answer;
 
 	(void)state;
@@ -64,10 +68,8 @@ static void a_transfer_that_cannot_be_read_is_counted_once(void **state)
 	if (!path->cma_threshold)
 		skip_because("the kernel forbids cma");
 
-	write.pds.psn += 1 << 16;
-	write.length = 0;
-	assert_true(path->ops->submit_cma(path, headers, craft_datagram(&write, headers),
-					  &unreadable, 1));
+	encode_request(record.ses, &write.request);
+	assert_true(path->ops->submit_cma(path, &record, sizeof(record), &unreadable, 1));
 	caller->ops->flush(caller);
 	expect_drops(&drops, drops_of_context(endpoint.context), "drop_fetch_failed", 1);
 	munmap(unreadable.iov_base, unreadable.iov_len);

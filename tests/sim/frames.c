@@ -129,10 +129,16 @@ void frame_trace(struct sim *sim, const char *what, const struct frame *frame)
 		puts("corrupt");
 		return;
 	}
+	if (datagram_is_compact(&datagram)) {
+		struct compact_header header;
+
+		compact_read(&header, &datagram, 0, sizeof(header));
+		printf("ring %x flags %02x flow %x sequence %u value %x length %u\n", header.type,
+		       header.flags, header.flow, header.sequence, header.value, datagram.length);
+		return;
+	}
 	if (!packet_decode(&datagram, &packet)) {
-		puts(brief_kind_of(&datagram) == BRIEF_SEND  ? "brief"
-		     : brief_kind_of(&datagram) == BRIEF_ACK ? "brief ACK"
-							     : "malformed");
+		puts("malformed");
 		return;
 	}
 	pds = &packet.pds;

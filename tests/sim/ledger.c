@@ -127,7 +127,7 @@ static void landed(struct node *node, const struct request *request, const uint8
 		return;
 	order = &entry->order;
 	number = number_of(ledger, entry);
-	if (++entry->landings > 1 + ledger->restarts && order->delivery != DELIVERY_UUD)
+	if (++entry->deliveries > 1 + ledger->restarts && order->delivery != DELIVERY_UUD)
 		breach(ledger, entry, "landed twice");
 	if (request->operation != order->operation || request->length != order->length ||
 	    request->initiator != order->from || request->has_immediate != order->immediate ||
@@ -163,7 +163,7 @@ static void check_success(struct ledger *ledger, const struct entry *entry)
 	if (order->refusal)
 		breach(ledger, entry, "should have been refused");
 	if ((is_send(order) || order->immediate) && order->delivery != DELIVERY_UUD &&
-	    !entry->landings)
+	    !entry->deliveries)
 		breach(ledger, entry, "finished before it landed");
 	if (order->operation == OPERATION_READ && !holds(entry->buffer, number, order->length))
 		breach(ledger, entry, "read wrong bytes");
@@ -295,7 +295,7 @@ static void describe(struct ledger *ledger, struct entry *entry)
 	message->has_immediate = order->immediate;
 	message->immediate = order->immediate ? number : 0;
 	if (order->timeout)
-		message->timeout = message->hold_timeout = order->timeout;
+		message->timeout = message->rnr_timeout = order->timeout;
 	if (is_send(order))
 		message->key = number;
 	else if (order->operation == OPERATION_ATOMIC)

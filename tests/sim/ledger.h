@@ -13,7 +13,7 @@
 struct order {
 	uint32_t from, to;
 	enum operation operation;
-	enum delivery delivery;
+	enum delivery_mode delivery;
 	uint32_t length;
 	uint32_t pieces; /* make it a chain of this many, if the target takes chains by now */
 	bool immediate;
@@ -31,7 +31,7 @@ struct entry {
 	struct chain chain;
 
 	uint32_t offset; /* of its own part of the target's region */
-	uint32_t landings;
+	uint32_t deliveries;
 	bool matched, chained, cancelled, finished;
 	uint8_t outcome, return_code;
 	uint64_t fetched;

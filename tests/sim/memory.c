@@ -94,21 +94,6 @@ static void landed(struct transport_host *host, struct receive_buffer *buffer,
 	abandoned(host, buffer);
 }
 
-static bool deliver(struct transport_host *host, const struct request *request, const void *data)
-{
-	struct node *node = container_of(host, struct node, host);
-	const struct observer *observer = &node->sim->observer;
-
-	if (!node->receives || sim_chance(node->sim, 0.1))
-		return false;
-	node->receives -= node->receives != PLENTY;
-	if (observer->matched)
-		observer->matched(node, request);
-	if (observer->received)
-		observer->received(node, request, data);
-	return true;
-}
-
 void node_post_receives(struct node *node, uint32_t count)
 {
 	struct arrival *arrival;
@@ -127,7 +112,6 @@ void node_init_memory(struct node *node)
 {
 	node->host.access = access_region;
 	node->host.match = match;
-	node->host.deliver = deliver;
 	node->host.received = landed;
 	node->host.abandoned = abandoned;
 	node->region_size = node->sim->plan.region_size;

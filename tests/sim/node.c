@@ -48,7 +48,7 @@ static bool passes_tap(struct sim *sim, const struct frame *frame)
 	if (!sim->observer.tap)
 		return true;
 	if (!frame_unwrap(frame, &datagram) ||
-	    (!brief_kind_of(&datagram) && !packet_decode(&datagram, &packet))) {
+	    (!datagram_is_compact(&datagram) && !packet_decode(&datagram, &packet))) {
 		sim_fail(sim, "node %u sent a malformed packet", frame->from->index);
 		return false;
 	}
@@ -69,7 +69,7 @@ static void submit(struct path *path, struct marks marks, size_t length)
 	if (passes_tap(node->sim, frame)) {
 		network_send(frame);
 	} else {
-		frame_trace(node->sim, "held", frame);
+		frame_trace(node->sim, "tapped", frame);
 		free(frame);
 	}
 	node->engine_time -= meter(node) - start;
@@ -96,7 +96,7 @@ static struct path *open_path(struct transport_host *host, const struct route *r
 	way->path.ops = &ops;
 	way->path.payload_mtu = node->payload_mtu;
 	way->path.frame_size = node->payload_mtu + ROOM_BEYOND_PAYLOAD;
-	way->path.lossless = node->sim->plan.same_host;
+	way->path.lossless = node->sim->plan.lossless;
 	way->from = node;
 	way->to = peer;
 	return &way->path;
@@ -229,29 +229,8 @@ struct message node_message(const struct node *to, enum operation operation)
 		.awaited = true,
 		.key = SIM_KEY,
 		.timeout = 10 * SECOND,
-		.hold_timeout = 10 * SECOND,
+		.rnr_timeout = 10 * SECOND,
 	};
-}
-
-static bool send_now(struct node *node, const struct message *message)
-{
-	struct request send = {
-		.route = &message->route,
-		.job = message->job,
-		.qpn = message->qpn,
-		.initiator = message->initiator,
-		.length = message->length,
-		.operation = message->operation,
-		.delivery = message->delivery,
-		.has_immediate = message->has_immediate,
-		.key = message->key,
-		.immediate = message->immediate,
-	};
-
-	return message->operation <= OPERATION_TAGGED_SEND && message->delivery <= DELIVERY_ROD &&
-	       message->iov_count == 1 &&
-	       transport_send_now(node->transport, &send, message->iov->iov_base, message->awaited,
-				  node->sim->now);
 }
 
 void node_post(struct node *node, struct message *message)
@@ -259,10 +238,9 @@ void node_post(struct node *node, struct message *message)
 	instant_t start = meter(node);
 
 	message->initiator = node->index;
-	if ((node->sim->plan.hasty || node->sim->plan.same_host) && send_now(node, message))
-		transport_keep_sent(node->transport, message, node->sim->now);
-	else
-		transport_post(node->transport, message, node->sim->now);
+	transport_post(node->transport, message, node->sim->now);
+	if (node->sim->plan.sends_at_post)
+		transport_transmit(node->transport, node->sim->now);
 	node->engine_time += meter(node) - start;
 	node_wake(node);
 }

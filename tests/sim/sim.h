@@ -7,7 +7,7 @@
 #define SIM_SIM_H
 
 #include "transport/transport.h"
-#include "wire/brief.h"
+#include "wire/compact.h"
 #include "wire/frame.h"
 #include "wire/packet.h"
 
@@ -95,7 +95,7 @@ struct node {
 
 /* What a test may watch. Any may be NULL. */
 struct observer {
-	/* Sees each packet as it is sent, and returns false to lose it. A brief is all zeros. */
+	/* Sees each packet as it is sent, and returns false to lose it. A ring's is all zeros. */
 	bool (*tap)(struct sim *sim, const struct frame *frame, const struct uet_packet *packet);
 	void (*matched)(struct node *node, const struct request *request);
 	void (*received)(struct node *node, const struct request *request, const uint8_t *bytes);
@@ -111,8 +111,9 @@ struct sim_plan {
 	uint32_t payload_mtu;
 	uint32_t region_size;
 	bool ipv6, native;
-	bool hasty; /* small sends try transport_send_now() first, as they do on one host anyway */
-	bool same_host; /* engines take their paths for local ones, and use briefs */
+	bool sends_at_post; /* a post transmits at once, as a doorbell does */
+	bool same_host;	    /* routes are local ones */
+	bool lossless;	    /* and paths say that they lose nothing, so that PDS is not used */
 };
 
 struct event;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "sim/expect.h"
-#include "transport/peer.h"
+#include "transport/delivery/peer.h"
 
 static struct ledger *open_pair(void)
 {
@@ -439,12 +439,12 @@ static void a_small_window_paces_lone_sends(void **state)
 	struct congestion *congestion;
 	struct entry *first;
 
-	ledger->sim->plan.hasty = (uintptr_t)*state;
+	ledger->sim->plan.sends_at_post = (uintptr_t)*state;
 	warm_up(ledger);
-	congestion = &peer_find(ledger->sim->nodes[0].transport, &route)->congestion;
+	congestion =
+		&peer_find(transport_delivery(ledger->sim->nodes[0].transport), &route)->congestion;
 	first = post(ledger, OPERATION_SEND, 4 * KIB);
 	expect_settled(ledger, SECOND);
-	/* Only those that the ledger leaves in one piece could take the short way. */
 	for (int i = 0; i < 16; i++) {
 		struct entry *paced;
 
@@ -466,8 +466,8 @@ int main(void)
 		cmocka_unit_test(acks_are_coalesced),
 		TEST_WITH("a small window paces lone sends", a_small_window_paces_lone_sends,
 			  false),
-		TEST_WITH("and those that try the short way", a_small_window_paces_lone_sends,
-			  true),
+		TEST_WITH("and those that are transmitted as they are posted",
+			  a_small_window_paces_lone_sends, true),
 		TEST_WITH("a long write wraps the PSN",
 			  a_long_message_wraps_the_psn_within_its_window, OPERATION_WRITE),
 		TEST_WITH("a long read wraps the PSN",

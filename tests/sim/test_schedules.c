@@ -22,7 +22,7 @@ enum trouble {
 	SAME_HOST = 1 << 7,
 };
 
-static uint64_t briefs_delivered;
+static uint64_t compact_sends;
 
 #define PICK(dice, ...)                                           \
 	({                                                        \
@@ -63,6 +63,8 @@ static struct sim_plan random_plan(uint64_t seed, unsigned int trouble)
 	plan.nodes = PICK(&dice, 2, 2, 3, 4);
 	plan.nodes_per_leaf = 2;
 	plan.same_host = trouble & SAME_HOST;
+	/* A same-host path loses packets only in chaos mode, and then does not claim otherwise. */
+	plan.lossless = plan.same_host && !(trouble & FAULTS);
 	plan.spines = PICK(&dice, 0, 4);
 	plan.link = random_link(&dice, trouble);
 	plan.payload_mtu = PICK(&dice, 1024, 2048, 4096, 8192);
@@ -79,7 +81,7 @@ static struct sim_plan random_plan(uint64_t seed, unsigned int trouble)
 	/* Connections come and go under the traffic, unless each would reuse the same PSNs. */
 	if (!plan.config.fix_start_psn)
 		plan.config.idle = PICK(&dice, 200 * MICROSECOND, SECOND);
-	plan.hasty = PICK(&dice, false, true);
+	plan.sends_at_post = PICK(&dice, false, true);
 	return plan;
 }
 
@@ -186,7 +188,7 @@ static bool survives(uint64_t seed, unsigned int trouble)
 	check_service(ledger);
 	ledger_audit(ledger);
 
-	briefs_delivered += counters_of(ledger, 1)->rx_briefs;
+	compact_sends += counters_of(ledger, 1)->rx_briefs;
 	survived = !*sim->failure;
 	if (!survived)
 		print_error("SIM_SEED=%ju: %s\n", (uintmax_t)seed, sim->failure);
@@ -211,12 +213,12 @@ static void run_schedules(void **state)
 
 	if (seed / seeds_per_kind != trouble)
 		skip();
-	briefs_delivered = 0;
+	compact_sends = 0;
 	for (; seed < end && failures < FAILURES_SHOWN; seed++)
 		failures += !survives(seed, trouble);
 	assert_int_equal(failures, 0);
 	if (!getenv("SIM_SEED"))
-		assert_int_equal(briefs_delivered > 0, !!(trouble & SAME_HOST));
+		assert_int_equal(compact_sends > 0, (trouble & (SAME_HOST | FAULTS)) == SAME_HOST);
 }
 
 int main(void)
@@ -236,6 +238,8 @@ int main(void)
 			  FAULTS | FEW_RECEIVES | CANCELS | RESTARTS),
 		TEST_WITH("promises hold on one host", run_schedules,
 			  SAME_HOST | FEW_RECEIVES | CANCELS | PAUSES),
+		TEST_WITH("everything finishes on one host when peers restart", run_schedules,
+			  SAME_HOST | FEW_RECEIVES | CANCELS | RESTARTS),
 		TEST_WITH("everything finishes on one host, whatever goes wrong", run_schedules,
 			  SAME_HOST | FAULTS | FEW_RECEIVES | CANCELS | RESTARTS),
 	};

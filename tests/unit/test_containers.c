@@ -3,7 +3,7 @@
 #include "base/pool.h"
 #include "base/table.h"
 #include "support/test.h"
-#include "transport/timers.h"
+#include "transport/delivery/timers.h"
 
 #define COUNT 1000
 #define STEPS 20000

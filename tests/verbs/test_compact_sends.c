@@ -10,7 +10,6 @@
 #define SCRATCH (SLOTS * SLOT)
 #define LONG (SLOT - 100)
 #define ROUNDS 150
-/* More than a compact record can count behind it. */
 #define FLOOD 600
 
 static struct peer target;
@@ -33,11 +32,11 @@ static void start_counting(void)
 		taken_before += compact_received();
 }
 
-/* Exchanges messages until one takes the fast path at both ends, as the next then will. */
 static void warm_up(void)
 {
 	start_counting();
-	eventually((expect_usable(), compact_received()));
+	expect_usable();
+	assert_true(compact_received());
 	start_counting();
 }
 
@@ -53,27 +52,39 @@ static void post_tagged(uint64_t id, uint64_t tag, size_t offset, size_t length)
 					  .match = {.flags = SUET_RECV_TAGGED, .tag = tag}}));
 }
 
-/* Sends @request into receive 0, as a compact record or else with its data in two pieces. */
-static struct suet_wc_ex carry(struct request request, bool is_compact)
+static void post_receive_for(const struct request *request)
 {
-	struct suet_sge pieces[] = {sge_of(&near, 0, 0), sge_of(&near, request.at, request.length)};
-	struct suet_wc_ex completion;
-
-	if (!is_compact) {
-		request.flags &= ~SUET_SEND_INLINE;
-		request.sges = pieces;
-		request.sge_count = ARRAY_SIZE(pieces);
-	}
-	if (request.operation == TAGGED)
-		post_tagged(0, request.tag, 0, SLOT);
+	if (request->operation == TAGGED)
+		post_tagged(0, request->tag, 0, SLOT);
 	else
 		post_receive(0, 0, SLOT);
+}
+
+/*
+ * Sends @request into receive 0. If that is posted @late, an untagged send is deferred and comes
+ * again with a standard header, and a tagged one waits as an unexpected message.
+ */
+static struct suet_wc_ex carry(struct request request, bool late)
+{
+	uint64_t unexpected = counter(&far, "sends_deferred") + counter(&far, "messages_waiting");
+	uint64_t packets = counter(&near, "tx_packets");
+	struct suet_wc_ex completion;
+
+	if (!late)
+		post_receive_for(&request);
 	start_counting();
 	assert_ok(try_post(&request));
+	if (late) {
+		eventually(counter(&far, "sends_deferred") + counter(&far, "messages_waiting") >
+			   unexpected);
+		post_receive_for(&request);
+	}
 	assert_int_equal(expect_done().wc.byte_len, request.length);
 	completion = expect_received();
-	assert_int_equal(compact_sent(), is_compact);
-	assert_int_equal(compact_received(), is_compact);
+	assert_int_equal(compact_sent(), 1);
+	assert_int_equal(compact_received(), 1);
+	assert_int_equal(counter(&near, "tx_packets") - packets,
+			 1 + (late && request.operation == SEND));
 	expect_bytes(&far, 0, near.buffer + request.at, request.length);
 	completion.timestamp = 0;
 	return completion;
@@ -101,8 +112,8 @@ static void a_compact_send_completes_as_any_send_does(void)
 
 		if (qp_type == SUET_QPT_RC && next->operation == TAGGED)
 			continue;
-		compact = carry(*next, true);
-		ordinary = carry(*next, false);
+		compact = carry(*next, false);
+		ordinary = carry(*next, true);
 		assert_memory_equal(&compact, &ordinary, sizeof(compact));
 	}
 }
@@ -241,7 +252,8 @@ static void run_stream(struct qp_options options)
 	expect_bytes(&far, SCRATCH, near.buffer, LONG);
 	expect_bytes(&near, SCRATCH, far.buffer + SCRATCH + SLOT, LONG);
 	/* Some went each way. */
-	assert_in_range(compact_received(), 1, compact_sent() - 1);
+	assert_in_range(compact_sent(), 1, ROUNDS * SLOTS - 1);
+	assert_int_equal(compact_received(), compact_sent());
 	assert_true(counter(&near, "tx_packed_messages") > packed);
 	assert_true(counter(&far, "sends_deferred") > deferred);
 }
@@ -334,7 +346,7 @@ static void a_compact_send_waits_for_its_tag_or_shares_a_buffer(void)
 	}
 	expect_bytes(&far, SLOT, near.buffer, 16);
 	assert_int_equal(compact_sent(), 4);
-	assert_int_equal(compact_received(), 1);
+	assert_int_equal(compact_received(), 4);
 }
 
 static void a_compact_send_that_finds_no_receive_gives_up_in_time(void)
@@ -381,7 +393,7 @@ static void flood(unsigned int count)
 {
 	for (unsigned int id = 0; id < count; id++)
 		post(TAGGED, .id = id, .length = 8);
-	assert_in_range(compact_sent(), 1, 255);
+	assert_int_equal(compact_sent(), count);
 }
 
 /* Each request of a flood must end once, and for @cause. */

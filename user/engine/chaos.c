@@ -7,6 +7,7 @@
 
 #include "base/list.h"
 #include "base/pool.h"
+#include "wire/compact.h"
 
 #define DROP_PERCENT 1
 #define DELAY_PERCENT 25
@@ -92,6 +93,9 @@ static void chaos_submit(struct path *path, struct marks marks, size_t length)
 	struct chaos_path *self = to_chaos_path(path);
 	unsigned int fate = random_next(&self->chaos->random) % 100;
 
+	/* We send only by PDS here, but a peer that is not in chaos mode relies on its ring. */
+	if (compact_has_type(self->chaos->room))
+		fate = DROP_PERCENT + DELAY_PERCENT;
 	if (fate < DROP_PERCENT)
 		return;
 	if (fate < DROP_PERCENT + DELAY_PERCENT && chaos_delay(self, marks, length))

@@ -70,7 +70,7 @@ void engine_schedule_at(struct engine *engine, struct engine_task *task, instant
 
 static inline void engine_complete(struct engine *engine)
 {
-	if (transport_has_news(engine->transport) || !list_empty(&engine->tasks))
+	if (transport_has_finished(engine->transport) || !list_empty(&engine->tasks))
 		engine_run_tasks(engine);
 }
 

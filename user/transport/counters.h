@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* The transport's counters, under their released names. A connection is a flow. */
 #ifndef TRANSPORT_COUNTERS_H
 #define TRANSPORT_COUNTERS_H
 
@@ -11,7 +12,7 @@
 	X(tx_acks)                                                         \
 	X(tx_nacks)                                                        \
 	X(tx_packed_messages)                                              \
-	X(tx_briefs) /* same-host sends that took the short way */         \
+	X(tx_briefs) /* same-host sends in a compact record */             \
 	X(tx_fragments)                                                    \
 	X(retransmits)                                                     \
 	X(timeouts) /* tail-loss probes included */                        \
@@ -21,13 +22,13 @@
 	X(rx_bytes)                                                        \
 	X(rx_acks)                                                         \
 	X(rx_nacks)                                                        \
-	X(rx_briefs) /* that were delivered the short way */               \
+	X(rx_briefs) /* likewise */                                        \
 	X(rx_out_of_order)                                                 \
 	X(ecn_marks) /* on our packets, as echoed */                       \
 	X(trims)     /* of our packets, as reported */                     \
 	X(requests_refused)                                                \
 	X(sends_deferred) /* by us, for want of a receive */               \
-	X(sends_held)	  /* by a peer */                                  \
+	X(sends_held)	  /* deferred by a peer */                         \
 	X(connections_opened)                                              \
 	X(connections_closed)                                              \
 	X(connections_failed)                                              \
@@ -37,7 +38,7 @@
 	X(drop_duplicate)                                                  \
 	X(drop_out_of_window)                                              \
 	X(drop_no_connection)                                              \
-	X(drop_stale) /* of a closed connection, or a late reply */        \
+	X(drop_stale) /* of a closed flow, or a late reply */              \
 	X(drop_no_resources)                                               \
 	X(drop_unproven_job)                                               \
 	X(drop_fetch_failed)                                               \

@@ -13,7 +13,7 @@ struct request {
 	uint32_t initiator;
 	uint32_t length;   /* of the whole message */
 	uint8_t operation; /* enum operation */
-	uint8_t delivery;  /* enum delivery */
+	uint8_t delivery;  /* enum delivery_mode */
 	/* On RUD, a message of several packets may show its immediate only once it is whole. */
 	bool has_immediate;
 	bool deferrable; /* the sender can be told to wait */
@@ -30,14 +30,15 @@ struct receive_buffer {
 	const struct iovec *iov;
 	uint32_t iov_count;
 	uint32_t capacity; /* bytes beyond this are discarded */
-	/* The sender's uet_return_code: UET_RC_OK, or UET_RC_TOO_LONG, say. It lands either way. */
+	/* The sender's uet_return_code: UET_RC_OK, or UET_RC_TOO_LONG, say. It arrives either way.
+	 */
 	uint8_t return_code;
 	struct inbound *inbound; /* the transport's */
 };
 
 enum match_kind {
-	MATCH_TAKEN,	/* into the landing's buffer */
-	MATCH_DEFERRED, /* the landing has no buffer until transport_resume(); needs deferrable */
+	MATCH_TAKEN,	/* into the buffer */
+	MATCH_DEFERRED, /* the buffer has no memory until transport_resume(); needs deferrable */
 	MATCH_REFUSED,	/* with return_code; UET_RC_NO_MATCH makes the sender try again */
 	MATCH_BUSY,	/* nothing is consumed, and the packet comes again later */
 };
@@ -66,24 +67,19 @@ struct transport_host {
 	void (*denied)(struct transport_host *host, const struct request *request, uint8_t code);
 
 	/*
-	 * Finds the landing of a send, or of the immediate of a write, which needs no buffer and is
+	 * Finds the buffer of a send, or of the immediate of a write, which needs no memory and is
 	 * never deferred. Called once for a message, in the sender's order on ROD. There, deferring
-	 * a send also holds back all that follows it to the same QP, unless it is overtakable.
+	 * a send also blocks all that follows it to the same QP, unless it is overtakable.
 	 */
 	struct match (*match)(struct transport_host *host, const struct request *request);
-	/*
-	 * Completes a posted receive with the whole of a send, in place of match and landed.
-	 * Returns false, having done nothing, unless that is all there is to do. May be NULL.
+	/* Whether must_take has so exceeded the limits that packed packets must wait. May be NULL.
 	 */
-	bool (*deliver)(struct transport_host *host, const struct request *request,
-			const void *data);
-	/* Whether must_take has overdrawn the limits so far that packed packets must wait. May be
-	 * NULL. */
-	bool (*is_overdrawn)(struct transport_host *host, const struct request *request);
-	/* The whole message has arrived, and the landing is the host's again. */
+	bool (*is_overcommitted)(struct transport_host *host, const struct request *request);
+
+	/* The whole message has arrived, and the buffer is the host's again. */
 	void (*received)(struct transport_host *host, struct receive_buffer *buffer,
 			 const struct request *request);
-	/* The message will never be whole, and the landing is the host's again. */
+	/* The message will never be whole, and the buffer is the host's again. */
 	void (*abandoned)(struct transport_host *host, struct receive_buffer *buffer);
 };
 

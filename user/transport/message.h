@@ -5,10 +5,11 @@
 
 #include "base/list.h"
 #include "base/table.h"
-#include "wire/datagram.h"
+#include "wire/packet.h"
 
 #define MESSAGE_MAX_LENGTH (1U << 31)
 
+/* Their order means nothing: ses/operation.h has their properties. */
 enum operation {
 	OPERATION_SEND,
 	OPERATION_TAGGED_SEND,
@@ -17,29 +18,33 @@ enum operation {
 	OPERATION_ATOMIC, /* on one element; the old value is always fetched */
 	/* The transport's own, which a host never posts. */
 	OPERATION_READ_REPLY,
-	OPERATION_HELLO,
-	OPERATION_ABORT,
-	OPERATION_RESUME,
-	OPERATION_CLOSE,
+	OPERATION_HELLO,  /* asks for the extensions; also the keepalive */
+	OPERATION_ABORT,  /* tells the target to forget a message */
+	OPERATION_RESUME, /* the ready-to-restart of a deferred send */
 };
 
-enum delivery {
+enum delivery_mode {
 	DELIVERY_RUD,
 	DELIVERY_ROD,
 	DELIVERY_RUDI, /* reads, and writes without an immediate; falls back to RUD by itself */
 	DELIVERY_UUD,  /* sends of one packet; finished once transmitted */
 };
 
+static inline bool mode_is_reliable(enum delivery_mode mode)
+{
+	return mode == DELIVERY_RUD || mode == DELIVERY_ROD;
+}
+
 enum outcome {
 	OUTCOME_SUCCESS,
 	OUTCOME_REFUSED,      /* by the target; return_code says why */
 	OUTCOME_UNREACHABLE,  /* no progress for the length of timeout */
-	OUTCOME_NO_RECEIVE,   /* held by the target for the length of hold_timeout */
+	OUTCOME_NO_RECEIVE,   /* the target had none for the length of rnr_timeout */
 	OUTCOME_MTU_MISMATCH, /* small packets arrive, and ours do not */
-	OUTCOME_PEER_RESET,   /* the peer lost the connection, and may have executed the message */
+	OUTCOME_PEER_RESET,   /* the peer lost the flow, and may have executed the message */
 	OUTCOME_BAD_RESPONSE,
 	OUTCOME_PATH_FAILED,  /* path_error says why */
-	OUTCOME_NO_RESOURCES, /* no connection to spare, at either end */
+	OUTCOME_NO_RESOURCES, /* no flow to spare, at either end */
 	OUTCOME_CANCELLED,
 };
 
@@ -70,43 +75,53 @@ static inline struct piece chain_piece(const struct chain *chain, uint32_t index
 	};
 }
 
-/* Values are the element's bits, in host order, in the low end of the word. */
-struct atomic_operation {
-	uint8_t op;   /* enum uet_atomic_op */
-	uint8_t type; /* enum uet_atomic_type */
-	uint64_t operand;
-	uint64_t compare; /* the mask, for MSWAP */
-};
-
 /* Remembers where in a chain the last access fell, since the next is usually close by. */
 struct chain_cursor {
 	uint32_t index;
 	uint32_t start; /* the message offset of piece @index */
 };
 
-struct connection;
-struct packet;
+/*
+ * QUEUED -> SENDING -> SENT -> FINISHED is the usual course. A response can pause a message, which
+ * then goes back to QUEUED by way of DEFERRED -> RESUMED, RNR_WAIT -> RNR_RETRY, or BLOCKED. Any
+ * state can end in FINISHED. They are bits so that sets of them have names.
+ */
+enum message_state {
+	MESSAGE_QUEUED = 1 << 0,
+	MESSAGE_SENDING = 1 << 1,
+	MESSAGE_SENT = 1 << 2,	    /* every segment is made; it awaits responses or read data */
+	MESSAGE_DEFERRED = 1 << 3,  /* the target has no receive, and will say when it has */
+	MESSAGE_RESUMED = 1 << 4,   /* it has said so */
+	MESSAGE_RNR_WAIT = 1 << 5,  /* the target is not ready, and will not say when it is */
+	MESSAGE_RNR_RETRY = 1 << 6, /* the back-off is over */
+	MESSAGE_BLOCKED = 1 << 7,   /* by an ordering barrier */
+	MESSAGE_FINISHED = 0,
 
-/* Only the transport reads or writes this. */
-struct message_state {
-	struct list open;  /* on its connection, in posting order; then on the finished list */
-	struct list queue; /* while it has packets to send */
-	struct table_node by_id;
-	struct connection *connection;
+	MESSAGE_AWAITS_RECEIVE = MESSAGE_DEFERRED | MESSAGE_RNR_WAIT,
+	MESSAGE_PAUSED =
+		MESSAGE_AWAITS_RECEIVE | MESSAGE_RESUMED | MESSAGE_RNR_RETRY | MESSAGE_BLOCKED,
+};
+
+/* Only SES reads or writes this. */
+struct ses_message {
+	struct list open;  /* on its flow, in posting order; then on the finished list */
+	struct list queue; /* while it has segments to make */
+	struct ses_flow *flow;
 	struct message *next_packed;
-	instant_t since; /* posted, or put on hold */
-	instant_t retry_at;
+	instant_t since; /* posted, or first paused */
 	struct chain_cursor cursor;
-	uint32_t cut;	  /* bytes made into packets */
-	uint32_t arrived; /* bytes of read data */
+	uint32_t segmented; /* bytes */
+	uint32_t arrived;   /* bytes of read data */
 	uint32_t first_psn;
-	uint32_t packets; /* made */
-	uint32_t unanswered;
+	uint32_t segments, unanswered;
 	uint32_t restart_token;
 	uint16_t id;
-	uint8_t hold; /* enum hold */
+	uint8_t state; /* enum message_state */
 	uint8_t refusals;
-	bool indexed, all_cut, lent, resumable, was_held, overtakable;
+	bool indexed, by_cma, was_paused;
+	bool overtakable; /* the target lets later messages pass it while it is deferred */
+	instant_t retry_at;
+	struct table_node by_id;
 };
 
 struct message {
@@ -117,7 +132,7 @@ struct message {
 	uint32_t initiator;
 	uint32_t length;   /* of iov or chain; unused by an atomic */
 	uint8_t operation; /* enum operation */
-	uint8_t delivery;  /* enum delivery */
+	uint8_t delivery;  /* enum delivery_mode */
 	bool has_immediate;
 	bool awaited; /* somebody waits for the completion, so ask for an ACK at once */
 	bool sprayed; /* of an untagged send on ROD: only its first packet need keep to one path */
@@ -129,8 +144,8 @@ struct message {
 	uint64_t offset;
 	uint64_t immediate;
 	struct atomic_operation atomic;
-	duration_t timeout;	 /* without progress; may be NEVER */
-	duration_t hold_timeout; /* for a send to wait for a receive; may be 0 or NEVER */
+	duration_t timeout;	/* without progress; may be NEVER */
+	duration_t rnr_timeout; /* for a send to wait for a receive; may be 0 or NEVER */
 
 	/* Set by the transport when the message ends. */
 	uint8_t outcome;     /* enum outcome */
@@ -138,7 +153,7 @@ struct message {
 	int path_error;
 	uint64_t fetched; /* an atomic's old value */
 
-	struct message_state state;
+	struct ses_message ses;
 };
 
 #endif

@@ -76,6 +76,7 @@ struct path_ops {
 	/*
 	 * Returns contiguous room for a datagram of up to @length bytes, or NULL while the link is
 	 * backed up. A path that cannot deliver gives room all the same, and loses the packet.
+	 * Asking for more than path_room() fails the path with EMSGSIZE.
 	 */
 	void *(*reserve)(struct path *path, size_t length);
 	/* Queues the first @length bytes of the room last reserved. The link's flush sends them. */

@@ -100,6 +100,28 @@ static inline uint8_t *encode_number(uint8_t *out, uint64_t value, uint32_t widt
 	return out + width;
 }
 
+/* The bytes that encode_atomic() writes: the extension header and the operands. */
+static inline uint32_t atomic_size(const struct atomic_operation *atomic)
+{
+	return sizeof(struct uet_ses_atomic) + (uet_atomic_compares(atomic->op)
+							? 2 * UET_ATOMIC_SLOT_SIZE
+							: uet_atomic_width(atomic->type));
+}
+
+static inline uint8_t *encode_atomic(uint8_t *out, const struct atomic_operation *atomic)
+{
+	uint32_t width = uet_atomic_width(atomic->type);
+
+	*(struct uet_ses_atomic *)out =
+		(struct uet_ses_atomic){atomic->op, atomic->type, UET_ATOMIC_CPU_COHERENT, 0};
+	out += sizeof(struct uet_ses_atomic);
+	if (!uet_atomic_compares(atomic->op))
+		return encode_number(out, atomic->operand, width);
+	memset(out, 0, (size_t)2 * UET_ATOMIC_SLOT_SIZE);
+	out = encode_number(out + UET_ATOMIC_SLOT_SIZE - width, atomic->compare, width);
+	return encode_number(out + UET_ATOMIC_SLOT_SIZE - width, atomic->operand, width);
+}
+
 static inline uint64_t decode_number(const uint8_t *in, uint32_t width)
 {
 	uint64_t big = 0;

@@ -99,7 +99,8 @@ static void decode_optimized(const struct uet_ses_medium *ses, bool small,
 	request->flags |= UET_SES_SOM | UET_SES_EOM;
 	if (small) {
 		request->flags &= ~UET_SES_HEADER_DATA;
-		if (request->opcode >= UET_OP_WRITE && request->opcode <= UET_OP_FETCHING_ATOMIC)
+		if (request->opcode == UET_OP_WRITE || request->opcode == UET_OP_READ ||
+		    request->opcode == UET_OP_ATOMIC || request->opcode == UET_OP_FETCHING_ATOMIC)
 			request->key = UET_KEY_OPTIMIZED |
 				       (request->qpn >> UET_QPN_RI_SHIFT & UET_RI_MASK);
 		return;
@@ -158,21 +159,53 @@ static bool decode_response(const void *bytes, uint8_t form, struct ses_response
 	return !(ses->return_code & UET_SES_VERSION_MASK);
 }
 
-bool packet_decode(const struct datagram *datagram, struct uet_packet *packet)
+/* Takes a private copy, since a same-host sender can go on changing the original. */
+static void copy_headers(const struct datagram *datagram, uint8_t bytes[MAX_HEADERS_SIZE])
 {
 	struct payload whole = {.pieces = datagram->pieces, .length = datagram->length};
-	uint8_t bytes[MAX_HEADERS_SIZE];
-	struct pds_header *pds = &packet->pds;
-	uint32_t pds_size, size;
-	uint16_t prologue;
 
-	/* A private copy, since a same-host sender can go on changing the original. */
-	if (likely(whole.length >= sizeof(bytes))) {
-		payload_copy(&whole, 0, bytes, sizeof(bytes));
+	if (likely(whole.length >= MAX_HEADERS_SIZE)) {
+		payload_copy(&whole, 0, bytes, MAX_HEADERS_SIZE);
 	} else {
-		memset(bytes, 0, sizeof(bytes));
+		memset(bytes, 0, MAX_HEADERS_SIZE);
 		payload_copy(&whole, 0, bytes, whole.length);
 	}
+}
+
+static bool decode_ses(const struct datagram *datagram, const uint8_t *bytes, uint32_t offset,
+		       struct uet_packet *packet)
+{
+	const struct pds_header *pds = &packet->pds;
+	uint32_t size = offset + (pds->type == UET_PDS_CONTROL ? 0 : uet_ses_size(pds->next));
+
+	if (size > datagram->length)
+		return false;
+	packet->payload = (struct payload){datagram->pieces, NULL, size, datagram->length - size};
+	if (unlikely(datagram->cma_length))
+		packet->payload = (struct payload){NULL, datagram, 0, datagram->cma_length};
+	if (pds_has_request(pds))
+		return decode_request(bytes + offset, pds->next, &packet->request);
+	return !pds_has_response(pds) ||
+	       decode_response(bytes + offset, pds->next, &packet->response);
+}
+
+FLAT OUT_OF_LINE bool packet_decode_ses(const struct datagram *datagram, uint32_t offset,
+					struct uet_packet *packet)
+{
+	uint8_t bytes[MAX_HEADERS_SIZE];
+
+	copy_headers(datagram, bytes);
+	return decode_ses(datagram, bytes, offset, packet);
+}
+
+FLAT bool packet_decode(const struct datagram *datagram, struct uet_packet *packet)
+{
+	uint8_t bytes[MAX_HEADERS_SIZE];
+	struct pds_header *pds = &packet->pds;
+	uint32_t pds_size;
+	uint16_t prologue;
+
+	copy_headers(datagram, bytes);
 	prologue = bytes[0] << 8 | bytes[1];
 	*pds = (struct pds_header){
 		.type = UET_PROLOGUE_TYPE(prologue),
@@ -180,22 +213,12 @@ bool packet_decode(const struct datagram *datagram, struct uet_packet *packet)
 		.flags = UET_PROLOGUE_FLAGS(prologue),
 	};
 	pds_size = uet_pds_size(prologue);
-	if (!(carries[pds->type] & BIT(pds->next)) || pds_size > whole.length)
+	if (!(carries[pds->type] & BIT(pds->next)) || pds_size > datagram->length)
 		return false;
 	decode_pds(bytes, pds);
 	if (unlikely(datagram->trimming)) {
 		packet->payload = (struct payload){0};
 		return true;
 	}
-
-	size = pds_size + (pds->type == UET_PDS_CONTROL ? 0 : uet_ses_size(pds->next));
-	if (size > whole.length)
-		return false;
-	packet->payload = (struct payload){datagram->pieces, NULL, size, whole.length - size};
-	if (unlikely(datagram->cma_length))
-		packet->payload = (struct payload){NULL, datagram, 0, datagram->cma_length};
-	if (pds_has_request(pds))
-		return decode_request(bytes + pds_size, pds->next, &packet->request);
-	return !pds_has_response(pds) ||
-	       decode_response(bytes + pds_size, pds->next, &packet->response);
+	return decode_ses(datagram, bytes, pds_size, packet);
 }

@@ -7,6 +7,8 @@
 
 #include "wire/payload.h"
 
+#define CHAIN_DESCRIPTOR_SIZE 8U
+
 struct pds_header {
 	uint8_t type;
 	uint8_t next; /* next_hdr, or a control packet's ctl_type */
@@ -54,6 +56,14 @@ struct ses_response {
 	uint32_t message_offset;
 };
 
+/* Values are the element's bits, in host order, in the low end of the word. */
+struct atomic_operation {
+	uint8_t op;   /* enum uet_atomic_op */
+	uint8_t type; /* enum uet_atomic_type */
+	uint64_t operand;
+	uint64_t compare; /* the mask, for MSWAP */
+};
+
 struct uet_packet {
 	struct pds_header pds;
 	union {
@@ -75,11 +85,25 @@ static inline bool pds_has_response(const struct pds_header *pds)
 	       pds->next <= UET_HDR_RESPONSE_DATA_SMALL;
 }
 
+/* The data of the response in @packet, or NULL if that is of the form without any. */
+static inline const struct payload *response_data(const struct uet_packet *packet)
+{
+	return packet->pds.next == UET_HDR_RESPONSE ? NULL : &packet->payload;
+}
+
+/* The buffer_offset of a deferrable send. Our restart token is a mark and the message's id. */
+static inline uint64_t first_attempt_token(uint16_t id)
+{
+	return (uint64_t)(0x10000U | id) << 32;
+}
+
 /*
  * Reads each header byte of @datagram once. Returns false if it is cut short, or of a type,
  * version or combination that UET does not have. Of a trimmed packet only the PDS header is read.
  * The payload points into @datagram.
  */
 bool packet_decode(const struct datagram *datagram, struct uet_packet *packet);
+/* The same from the SES header on, which is at @offset and of the kind packet->pds.next. */
+bool packet_decode_ses(const struct datagram *datagram, uint32_t offset, struct uet_packet *packet);
 
 #endif

@@ -6,8 +6,8 @@ bool payload_copy_slowly(const struct payload *payload, uint32_t offset, void *t
 	size_t from = (size_t)payload->start + offset;
 	uint8_t *out = to;
 
-	if (payload->lent)
-		return payload->lent->fetch(payload->lent, from, &(struct iovec){to, length}, 1);
+	if (payload->cma)
+		return payload->cma->fetch(payload->cma, from, &(struct iovec){to, length}, 1);
 	for (const struct iovec *piece = payload->pieces; length; piece++) {
 		size_t run;
 

@@ -5,18 +5,19 @@
 
 #include <string.h>
 
+#include "base/copy.h"
 #include "wire/datagram.h"
 
 struct payload {
 	const struct iovec *pieces;
-	const struct datagram *lent; /* if set, the bytes are in the sender's memory instead */
-	uint32_t start;		     /* within the pieces, or the loan */
+	const struct datagram *cma; /* if set, the bytes are in the sender's memory instead */
+	uint32_t start;		    /* within the pieces, or the CMA payload */
 	uint32_t length;
 };
 
 bool payload_copy_slowly(const struct payload *payload, uint32_t offset, void *to, uint32_t length);
 
-/* Copies out bytes that the caller has checked to exist. Only a loan can fail. */
+/* Copies out bytes that the caller has checked to exist. Only CMA can fail. */
 static inline bool payload_copy(const struct payload *payload, uint32_t offset, void *to,
 				uint32_t length)
 {
@@ -24,18 +25,10 @@ static inline bool payload_copy(const struct payload *payload, uint32_t offset, 
 
 	if (!length)
 		return true;
-	if (unlikely(payload->lent || from + length > payload->pieces->iov_len))
+	if (unlikely(payload->cma || from + length > payload->pieces->iov_len))
 		return payload_copy_slowly(payload, offset, to, length);
-	memcpy(to, (const uint8_t *)payload->pieces->iov_base + from, length);
+	copy_bytes(to, (const uint8_t *)payload->pieces->iov_base + from, length);
 	return true;
-}
-
-/* Returns the bytes, or NULL unless they all lie in the first piece. */
-static inline const void *payload_in_one_piece(const struct payload *payload)
-{
-	if (payload->lent || (size_t)payload->start + payload->length > payload->pieces->iov_len)
-		return NULL;
-	return (const uint8_t *)payload->pieces->iov_base + payload->start;
 }
 
 /* Moves the first @length bytes into @part. Returns false if there are not that many. */

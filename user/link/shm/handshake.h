@@ -10,7 +10,7 @@
 #include "link/shm/channel.h"
 
 /* Covers these messages, the rings and CMA. Every version keeps it in the first byte. */
-#define HANDSHAKE_VERSION 2
+#define HANDSHAKE_VERSION 3
 #define SHM_NAME_SIZE 48
 
 enum handshake_kind {

@@ -2,6 +2,7 @@
 /* Writes the answer to a request for a process that nobody has claimed. */
 #include "link/shm/refusal.h"
 
+#include "wire/compact.h"
 #include "wire/encode.h"
 
 static struct pds_header answer_to(const struct pds_header *request)
@@ -9,7 +10,7 @@ static struct pds_header answer_to(const struct pds_header *request)
 	if (request->type == UET_PDS_RUDI_REQ)
 		return (struct pds_header){
 			.type = UET_PDS_RUDI_RESP, .next = UET_HDR_RESPONSE, .psn = request->psn};
-	/* No connection exists, so spdcid is 0 and nothing else is acknowledged. */
+	/* No PDC exists, so spdcid is 0 and nothing else is acknowledged. */
 	return (struct pds_header){
 		.type = UET_PDS_ACK,
 		.next = UET_HDR_RESPONSE,
@@ -23,6 +24,7 @@ bool refusal_write(struct refusal *refusal, const struct route *route, const voi
 		   size_t length)
 {
 	const struct datagram datagram = {
+		.route = *route,
 		.piece_count = 1,
 		.length = length,
 		.pieces = {{.iov_base = (void *)bytes, .iov_len = length}},
@@ -31,17 +33,24 @@ bool refusal_write(struct refusal *refusal, const struct route *route, const voi
 	struct uet_packet packet;
 	struct pds_header pds;
 
+	refusal->route = *route;
+	/* The sender is in the job, so the job is live here: what is missing is the process. */
+	if (datagram_is_compact(&datagram)) {
+		struct compact_header reset = compact_reset(bytes, UET_RC_BAD_PID);
+
+		refusal->length = sizeof(reset);
+		memcpy(refusal->bytes, &reset, sizeof(reset));
+		return true;
+	}
 	if (!packet_decode(&datagram, &packet) || !pds_has_request(&packet.pds) ||
 	    packet.pds.type == UET_PDS_UUD_REQ)
 		return false;
-	/* The sender is in the job, so the job is live here: what is missing is the process. */
 	response = (struct ses_response){
 		.opcode = UET_RESPONSE,
 		.return_code = UET_RC_BAD_PID,
 		.message_id = packet.request.message_id,
 		.job = packet.request.job,
 	};
-	refusal->route = *route;
 	pds = answer_to(&packet.pds);
 	refusal->length =
 		encode_response(encode_pds(refusal->bytes, &pds), &response) - refusal->bytes;

@@ -6,7 +6,9 @@
 #ifndef TRANSPORT_CONGESTION_H
 #define TRANSPORT_CONGESTION_H
 
-#include "transport/transport.h"
+#include "base/list.h"
+#include "transport/config.h"
+#include "uet/pds.h"
 
 #define CONGESTION_OVERHEAD 52
 

@@ -45,8 +45,8 @@ static bool match_accepts(const struct suet_match *match, const struct suet_wc_e
 }
 
 /* Returns false, having retired the buffer, if the message does not fit in what is left. */
-static bool recv_bind_multi(struct engine *engine, struct rx_entry *rx,
-			    struct listed_receive *receive)
+static OUT_OF_LINE bool recv_bind_multi(struct engine *engine, struct rx_entry *rx,
+					struct listed_receive *receive)
 {
 	struct suet_wc_ex *entry = &rx->completion.entry;
 	struct qp *qp = rx->completion.qp;
@@ -121,51 +121,6 @@ bool receive_queue_match(struct engine *engine, struct rx_entry *rx)
 	if (!recv_has_plain_for(qp, entry))
 		return false;
 	recv_bind_plain(engine, rx, qp->receive);
-	return true;
-}
-
-static bool sge_fill(const struct engine *engine, const struct suet_pd *pd,
-		     const struct suet_sge *sges, uint32_t count, const void *from, size_t length)
-{
-	void *to;
-
-	if (unlikely(count != 1))
-		return !count && !length;
-	to = sge_memory(context_of(engine), pd, sges, SUET_ACCESS_LOCAL_WRITE);
-	if (unlikely(!to || length > sges->length))
-		return false;
-	copy_bytes(to, from, length);
-	return true;
-}
-
-static bool recv_fill_listed(struct engine *engine, struct qp *qp, struct listed_receive *receive,
-			     struct suet_wc_ex *entry, const void *data)
-{
-	if (receive->match.flags & SUET_RECV_MULTI ||
-	    !sge_fill(engine, qp->receive->pd, receive->sges, receive->count, data,
-		      entry->message_len))
-		return false;
-	entry->wc.wr_id = receive->wr_id;
-	list_remove(&receive->link);
-	pool_put(&engine->receives, receive);
-	return true;
-}
-
-bool receive_queue_fill(struct engine *engine, struct qp *qp, struct suet_wc_ex *entry,
-			const void *data)
-{
-	struct receive_queue *queue = qp->receive;
-	const struct receive_wqe *wqe = wq_ring_entry(&queue->ring, queue->ring.head);
-	struct list *listed = recv_list_for(qp, entry);
-
-	list_for_each (receive, listed, struct listed_receive, link)
-		if (match_accepts(&receive->match, entry))
-			return recv_fill_listed(engine, qp, receive, entry, data);
-	if (!recv_has_plain_for(qp, entry) ||
-	    !sge_fill(engine, queue->pd, wqe->sges, wqe->count, data, entry->message_len))
-		return false;
-	entry->wc.wr_id = wqe->wr_id;
-	recv_consume_plain(engine, queue);
 	return true;
 }
 

@@ -88,8 +88,7 @@ static FLAT OUT_OF_LINE int batch_ring_doorbell(struct qp *qp)
 	bool accepted;
 
 	engine_prefetch_ring(engine);
-	accepted = (queue->batch == 1 && send_queue_fast_path(engine, qp)) ||
-		   send_queue_accept(engine, qp, queue->batch);
+	accepted = send_queue_accept(engine, qp, queue->batch);
 	if (likely(accepted))
 		queue->posted += queue->batch;
 	/* Starting over keeps a deep ring's blocks out of the cache. */

@@ -67,7 +67,7 @@ static uint32_t cq_unmatched_room(const struct cq *cq)
 }
 
 /* Twice the limits, so that reaching them does not stop packets that need no room. */
-bool receive_is_overdrawn(struct transport_host *host, const struct request *request)
+bool receive_is_overcommitted(struct transport_host *host, const struct request *request)
 {
 	struct engine *engine = host_engine(host);
 	const struct qp *qp = qp_find(context_of(engine), request->job, request->qpn);
@@ -90,8 +90,8 @@ static struct match receive_unmatched(struct rx_entry *rx, const struct request 
 }
 
 /* Decides how a message waits for its receive: with its data here, or still at the sender. */
-static struct match receive_unexpected(struct engine *engine, struct rx_entry *rx,
-				       const struct request *request)
+static OUT_OF_LINE struct match receive_unexpected(struct engine *engine, struct rx_entry *rx,
+						   const struct request *request)
 {
 	struct qp *qp = rx->completion.qp;
 	bool tagged = request->operation == OPERATION_TAGGED_SEND;
@@ -117,7 +117,7 @@ static struct match receive_unexpected(struct engine *engine, struct rx_entry *r
 	return match;
 }
 
-struct match receive_match(struct transport_host *host, const struct request *request)
+FLAT struct match receive_match(struct transport_host *host, const struct request *request)
 {
 	struct engine *engine = host_engine(host);
 	uint8_t code;
@@ -134,6 +134,7 @@ struct match receive_match(struct transport_host *host, const struct request *re
 		context_of(engine)->qkey_violations++;
 		return match_refused(UET_RC_BAD_MKEY);
 	}
+	engine_prefetch_ring(engine);
 	rx = rx_entry_create(engine, qp);
 	if (unlikely(!rx))
 		return match_busy(request);
@@ -150,31 +151,8 @@ struct match receive_match(struct transport_host *host, const struct request *re
 	return match;
 }
 
-FLAT bool receive_deliver(struct transport_host *host, const struct request *request,
-			  const void *data)
-{
-	struct engine *engine = host_engine(host);
-	uint8_t code;
-	struct qp *qp = target_admit(engine, request, &code);
-	struct rx_entry *rx = qp ? pool_get(&engine->rx_entries) : NULL;
-
-	if (unlikely(!rx))
-		return false;
-	engine_prefetch_ring(engine);
-	completion_init_receive(&rx->completion, qp, COMPLETION_RECEIVE);
-	rx_entry_describe(engine, rx, request);
-	if (unlikely(!receive_queue_fill(engine, qp, &rx->completion.entry, data))) {
-		pool_put(&engine->rx_entries, rx);
-		return false;
-	}
-	qp->counters.messages_received++;
-	qp->counters.bytes_received += request->length;
-	cq_add(engine, qp_recv_cq(qp), &rx->completion, rx->solicited);
-	return true;
-}
-
-void receive_done(struct transport_host *host, struct receive_buffer *buffer,
-		  const struct request *request)
+FLAT void receive_done(struct transport_host *host, struct receive_buffer *buffer,
+		       const struct request *request)
 {
 	struct rx_entry *rx = container_of(buffer, struct rx_entry, buffer);
 	struct qp_counters *counters = &rx->completion.qp->counters;

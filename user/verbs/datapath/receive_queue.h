@@ -75,12 +75,6 @@ int receive_queue_init(struct receive_queue *queue, struct suet_pd *pd, uint32_t
 		       uint32_t max_sge);
 /* Gives @rx the oldest receive that suits it. Returns false if there is none. */
 bool receive_queue_match(struct engine *engine, struct rx_entry *rx);
-/*
- * Copies @data into the receive that it would match, takes that and names it in @entry, if the
- * receive is an ordinary one whose one buffer holds it all. Otherwise does nothing.
- */
-bool receive_queue_fill(struct engine *engine, struct qp *qp, struct suet_wc_ex *entry,
-			const void *data);
 /* Matches new plain receives with unexpected messages. @qp is NULL for an SRQ. */
 void recv_ring_doorbell(struct engine *engine, struct receive_queue *queue, struct qp *qp);
 /* Does the same for one listed receive. */
@@ -96,14 +90,11 @@ void srq_destroy(struct context *context, struct srq *srq);
 
 /* The transport's callbacks for sends and immediates. */
 struct match receive_match(struct transport_host *host, const struct request *request);
-bool receive_deliver(struct transport_host *host, const struct request *request, const void *data);
 void receive_done(struct transport_host *host, struct receive_buffer *buffer,
 		  const struct request *request);
-bool receive_is_overdrawn(struct transport_host *host, const struct request *request);
+bool receive_is_overcommitted(struct transport_host *host, const struct request *request);
 void receive_abandoned(struct transport_host *host, struct receive_buffer *buffer);
 
-void completion_init_receive(struct completion *completion, struct qp *qp,
-			     enum completion_kind kind);
 /* Makes a record that stands for no message, to complete a receive with. NULL if out of memory. */
 struct rx_entry *rx_entry_create(struct engine *engine, struct qp *qp);
 /* Finds a bounce buffer for an unexpected message, if the budget allows. */

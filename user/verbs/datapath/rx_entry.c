@@ -38,25 +38,19 @@ bool rx_entry_buffer_unexpected(struct engine *engine, struct rx_entry *rx, uint
 	return true;
 }
 
-void completion_init_receive(struct completion *completion, struct qp *qp,
-			     enum completion_kind kind)
-{
-	completion->qp = qp;
-	completion->kind = kind;
-	completion->entry = (struct suet_wc_ex){
-		.wc.opcode = SUET_WC_RECV,
-		.wc.qp_num = qp->public.qp_base.qp_num,
-		.qp_context = qp->public.qp_base.qp_context,
-	};
-}
-
 struct rx_entry *rx_entry_create(struct engine *engine, struct qp *qp)
 {
 	struct rx_entry *rx = pool_get(&engine->rx_entries);
 
 	if (unlikely(!rx))
 		return NULL;
-	completion_init_receive(&rx->completion, qp, COMPLETION_PART);
+	rx->completion.qp = qp;
+	rx->completion.kind = COMPLETION_PART;
+	rx->completion.entry = (struct suet_wc_ex){
+		.wc.opcode = SUET_WC_RECV,
+		.wc.qp_num = qp->public.qp_base.qp_num,
+		.qp_context = qp->public.qp_base.qp_context,
+	};
 	rx->buffer = (struct receive_buffer){.return_code = UET_RC_OK};
 	list_init(&rx->unexpected);
 	rx->multi = NULL;
@@ -89,7 +83,7 @@ static void rx_entry_detach(struct engine *engine, struct rx_entry *rx)
 	list_remove(&rx->completion.link);
 }
 
-void rx_entry_discard(struct engine *engine, struct rx_entry *rx)
+OUT_OF_LINE void rx_entry_discard(struct engine *engine, struct rx_entry *rx)
 {
 	rx_entry_unlink_unexpected(engine, rx);
 	rx_entry_detach(engine, rx);
@@ -137,7 +131,7 @@ void rx_entry_complete(struct engine *engine, struct rx_entry *rx)
 }
 
 /* Writes the GRH that begins a UD receive, and leaves the buffers just after it. */
-static void rx_entry_write_grh(const struct engine *engine, struct rx_entry *rx)
+static OUT_OF_LINE void rx_entry_write_grh(const struct engine *engine, struct rx_entry *rx)
 {
 	struct suet_wc_ex *entry = &rx->completion.entry;
 	struct suet_grh grh = {
@@ -165,9 +159,8 @@ static void rx_entry_write_grh(const struct engine *engine, struct rx_entry *rx)
 	entry->wc.dlid_path_bits = entry->sgid_index % 2;
 }
 
-OUT_OF_LINE void rx_entry_bind(struct engine *engine, struct rx_entry *rx, uint64_t wr_id,
-			       const struct suet_pd *pd, const struct suet_sge *sges,
-			       uint32_t count)
+void rx_entry_bind(struct engine *engine, struct rx_entry *rx, uint64_t wr_id,
+		   const struct suet_pd *pd, const struct suet_sge *sges, uint32_t count)
 {
 	struct completion *completion = &rx->completion;
 	struct receive_buffer *buffer = &rx->buffer;

@@ -5,8 +5,8 @@
 #include "verbs/device/links.h"
 #include "verbs/objects/qp.h"
 
-static enum delivery wqe_delivery(const struct engine *engine, const struct qp *qp,
-				  const struct wqe *wqe)
+static enum delivery_mode wqe_delivery(const struct engine *engine, const struct qp *qp,
+				       const struct wqe *wqe)
 {
 	enum suet_delivery wanted = context_of(engine)->settings.delivery;
 
@@ -153,7 +153,7 @@ static void work_init(struct engine *engine, struct qp *qp, struct work *work,
 		message->atomic = (struct atomic_operation){wqe->atomic_op, wqe->atomic_type,
 							    wqe->immediate, wqe->compare};
 	message->timeout = queue->timeout;
-	message->hold_timeout = queue->hold_timeout;
+	message->rnr_timeout = queue->rnr_timeout;
 }
 
 /* Makes @work of the ring's first entry, as far as its address. */
@@ -247,7 +247,7 @@ void send_queue_run(struct engine *engine, struct qp *qp)
 	}
 }
 
-OUT_OF_LINE bool send_queue_accept(struct engine *engine, struct qp *qp, uint32_t count)
+bool send_queue_accept(struct engine *engine, struct qp *qp, uint32_t count)
 {
 	if (unlikely(!pool_reserve(&engine->works, engine->reserved_works + count)))
 		return false;
@@ -255,77 +255,5 @@ OUT_OF_LINE bool send_queue_accept(struct engine *engine, struct qp *qp, uint32_
 	qp->send.ring.tail += count;
 	engine_tick(engine);
 	send_queue_run(engine, qp);
-	return true;
-}
-
-/* Finds the data of @wqe, if it is in one piece that work_take_data() cannot fail to take. */
-static bool wqe_find_data(struct engine *engine, const struct qp *qp, const struct wqe *wqe,
-			  struct iovec *data)
-{
-	const struct suet_sge *sge = (const struct suet_sge *)wqe->data;
-
-	*data = (struct iovec){(void *)wqe->data, wqe->count};
-	if (wqe->flags & WQE_INLINE)
-		return likely(wqe->count <= WORK_INLINE_SIZE) || pool_ready(&engine->long_inlines);
-	if (wqe->count != 1)
-		return !wqe->count;
-	*data = (struct iovec){sge_memory(context_of(engine), qp->public.qp_base.pd, sge, 0),
-			       sge->length};
-	return data->iov_base;
-}
-
-static bool wqe_send_now(struct engine *engine, struct qp *qp, const struct wqe *wqe)
-{
-	const struct cached_route *cached = &qp->send.cached;
-	struct request send;
-	struct iovec data;
-
-	if (wqe->operation > OPERATION_TAGGED_SEND || qp->type == SUET_QPT_UD ||
-	    unlikely(qp_state(qp) != SUET_QPS_RTS || qp_is_unanswered(qp) ||
-		     wqe_must_wait(qp, wqe)) ||
-	    send_queue_route(engine, qp, wqe) || !wqe_find_data(engine, qp, wqe, &data))
-		return false;
-	send = (struct request){
-		.route = &cached->route,
-		.job = cached->job,
-		.qpn = cached->to.qpn,
-		.initiator = qp->initiator,
-		.length = data.iov_len,
-		.operation = wqe->operation,
-		.delivery = wqe_delivery(engine, qp, wqe),
-		.has_immediate = wqe->flags & WQE_IMMEDIATE,
-		.key = wqe_key(wqe),
-		.immediate = wqe->immediate,
-	};
-	/* The window of a network needs the time, which a peer on this host need not wait for. */
-	if (!cached->to.local)
-		engine_tick(engine);
-	if (!transport_send_now(engine->transport, &send, data.iov_base, wqe_is_awaited(qp, wqe),
-				engine->now))
-		return false;
-	if (cached->to.local)
-		engine_tick(engine);
-	else
-		engine_main_link(engine)->ops->flush(engine_main_link(engine));
-	return true;
-}
-
-bool send_queue_fast_path(struct engine *engine, struct qp *qp)
-{
-	struct send_queue *queue = &qp->send;
-	const struct wqe *wqe = wq_ring_entry(&queue->ring, queue->ring.head);
-	struct work *work;
-
-	if (!wq_ring_empty(&queue->ring) ||
-	    !pool_reserve(&engine->works, engine->reserved_works + 1) ||
-	    !wqe_send_now(engine, qp, wqe))
-		return false;
-	queue->ring.tail++;
-	work = pool_get(&engine->works);
-	work_activate(engine, qp, work, wqe);
-	work_set_route(work, &queue->cached);
-	work_take_data(engine, qp, work, wqe);
-	work_set_length(qp, work);
-	transport_keep_sent(engine->transport, &work->transfer.message, engine->now);
 	return true;
 }

@@ -66,7 +66,7 @@ struct send_queue {
 	struct engine_task resume; /* starts the WQEs that had to wait */
 	bool flushing;		   /* RC: a failure has retired */
 	uint32_t window;
-	duration_t timeout, hold_timeout;
+	duration_t timeout, rnr_timeout;
 };
 
 struct work;
@@ -116,8 +116,6 @@ void wr_list_data(struct qp *qp, const struct suet_send_wr *wr);
  * and returns false.
  */
 bool send_queue_accept(struct engine *engine, struct qp *qp, uint32_t count);
-/* Does the same for one small send, which it transmits before it makes the work record. */
-bool send_queue_fast_path(struct engine *engine, struct qp *qp);
 /* Starts the entries of the ring that may start. */
 void send_queue_run(struct engine *engine, struct qp *qp);
 /* Makes the queue's cached route that of @wqe. */

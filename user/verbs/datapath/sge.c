@@ -44,15 +44,6 @@ int64_t buffers_take(struct buffers *buffers, const struct context *context,
 	return length;
 }
 
-void *sge_memory(const struct context *context, const struct suet_pd *pd,
-		 const struct suet_sge *sge, uint32_t access)
-{
-	uint64_t offset;
-	const struct region *region = sge_find_region(context, pd, sge, access, &offset);
-
-	return likely(region) ? region_at(region, offset) : NULL;
-}
-
 bool buffers_use(const struct buffers *buffers, const struct region *region)
 {
 	for (uint32_t i = 0; i < buffers->count; i++)

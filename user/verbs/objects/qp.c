@@ -187,7 +187,7 @@ static int qp_init(struct context *context, struct qp *qp, const struct suet_qp_
 	qp->builders = context->caps->beyond_ru ? qp->operations : init->send_ops_flags;
 	qp->receive = init->srq ? &to_srq(init->srq)->queue : &qp->own_receive;
 	qp->send.window = max_u32(cap->max_send_wr, 1);
-	qp->send.timeout = qp->send.hold_timeout = from_milliseconds(context->settings.timeout_ms);
+	qp->send.timeout = qp->send.rnr_timeout = from_milliseconds(context->settings.timeout_ms);
 	qp_init_lists(qp);
 	qp_init_event(qp, &qp->failure, SUET_EVENT_QP_FATAL);
 	qp_init_event(qp, &qp->first_request, SUET_EVENT_COMM_EST);

@@ -160,7 +160,7 @@ static void qp_set_rc_timeouts(struct qp *qp)
 	if (!(qp->limits_set & SUET_QP_LIMITS_TIMEOUT))
 		qp->send.timeout = attr->timeout ? max_u64(tries, MIN_RC_TIMEOUT) : NEVER;
 	if (!(qp->limits_set & SUET_QP_LIMITS_HOLD_TIMEOUT))
-		qp->send.hold_timeout =
+		qp->send.rnr_timeout =
 			attr->rnr_retry == RNR_RETRY_FOR_EVER
 				? NEVER
 				: attr->rnr_retry * rnr_timer_delay(attr->min_rnr_timer);
@@ -317,7 +317,7 @@ int suet_set_qp_limits(struct suet_qp *public_qp, const struct suet_qp_limits *l
 	if (mask & SUET_QP_LIMITS_TIMEOUT)
 		qp->send.timeout = from_milliseconds(limits->timeout_ms);
 	if (mask & SUET_QP_LIMITS_HOLD_TIMEOUT)
-		qp->send.hold_timeout = from_milliseconds(limits->hold_timeout_ms);
+		qp->send.rnr_timeout = from_milliseconds(limits->hold_timeout_ms);
 	if (mask & SUET_QP_LIMITS_WINDOW)
 		qp->send.window = limits->window;
 	engine_tick(qp->engine);
@@ -342,7 +342,7 @@ int suet_query_qp_limits(struct suet_qp *qp, struct suet_qp_limits *limits, size
 	ours = (struct suet_qp_limits){
 		.comp_mask = ALL_LIMITS,
 		.timeout_ms = to_milliseconds(queue->timeout),
-		.hold_timeout_ms = to_milliseconds(queue->hold_timeout),
+		.hold_timeout_ms = to_milliseconds(queue->rnr_timeout),
 		.window = queue->window,
 	};
 	copy_out(limits, size, &ours, sizeof(ours));

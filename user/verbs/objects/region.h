@@ -95,9 +95,6 @@ struct buffers {
 int64_t buffers_take(struct buffers *buffers, const struct context *context,
 		     const struct suet_pd *pd, const struct suet_sge *sges, uint32_t count,
 		     uint32_t access);
-/* The memory of an SGE, or NULL if it is not within a suitable region. */
-void *sge_memory(const struct context *context, const struct suet_pd *pd,
-		 const struct suet_sge *sge, uint32_t access);
 bool buffers_use(const struct buffers *buffers, const struct region *region);
 /* Copies @length bytes, or as many as fit, to the start of the buffers. */
 void buffers_fill(const struct buffers *buffers, const void *from, size_t length);

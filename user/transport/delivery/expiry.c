@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* What a flow does when its timer runs out: it closes when idle, and gives up on a silent peer. */
+#include "transport/delivery/kind.h"
+
+/* A timer this late means that this process was stopped, which is not the peer's fault. */
+#define OWN_PAUSE (100 * MILLISECOND)
+/* Bounds on how long state is kept for a silent peer, whatever the time-out. */
+#define MIN_SILENCE (10 * SECOND)
+#define MAX_SILENCE (60 * SECOND)
+/* The tries that a flow gets to close in order, while the transport shuts down. */
+#define MAX_CLOSE_TRIES 5
+
+static void flow_discount_own_pause(struct flow *flow)
+{
+	instant_t now = flow->delivery->now, due = flow->timer.due;
+
+	if (!due || now - due < OWN_PAUSE)
+		return;
+	flow->tx.progress = min_u64(flow->tx.progress + (now - due), now);
+	flow->rx_progress = min_u64(flow->rx_progress + (now - due), now);
+	flow->heard = min_u64(flow->heard + (now - due), now);
+}
+
+instant_t flow_progress(const struct flow *flow, bool receiving)
+{
+	if (receiving)
+		return flow->rx_progress;
+	return list_empty(&flow->tx.packets) ? flow->delivery->now : flow->tx.progress;
+}
+
+void flow_inherit_stall(struct flow *heir, const struct flow *flow)
+{
+	if (!heir->tx.sequence)
+		heir->tx.progress = flow->tx.progress;
+}
+
+enum outcome flow_stall_cause(const struct flow *flow, instant_t awaiting_since)
+{
+	if (flow->tx.busy_nacks && flow->delivery->now - flow->heard < SECOND)
+		return flow->tx.busy_code == UET_NACK_NO_SES_MSG_AVAIL ? OUTCOME_NO_RECEIVE
+								       : OUTCOME_NO_RESOURCES;
+	if (flow->kind->suspects_mtu && flow->kind->suspects_mtu(flow, awaiting_since))
+		return OUTCOME_MTU_MISMATCH;
+	return OUTCOME_UNREACHABLE;
+}
+
+/* Returns whether @when has come, and if not, sets the timer for it. */
+static bool flow_reached(struct flow *flow, instant_t when)
+{
+	if (when <= flow->delivery->now)
+		return true;
+	flow_arm(flow, when);
+	return false;
+}
+
+/* For an initiator that has no host's message open. */
+static void flow_close_if_idle(struct flow *flow)
+{
+	const struct delivery *delivery = flow->delivery;
+
+	if (flow->named &&
+	    (flow->close_wanted ||
+	     flow_reached(flow, instant_after(flow->idle_since, delivery->config.idle)))) {
+		flow_unname(flow);
+		flow->tx.close_pending = true;
+		/* With no word from the target there is nothing to address a close to. */
+		flow->ended |= !flow->established;
+	}
+	flow->ended |= delivery->shutting_down && flow->tx.backoff > MAX_CLOSE_TRIES;
+}
+
+/* The last ACK may be lost, so a target that is leaving repeats it until the initiator closes. */
+static void flow_request_close(struct flow *flow)
+{
+	struct delivery *delivery = flow->delivery;
+
+	if (!flow_reached(flow, flow->request_close_at))
+		return;
+	flow->kind->acknowledge(flow, true);
+	flow->request_close_at =
+		delivery->now + peer_probe_timeout(delivery, flow->peer, flow->close_requests);
+	flow->ended = ++flow->close_requests > MAX_CLOSE_TRIES;
+	flow_arm(flow, flow->request_close_at);
+}
+
+/* Whether the peer has been silent for too long. A host's message has a time-out of its own. */
+static bool flow_is_dead(struct flow *flow, bool in_use)
+{
+	const struct transport_config *config = &flow->delivery->config;
+	duration_t silence = min_u64(max_u64(config->timeout, MIN_SILENCE), MAX_SILENCE);
+
+	if (!in_use && !list_empty(&flow->tx.packets) &&
+	    flow_reached(flow, flow->tx.progress + silence))
+		return true;
+	return !flow->initiator &&
+	       flow_reached(flow, instant_after(flow->heard + silence, config->idle));
+}
+
+static OUT_OF_LINE void flow_expire(struct flow *flow)
+{
+	struct delivery *delivery = flow->delivery;
+	bool in_use;
+
+	flow_discount_own_pause(flow);
+	timers_set(&delivery->timers, &flow->timer, NEVER);
+	if (flow->peer->path->error) {
+		flow_fail(flow, OUTCOME_PATH_FAILED, 0);
+		return;
+	}
+
+	/* It may be waiting for the window, and the controller may have set this time. */
+	list_remove(&flow->runnable);
+	flow->kind->expire(flow);
+	in_use = delivery->upcalls->expired(flow);
+	if (flow->initiator && !in_use)
+		flow_close_if_idle(flow);
+	else if (!flow->initiator && delivery->shutting_down)
+		flow_request_close(flow);
+
+	if (flow->ended) {
+		flow_free(flow);
+	} else if (flow_is_dead(flow, in_use)) {
+		flow_fail(flow, OUTCOME_UNREACHABLE, 0);
+	} else {
+		flow_wake_if_needed(flow);
+		/* Anything that asked for this very moment has had it. */
+		if (flow->timer.due <= delivery->now)
+			timers_set(&delivery->timers, &flow->timer, delivery->now + 1);
+		flow_arm(flow, delivery->now + MAX_SILENCE);
+	}
+}
+
+void delivery_expire(struct delivery *delivery)
+{
+	for (struct timer *timer; (timer = timers_due(&delivery->timers, delivery->now));)
+		flow_expire(container_of(timer, struct flow, timer));
+}

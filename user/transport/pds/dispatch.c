@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Decodes an arriving packet, finds its PDC, and hands it to the part that it is for. */
+#include "transport/pds/pds.h"
+
+static bool header_takes_psn(const struct pds_header *header)
+{
+	return header->type != UET_PDS_CONTROL || header->next == UET_CONTROL_NOOP ||
+	       header->next == UET_CONTROL_CLOSE_CMD || header->next == UET_CONTROL_CLOSE_REQ ||
+	       header->next == UET_CONTROL_NEGOTIATION;
+}
+
+static bool header_may_open(const struct pds_header *header)
+{
+	if (header->type == UET_PDS_CONTROL)
+		return header->next == UET_CONTROL_NOOP || header->next == UET_CONTROL_NEGOTIATION;
+	return pds_has_request(header);
+}
+
+static bool header_states_demand(const struct pds_header *header)
+{
+	return header->type == UET_PDS_RUD_CC_REQ || header->type == UET_PDS_ROD_CC_REQ;
+}
+
+static enum delivery_mode header_mode(const struct pds_header *header)
+{
+	bool ordered = header->type == UET_PDS_ROD_REQ || header->type == UET_PDS_ROD_CC_REQ ||
+		       (header->type == UET_PDS_CONTROL && header->flags & UET_CONTROL_IS_ROD);
+
+	return ordered ? DELIVERY_ROD : DELIVERY_RUD;
+}
+
+static struct pdc *pdc_by_id(struct pds *pds, const struct datagram *datagram,
+			     const struct pds_header *header)
+{
+	struct flow *flow = flow_by_id(pds->kind.delivery, &datagram->route, header->dpdcid);
+
+	return flow && mode_is_reliable(flow->mode) ? to_pdc(flow) : NULL;
+}
+
+static struct pdc *pdc_for_syn(struct pds *pds, const struct datagram *datagram,
+			       const struct pds_header *syn)
+{
+	struct transport_counters *counters = &pds->kind.delivery->counters;
+	struct pdc *pdc = pdc_by_syn(pds, &datagram->route, syn);
+	uint64_t *counter = &counters->drop_no_connection;
+	uint8_t code;
+
+	if ((syn->dpdcid & UET_SYN_OFFSET_MASK) >= PSN_WINDOW) {
+		code = UET_NACK_INVALID_SYN;
+	} else if (pdc) {
+		return pdc;
+	} else if (!header_may_open(syn)) {
+		code = UET_NACK_INV_DPDCID;
+	} else if (pdc_was_closed(pds, &datagram->route, syn)) {
+		code = UET_NACK_CLOSING;
+		counter = &counters->drop_stale;
+	} else {
+		pdc = pdc_accept(pds, &datagram->route, syn, header_mode(syn));
+		if (pdc)
+			return pdc;
+		code = UET_NACK_NO_PDC_AVAIL;
+		counter = &counters->drop_no_resources;
+	}
+	++*counter;
+	nack_send(pds->kind.delivery, datagram, syn, 0, code);
+	return NULL;
+}
+
+/* Finds or opens the PDC of a request or control packet, or refuses the packet. */
+static struct pdc *pdc_for_request(struct pds *pds, const struct datagram *datagram,
+				   const struct pds_header *header)
+{
+	struct pdc *pdc;
+
+	if (unlikely(header->flags & UET_PDS_SYN))
+		return pdc_for_syn(pds, datagram, header);
+	pdc = pdc_by_id(pds, datagram, header);
+	/* Read data can overtake the first ACK. */
+	if (pdc && unlikely(!pdc->peer_id) && header_takes_psn(header) &&
+	    header->psn - pdc->start_psn < PSN_WINDOW)
+		pdc_set_peer_id(pdc, header->spdcid);
+	if (likely(pdc && pdc->peer_id == header->spdcid)) {
+		pdc_confirm(pdc);
+		return pdc;
+	}
+
+	pds->kind.delivery->counters.drop_no_connection++;
+	/* A PDC that has yet to learn its peer cannot tell whether this is it. */
+	if (!pdc || pdc->peer_id || header_takes_psn(header))
+		nack_send(pds->kind.delivery, datagram, header, header->dpdcid,
+			  pdc ? UET_NACK_PDC_HDR_MISMATCH : UET_NACK_INV_DPDCID);
+	return NULL;
+}
+
+static void dispatch_control(struct pdc *pdc, const struct uet_packet *packet,
+			     const struct datagram *datagram)
+{
+	struct delivery *delivery = pdc->flow.delivery;
+	const struct pds_header *header = &packet->pds;
+	struct peer *peer = pdc->flow.peer;
+
+	pdc->flow.heard = delivery->now;
+	switch (header->next) {
+	case UET_CONTROL_ACK_REQ:
+		pdc_query(pdc, packet, datagram);
+		break;
+	case UET_CONTROL_CLEAR_CMD:
+		delivery->counters.drop_out_of_window += !pdc_clear(pdc, header->value);
+		break;
+	case UET_CONTROL_CLEAR_REQ:
+		control_send(pdc, UET_CONTROL_CLEAR_CMD, 0, pdc->flow.tx.base_psn - 1);
+		break;
+	case UET_CONTROL_PROBE:
+		ack_probe(pdc, header, datagram->marks.entropy);
+		break;
+	case UET_CONTROL_CREDIT:
+		congestion_credited(&peer->congestion, header->value >> 8);
+		peer_unblock(delivery, peer);
+		break;
+	case UET_CONTROL_CREDIT_REQ:
+		grantor_demanded(&pdc_pds(pdc)->grantor, &peer->grant, header->value & 0xffffff);
+		break;
+	default:
+		delivery->counters.drop_malformed++;
+		break;
+	}
+}
+
+static void dispatch_request(struct pds *pds, const struct uet_packet *packet,
+			     const struct datagram *datagram)
+{
+	struct delivery *delivery = pds->kind.delivery;
+	const struct pds_header *header = &packet->pds;
+	struct pdc *pdc;
+
+	if (unlikely(!header->spdcid)) {
+		delivery->counters.drop_malformed++;
+		return;
+	}
+	pdc = pdc_for_request(pds, datagram, header);
+	if (unlikely(!pdc))
+		return;
+
+	if (likely(header->type != UET_PDS_CONTROL)) {
+		struct grant *grant = &pdc->flow.peer->grant;
+
+		if (unlikely(header_mode(header) != pdc->flow.mode)) {
+			delivery->counters.drop_malformed++;
+			nack_send(delivery, datagram, header, pdc->flow.id,
+				  UET_NACK_PDC_MODE_MISMATCH);
+			return;
+		}
+		grantor_arrived(&pds->grantor, grant, datagram->length + CONGESTION_OVERHEAD);
+		if (unlikely(header_states_demand(header)))
+			grantor_demanded(&pds->grantor, grant, header->value);
+	}
+	if (likely(header_takes_psn(header)))
+		pdc_receive(pdc, packet, datagram);
+	else
+		dispatch_control(pdc, packet, datagram);
+
+	if (unlikely(pdc->flow.ended) && !pdc->flow.initiator) {
+		ack_flush(&pdc->flow, true);
+		flow_free(&pdc->flow);
+	}
+}
+
+static void dispatch_rudi_answer(struct pds *pds, const struct uet_packet *answer,
+				 const struct datagram *datagram)
+{
+	struct packet *packet = pds_find_packet(pds, answer->pds.psn);
+
+	if (!packet || !packet->transmissions || packet->state == PACKET_ANSWERED ||
+	    !route_equal(&packet->flow->peer->route, &datagram->route))
+		pds->kind.delivery->counters.drop_stale++;
+	else if (answer->pds.type == UET_PDS_RUDI_RESP)
+		ack_receive_rudi(packet, answer);
+	else
+		nack_receive_rudi(packet, &answer->pds);
+}
+
+static void dispatch_answer(struct pds *pds, const struct uet_packet *packet,
+			    const struct datagram *datagram, bool is_nack)
+{
+	struct pdc *pdc = pdc_by_id(pds, datagram, &packet->pds);
+
+	if (unlikely(!pdc))
+		pds->kind.delivery->counters.drop_stale++;
+	else if (is_nack)
+		nack_receive(pdc, &packet->pds);
+	else
+		ack_receive(pdc, packet);
+}
+
+/* A trimmed header has no CRC, so it is only a hint of load. Its sender is told to resend. */
+static void dispatch_trimmed(struct pds *pds, const struct pds_header *header,
+			     const struct datagram *datagram)
+{
+	struct pdc *pdc = NULL;
+
+	pds->kind.delivery->counters.drop_trimmed++;
+	if (header->type != UET_PDS_RUDI_REQ) {
+		if (header->type != UET_PDS_RUD_REQ && header->type != UET_PDS_ROD_REQ &&
+		    !header_states_demand(header))
+			return;
+		pdc = header->flags & UET_PDS_SYN ? pdc_by_syn(pds, &datagram->route, header)
+						  : pdc_by_id(pds, datagram, header);
+	}
+	if (pdc && pdc->peer_id == header->spdcid) {
+		struct grant *grant = &pdc->flow.peer->grant;
+
+		grantor_arrived(&pds->grantor, grant, datagram->length + CONGESTION_OVERHEAD);
+		if (header_states_demand(header))
+			grantor_hinted(&pds->grantor, grant, header->value);
+	}
+	nack_send(pds->kind.delivery, datagram, header, pdc ? pdc->flow.id : 0,
+		  datagram->trimming == TRIM_LAST_HOP ? UET_NACK_TRIMMED_LASTHOP
+						      : UET_NACK_TRIMMED);
+}
+
+OUT_OF_LINE void pds_receive(struct pds *pds, const struct datagram *datagram)
+{
+	struct delivery *delivery = pds->kind.delivery;
+	struct uet_packet packet;
+
+	/* A CMA payload cannot wait in the reorder buffer, so only a ring's flow carries one. */
+	if (unlikely(datagram->cma_length || !packet_decode(datagram, &packet))) {
+		delivery->counters.drop_malformed++;
+		return;
+	}
+	if (unlikely(datagram->trimming)) {
+		dispatch_trimmed(pds, &packet.pds, datagram);
+		return;
+	}
+	if (unlikely(!delivery_admit(delivery, datagram, &packet)))
+		return;
+
+	switch (packet.pds.type) {
+	case UET_PDS_ACK:
+	case UET_PDS_ACK_CC:
+	case UET_PDS_ACK_CCX:
+		delivery->counters.rx_acks++;
+		dispatch_answer(pds, &packet, datagram, false);
+		break;
+	case UET_PDS_NACK:
+	case UET_PDS_NACK_CCX:
+		delivery->counters.rx_nacks++;
+		if (packet.pds.flags & UET_NACK_RUDI)
+			dispatch_rudi_answer(pds, &packet, datagram);
+		else
+			dispatch_answer(pds, &packet, datagram, true);
+		break;
+	case UET_PDS_RUDI_REQ:
+	case UET_PDS_UUD_REQ:
+		connectionless_receive(delivery, &packet, datagram);
+		break;
+	case UET_PDS_RUDI_RESP:
+		dispatch_rudi_answer(pds, &packet, datagram);
+		break;
+	default:
+		dispatch_request(pds, &packet, datagram);
+		break;
+	}
+}

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Opens a PDC at either end, and remembers a closed one for as long as its SYN may come again. */
+#include "transport/pds/pds.h"
+
+#define IDS_PER_PEER (1U << UET_PDCID_SLOT_SHIFT)
+
+_Static_assert(MAX_ACCEPTED_FLOWS <= IDS_PER_PEER / 2, "ids are left for PDCs that we open");
+
+static uint32_t syn_start_psn(const struct pds_header *syn)
+{
+	return syn->psn - (syn->dpdcid & UET_SYN_OFFSET_MASK);
+}
+
+/* The start PSN is part of the name, so a restarted peer never joins its old PDC. */
+static uint64_t syn_name(const struct pds *pds, const struct route *route,
+			 const struct pds_header *syn)
+{
+	return route_hash(pds->kind.delivery, route) ^
+	       (1ULL << 63 | (uint64_t)syn->spdcid << 32 | syn_start_psn(syn));
+}
+
+struct pdc *pdc_by_syn(struct pds *pds, const struct route *route, const struct pds_header *syn)
+{
+	return to_pdc(flow_by_name(pds->kind.delivery, route, syn_name(pds, route, syn)));
+}
+
+bool pdc_was_closed(struct pds *pds, const struct route *route, const struct pds_header *syn)
+{
+	struct table_node *node = table_find(&pds->time_wait_table, syn_name(pds, route, syn));
+
+	for (; node; node = table_find_next(node))
+		if (container_of(node, struct time_wait, by_name)->expiry > pds->kind.delivery->now)
+			return true;
+	return false;
+}
+
+/* When there are too many, the oldest goes early: a flood must not use up memory. */
+static void time_wait_add(struct pds *pds, uint64_t name)
+{
+	const struct delivery *delivery = pds->kind.delivery;
+	struct time_wait *entry;
+
+	list_for_each (oldest, &pds->time_wait, struct time_wait, by_age) {
+		if (oldest->expiry > delivery->now && pool_ready(&pds->time_wait_pool))
+			break;
+		list_remove(&oldest->by_age);
+		table_remove(&pds->time_wait_table, &oldest->by_name);
+		pool_put(&pds->time_wait_pool, oldest);
+	}
+	entry = pool_get(&pds->time_wait_pool);
+	if (!entry)
+		return;
+	entry->expiry = instant_after(delivery->now, delivery->config.time_wait);
+	list_append(&pds->time_wait, &entry->by_age);
+	table_insert(&pds->time_wait_table, &entry->by_name, name);
+}
+
+/* Ids go round, so that one rests for as long as it can. Returns 0 if the peer has them all. */
+static uint16_t pdc_choose_id(struct delivery *delivery, const struct peer *peer)
+{
+	for (uint32_t tries = 0; tries < IDS_PER_PEER; tries++) {
+		uint16_t id = delivery->config.slot << UET_PDCID_SLOT_SHIFT |
+			      delivery->next_id++ % IDS_PER_PEER;
+
+		if (id && !flow_by_id(delivery, &peer->route, id))
+			return id;
+	}
+	return 0;
+}
+
+static struct pdc *pdc_create(struct delivery_kind *kind, struct peer *peer, uint32_t start_psn,
+			      enum delivery_mode mode)
+{
+	uint16_t id = pdc_choose_id(kind->delivery, peer);
+	struct pdc *pdc = id ? to_pdc(flow_create(kind, peer, id, start_psn, mode)) : NULL;
+
+	if (!pdc)
+		return NULL;
+	memset(&pdc->half_open, 0, sizeof(*pdc) - offsetof(struct pdc, half_open));
+	pdc->start_psn = pdc->cleared_psn = pdc->window.next_psn = pdc->window.end_psn = start_psn;
+	pdc->clear_at = NEVER;
+	list_init(&pdc->half_open);
+	list_init(&pdc->reorder);
+	list_init(&pdc->partial);
+	/* Until the peer advertises its window: the smallest that there is. */
+	if (mode_is_reliable(mode))
+		pdc->flow.tx.range = UET_MPR_UNIT;
+	return pdc;
+}
+
+struct flow *pdc_open(struct delivery_kind *kind, struct peer *peer, enum delivery_mode mode)
+{
+	struct delivery *delivery = kind->delivery;
+	const struct transport_config *config = &delivery->config;
+	uint32_t psn = config->fix_start_psn ? config->start_psn : random_next(&delivery->random);
+	struct pdc *pdc = pdc_create(kind, peer, psn, mode);
+
+	return pdc ? &pdc->flow : NULL;
+}
+
+/* If @peer has opened too many PDCs, returns the one that has been silent longest. */
+static struct pdc *pdc_find_excess(const struct pds *pds, const struct peer *peer)
+{
+	struct flow *quietest = NULL;
+	unsigned int accepted = 0;
+
+	if (!peer || peer->flow_count < MAX_ACCEPTED_FLOWS)
+		return NULL;
+	list_for_each (flow, &peer->flows, struct flow, of_peer) {
+		if (flow->initiator || flow->kind != &pds->kind)
+			continue;
+		accepted++;
+		if (!quietest || flow->heard < quietest->heard)
+			quietest = flow;
+	}
+	return accepted >= MAX_ACCEPTED_FLOWS ? to_pdc(quietest) : NULL;
+}
+
+/* Evicts only what is half open, or has been silent for longer than an initiator would idle. */
+static bool pdc_make_room(struct pds *pds, const struct route *route)
+{
+	struct delivery *delivery = pds->kind.delivery;
+	struct pdc *victim = pdc_find_excess(pds, peer_find(delivery, route));
+
+	if (victim && !list_linked(&victim->half_open) &&
+	    delivery->now - victim->flow.heard < delivery->config.idle)
+		return false;
+	if (!victim && (pds->half_open_count >= delivery->config.max_half_open ||
+			!pool_ready(&delivery->flow_pool)))
+		victim = list_first(&pds->half_open, struct pdc, half_open);
+	if (victim)
+		flow_fail(&victim->flow, OUTCOME_NO_RESOURCES, 0);
+	return true;
+}
+
+struct pdc *pdc_accept(struct pds *pds, const struct route *route, const struct pds_header *syn,
+		       enum delivery_mode mode)
+{
+	struct delivery *delivery = pds->kind.delivery;
+	struct peer *peer;
+	struct pdc *pdc;
+	int error;
+
+	if (delivery->shutting_down || !pdc_make_room(pds, route))
+		return NULL;
+	peer = peer_get(delivery, route, &error);
+	if (!peer)
+		return NULL;
+	pdc = pdc_create(&pds->kind, peer, syn_start_psn(syn), mode);
+	if (!pdc) {
+		peer_put(delivery, peer);
+		return NULL;
+	}
+	flow_name(&pdc->flow, syn_name(pds, route, syn));
+	pdc_set_peer_id(pdc, syn->spdcid);
+	list_append(&pds->half_open, &pdc->half_open);
+	pds->half_open_count++;
+	return pdc;
+}
+
+void pdc_confirm(struct pdc *pdc)
+{
+	if (!list_linked(&pdc->half_open))
+		return;
+	list_remove(&pdc->half_open);
+	pdc_pds(pdc)->half_open_count--;
+}
+
+void pdc_release(struct flow *flow)
+{
+	struct pdc *pdc = container_of(flow, struct pdc, flow);
+
+	if (!flow->initiator)
+		time_wait_add(pdc_pds(pdc), flow->by_name.key);
+	pdc_confirm(pdc);
+	receive_window_release(&pdc->window, &pdc_pds(pdc)->bitmap_pool);
+	list_splice(&pdc->reorder, &pdc->partial);
+	list_for_each (buffered, &pdc->reorder, struct buffered_packet, in_order)
+		reorder_free(pdc, buffered);
+}

@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * UET's packet delivery sublayer: delivery over a path that may lose, repeat and reorder packets.
+ * Nothing outside this folder reads this state. Each file calls only those listed above it.
+ */
+#ifndef TRANSPORT_PDS_PDS_H
+#define TRANSPORT_PDS_PDS_H
+
+#include "transport/delivery/kind.h"
+#include "transport/pds/receive_window.h"
+
+/* The fields of ack_cc_state. */
+#define CC_STATE_SERVICE_SHIFT 48
+#define CC_STATE_SERVICE_UNIT 128
+#define CC_STATE_RESTORE_SHIFT 47
+#define CC_STATE_PENALTY_SHIFT 40
+#define CC_STATE_PENALTY_MASK 0x7f
+#define CC_STATE_BYTES_SHIFT 16
+#define CC_STATE_BYTES_MASK 0xffffff
+#define CC_STATE_CREDIT_SHIFT 40
+
+/* No path is so narrow that a packet with this much after its headers would not pass. */
+#define SHORT_BODY 256
+
+struct pds {
+	struct delivery_kind kind;
+	struct list half_open, time_wait;
+	struct table packet_table, time_wait_table;
+	struct pool time_wait_pool, bitmap_pool;
+	struct grantor grantor;
+	uint64_t rudi_state, rudi_step;
+	size_t reorder_bytes;
+	uint32_t half_open_count;
+};
+
+/* Stands for a closed PDC, so that a late copy of its SYN opens no new one. */
+struct time_wait {
+	struct table_node by_name;
+	struct list by_age;
+	instant_t expiry;
+};
+
+/* The packet that an ACK is about. */
+struct ack_trigger {
+	instant_t arrival;
+	uint32_t psn;
+	uint32_t job, length;
+	uint16_t message_id;
+	uint16_t entropy;
+	uint8_t flags; /* MARKED and RETX, to echo */
+	bool executed;
+};
+
+/* A packet delivery context. RUDI and UUD have none on the wire, but queue through one here. */
+struct pdc {
+	struct flow flow;
+	struct list half_open; /* until the initiator shows that it hears us */
+	uint32_t start_psn;
+	uint16_t peer_id;
+	bool rudi_works;
+	bool can_probe;
+
+	/* The sending half. */
+	uint32_t cleared_psn;	    /* the base_psn that the peer last heard */
+	uint32_t unrequested_bytes; /* sent since an ACK was last asked for */
+	uint32_t arrived_sequence;  /* the latest transmission known to have arrived */
+	uint32_t probe_sequence;
+	duration_t arrived_rtt; /* of that transmission */
+	instant_t quiet_since;	/* what the probe timer counts from */
+	instant_t probe_sent;
+	instant_t clear_at;
+
+	/* The receiving half. */
+	struct receive_window window;
+	struct list reorder; /* arrived and not executed, by PSN */
+	struct list partial; /* arriving in fragments */
+	struct ack_trigger trigger;
+	uint32_t unacked_low, unacked_high;
+	uint32_t unacked_bytes;
+	uint32_t nominal_bytes; /* received; the wire has room for no more bits */
+	uint16_t unacked_packets;
+
+	uint8_t oldest_losses; /* of a long oldest packet, while nothing as long has arrived */
+};
+
+static inline struct pdc *to_pdc(const struct flow *flow)
+{
+	return flow ? container_of(flow, struct pdc, flow) : NULL;
+}
+
+static inline struct pds *pdc_pds(const struct pdc *pdc)
+{
+	return container_of(pdc->flow.kind, struct pds, kind);
+}
+
+static inline void pdc_set_peer_id(struct pdc *pdc, uint16_t id)
+{
+	pdc->peer_id = id;
+	pdc->flow.established = true;
+}
+
+/* @key is a flow_key(), or a RUDI packet's id. */
+static inline struct packet *pds_find_packet(const struct pds *pds, uint64_t key)
+{
+	struct table_node *node = table_find(&pds->packet_table, key);
+
+	return node ? container_of(node, struct packet, by_psn) : NULL;
+}
+
+static inline struct packet *pdc_find_packet(const struct pdc *pdc, uint32_t psn)
+{
+	return pds_find_packet(pdc_pds(pdc), flow_key(&pdc->flow, psn));
+}
+
+/* What an answer tells its packet's sender of how the packet came. */
+static inline uint8_t echoed_flags(const struct pds_header *header, const struct datagram *datagram)
+{
+	return (header->flags & UET_PDS_RETX) |
+	       (datagram->marks.ecn == ECN_MARKED ? UET_PDS_MARKED : 0);
+}
+
+/* The cumulative PSN, which stays below any response that has not been cleared. */
+static inline uint32_t pdc_cack(const struct pdc *pdc)
+{
+	struct stored_response *first =
+		list_first(&pdc->flow.responses, struct stored_response, in_order);
+	uint32_t next_psn = pdc->window.next_psn;
+
+	return (first && psn_diff(first->psn, next_psn) < 0 ? first->psn : next_psn) - 1;
+}
+
+/* reorder.c: copies of packets that cannot be executed yet. */
+
+struct buffered_packet {
+	struct list in_order;
+	struct uet_packet packet;
+	struct ack_trigger trigger;
+	struct iovec piece;
+	uint32_t missing; /* a bit for each UET_FRAGMENT_UNIT that has yet to come */
+	uint8_t denied;
+	uint8_t bytes[];
+};
+
+/* Puts a copy of @packet into the reorder buffer. Returns false if there is no room. */
+bool reorder_add(struct pdc *pdc, const struct uet_packet *packet, uint8_t denied,
+		 const struct ack_trigger *trigger);
+/* Adds a fragment to its packet. Returns the packet, for the caller to free, once it is whole. */
+struct buffered_packet *reorder_reassemble(struct pdc *pdc, const struct uet_packet *fragment);
+/* Frees the fragments of packets that have since arrived whole. */
+void reorder_prune(struct pdc *pdc);
+struct buffered_packet *reorder_find(const struct list *list, uint32_t psn);
+void reorder_free(struct pdc *pdc, struct buffered_packet *buffered);
+
+/* pdc.c: opening and closing. */
+
+struct flow *pdc_open(struct delivery_kind *kind, struct peer *peer, enum delivery_mode mode);
+/* Finds the PDC that the SYN packet @syn has opened already. */
+struct pdc *pdc_by_syn(struct pds *pds, const struct route *route, const struct pds_header *syn);
+/* Whether @syn belongs to a PDC that closed within time_wait. */
+bool pdc_was_closed(struct pds *pds, const struct route *route, const struct pds_header *syn);
+/* Opens the target's end. Returns NULL if there is none to spare. */
+struct pdc *pdc_accept(struct pds *pds, const struct route *route, const struct pds_header *syn,
+		       enum delivery_mode mode);
+/* The initiator has shown that it hears us. */
+void pdc_confirm(struct pdc *pdc);
+void pdc_release(struct flow *flow);
+
+/* control_send.c: NACKs and the control packets that take no PSN. None is ever resent. */
+
+/* Sends @header, and @reply if given. If the path is backed up, counts a drop instead. */
+bool control_put(struct delivery *delivery, struct path *path, uint16_t entropy,
+		 const struct pds_header *header, const struct reply *reply);
+/* Refuses the packet @cause. @spdcid is 0 if no PDC of ours is concerned. */
+void nack_send(struct delivery *delivery, const struct datagram *datagram,
+	       const struct pds_header *cause, uint16_t spdcid, uint8_t code);
+void control_send(struct pdc *pdc, uint8_t type, uint16_t opaque, uint32_t value);
+
+/* ack_send.c: when to acknowledge, and with what. */
+
+/* Owes an ACK for the packet @trigger of @bytes: due now if @urgent, else when enough are owed. */
+void ack_owe(struct pdc *pdc, const struct ack_trigger *trigger, uint32_t bytes, bool urgent);
+/* Sends at once an ACK for the packet @trigger, with a response that cannot be inferred. */
+void ack_respond(struct pdc *pdc, const struct ack_trigger *trigger, const struct reply *reply);
+void ack_flush(struct flow *flow, bool forced);
+void ack_probe(struct pdc *pdc, const struct pds_header *probe, uint16_t entropy);
+
+/* request_receive.c: each PSN is executed once and, where it matters, in order. */
+
+/* Takes a packet that has a PSN. Sets flow.ended if it closes the PDC. */
+void pdc_receive(struct pdc *pdc, const struct uet_packet *packet, const struct datagram *datagram);
+/* Answers an ACK_REQ. */
+void pdc_query(struct pdc *pdc, const struct uet_packet *query, const struct datagram *datagram);
+/* The peer has every response up to @psn. Returns false if that cannot be so. */
+bool pdc_clear(struct pdc *pdc, uint32_t psn);
+
+/* request_send.c: the PDS header, the choice of path, and fragments. */
+
+bool pdc_window_allows(struct flow *flow, const struct packet *waiting);
+bool pdc_send(struct packet *packet);
+/* Sends @packet whatever the window says. Returns false if the path is backed up. */
+bool pdc_transmit(struct packet *packet, bool ack_now);
+void pdc_release_packet(struct packet *packet);
+
+/* path_mtu.c: a long packet that alone keeps being lost is too long for the path. */
+
+void path_mtu_note_loss(struct pdc *pdc, const struct packet *oldest);
+/* Goes back to the path's own MTU now and then, in case the smaller hop has gone. */
+void path_mtu_review(const struct delivery *delivery, struct peer *peer);
+bool path_mtu_is_suspect(const struct flow *flow, instant_t awaiting_since);
+
+/* loss.c: a packet is lost when a later one has arrived, and reordering cannot explain that. */
+
+/* Queues @packet, which is in flight, to be sent again. */
+void loss_declare(struct packet *packet, enum congestion_loss kind);
+/* Declares the losses that are certain by now, and sets the timer for the next. */
+void loss_detect(struct pdc *pdc);
+/* A packet that was sent at @sent has arrived after a later one. */
+void loss_note_reordering(struct pdc *pdc, instant_t sent);
+
+/* probe.c: the tail-loss probe. */
+
+void probe_arm(struct flow *flow);
+/* Probes if it is time, and sets the timer again. */
+void probe_expire(struct pdc *pdc);
+
+/* connectionless.c: RUDI and UUD. */
+
+void connectionless_receive(struct delivery *delivery, const struct uet_packet *packet,
+			    const struct datagram *datagram);
+/* Has SES move the messages of a RUDI flow to RUD. */
+void rudi_fall_back(struct pdc *pdc);
+/* Does so if @pdc is for RUDI, and its oldest packet has been tried enough. */
+void rudi_review(struct pdc *pdc);
+
+/* ack_receive.c and nack_receive.c: what a sender learns. Those that take a PDC may free it. */
+
+void ack_receive(struct pdc *pdc, const struct uet_packet *ack);
+void ack_receive_rudi(struct packet *packet, const struct uet_packet *response);
+void nack_receive(struct pdc *pdc, const struct pds_header *nack);
+void nack_receive_rudi(struct packet *packet, const struct pds_header *nack);
+
+/* dispatch.c and pds.c: the entry points. */
+
+void pds_receive(struct pds *pds, const struct datagram *datagram);
+/* Returns false when out of memory. The delivery frees whatever this allocates. */
+bool pds_init(struct pds *pds, struct delivery *delivery);
+/* Sends the RCCC credit that is due, which grantor_deadline() tells. */
+void pds_grant_credit(struct pds *pds);
+
+#endif

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Pauses a message that its target cannot take yet, and starts it again. */
+#include "transport/ses/sender/sender.h"
+
+#define MAX_RETRY_SHIFT 7
+
+static void message_set_paused(struct message *message, enum message_state state)
+{
+	struct ses_message *ses = &message->ses;
+
+	message_rewind(message);
+	if (!ses->was_paused)
+		ses->since = ses->flow->base.delivery->now;
+	ses->was_paused = true;
+	ses->state = state;
+	ses->first_psn = flow_next_psn(&ses->flow->base);
+}
+
+OUT_OF_LINE void deferral_pause(struct message *message, enum message_state state)
+{
+	struct ses_message *ses = &message->ses;
+	struct ses_flow *flow = ses->flow;
+	struct delivery *delivery = flow->base.delivery;
+
+	message_unindex(message);
+	if (state == MESSAGE_DEFERRED) {
+		message_index(message);
+		delivery->counters.sends_held++;
+	} else if (state == MESSAGE_RNR_WAIT && !message_was_one_packet(message)) {
+		message_abort(message);
+	}
+	ses->restart_token = 0;
+	message_set_paused(message, state);
+	if (barrier_orders(message) && !barrier_raise(flow, message->qpn)) {
+		message_finish(message, OUTCOME_NO_RESOURCES, 0);
+		return;
+	}
+
+	if (state == MESSAGE_RNR_WAIT) {
+		ses->retry_at =
+			delivery->now + (MILLISECOND << min_u32(ses->refusals, MAX_RETRY_SHIFT));
+		timeout_review_by(flow, ses->retry_at);
+	}
+	if (state != MESSAGE_BLOCKED)
+		timeout_review_by(flow, instant_after(ses->since, message->rnr_timeout));
+	flow_wake(&flow->base);
+}
+
+OUT_OF_LINE bool deferral_block(struct message *message)
+{
+	if (message_traits(message)->is_internal || message->ses.restart_token ||
+	    !barrier_find(message->ses.flow, message->qpn))
+		return false;
+	message_set_paused(message, MESSAGE_BLOCKED);
+	return true;
+}
+
+static void message_unpause(struct message *message, enum message_state state)
+{
+	struct ses_flow *flow = message->ses.flow;
+
+	message->ses.state = state;
+	if (!barrier_orders(message))
+		list_append(&flow->unpaused, &message->ses.queue);
+	barrier_wake(flow, message->qpn);
+}
+
+/* The ready-to-restart can overtake the response that says that the send was deferred. */
+static struct message *deferral_find(struct ses_flow *flow, uint16_t id)
+{
+	struct message *deferred = message_find(flow, id);
+
+	if (deferred)
+		return deferred;
+	list_for_each (message, &flow->open, struct message, ses.open) {
+		if (message_traits(message)->is_send && message->ses.segments &&
+		    message->ses.id == id) {
+			deferral_pause(message, MESSAGE_DEFERRED);
+			return message_find(flow, id);
+		}
+	}
+	return NULL;
+}
+
+OUT_OF_LINE void deferral_resume(struct ses_flow *flow, uint16_t id, uint32_t token)
+{
+	struct message *message = deferral_find(flow, id);
+
+	if (!message || message->ses.state != MESSAGE_DEFERRED)
+		return;
+	message->ses.restart_token = token ?: 1;
+	message_unpause(message, MESSAGE_RESUMED);
+}
+
+instant_t deferral_review(struct message *message)
+{
+	struct ses_message *ses = &message->ses;
+	instant_t now = ses->flow->base.delivery->now;
+	instant_t expiry = instant_after(ses->since, message->rnr_timeout);
+
+	if (!(ses->state & MESSAGE_AWAITS_RECEIVE))
+		return NEVER;
+	if (now >= expiry) {
+		message_finish(message, OUTCOME_NO_RECEIVE, UET_RC_NO_MATCH);
+		return NEVER;
+	}
+	if (ses->state == MESSAGE_DEFERRED)
+		return expiry;
+	if (now < ses->retry_at)
+		return min_u64(expiry, ses->retry_at);
+	ses->refusals += ses->refusals < MAX_RETRY_SHIFT;
+	message_unpause(message, MESSAGE_RNR_RETRY);
+	return NEVER;
+}
+
+static void message_restart(struct message *message)
+{
+	list_remove(&message->ses.queue);
+	message_enqueue(message);
+}
+
+/* Restarts the QP's messages in their order, up to one that still waits for a receive. */
+static void barrier_try_lifting(struct ses_flow *flow, struct barrier *barrier)
+{
+	bool first = true, resumed = false;
+
+	barrier->changed = false;
+	list_for_each (message, &flow->open, struct message, ses.open) {
+		struct ses_message *ses = &message->ses;
+
+		if (message->qpn != barrier->qpn || message_traits(message)->is_internal)
+			continue;
+		/* What was posted later and is still queued must not get ahead. */
+		if (!first && ses->state == MESSAGE_QUEUED && !ses->restart_token)
+			message_set_paused(message, MESSAGE_BLOCKED);
+		if (!barrier_orders(message))
+			continue;
+		/* A deferred send blocks its QP at the target until that very send is resumed. */
+		if (ses->state == MESSAGE_DEFERRED || (first && ses->state == MESSAGE_RNR_WAIT))
+			return;
+		if (first) {
+			resumed = ses->restart_token;
+			ses->refusals += ses->state == MESSAGE_BLOCKED;
+		}
+		first = false;
+		/* The receiver is taking messages, so the time-outs of those behind start anew. */
+		if (resumed) {
+			ses->was_paused = false;
+			ses->refusals = 0;
+		}
+		message_restart(message);
+	}
+	barrier_remove(flow, barrier);
+}
+
+/*
+ * A message restarts only when its first attempt can no longer be on its way, since the target
+ * could take a late packet of that for a new message.
+ */
+OUT_OF_LINE void deferral_restart(struct ses_flow *flow)
+{
+	list_for_each (message, &flow->unpaused, struct message, ses.queue)
+		if (flow_answered_before(&flow->base, message->ses.first_psn))
+			message_restart(message);
+	list_for_each (barrier, &flow->barriers, struct barrier, of_flow)
+		if (barrier->changed && flow_answered_before(&flow->base, barrier->psn))
+			barrier_try_lifting(flow, barrier);
+}

@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Divides queued messages into segments, and gives those to their flows. */
+#include "transport/ses/sender/sender.h"
+#include "wire/encode.h"
+
+/* Packets that a flow sends before the next has its turn. */
+#define TURN_PACKETS 16
+/* Reads and deferred sends keep their 16-bit ids, and some must be left for new messages. */
+#define MAX_INDEXED 60000
+
+static bool message_suits_cma(const struct message *message, const struct flow *flow)
+{
+	uint32_t threshold = flow_shares_memory(flow) ? flow_path(flow)->cma_threshold : 0;
+
+	/* A read reply's chain of one piece is plain memory. */
+	return threshold && message_payload(message) >= threshold &&
+	       (!message->chain ||
+		(message_traits(message)->is_internal && !message->chain->table));
+}
+
+static void segment_size_read(struct flow *flow, struct message *message, struct segment *segment)
+{
+	if (!(flow->features & UET_FEATURE_LONG_READ_V1))
+		segment->length = min_u32(segment->length, flow_payload_mtu(flow));
+	if (message->length <= RESPONSE_DATA_MAX)
+		segment->flags |= SEGMENT_FETCHES;
+}
+
+static OUT_OF_LINE uint32_t cma_length(struct message *message, uint32_t offset, uint32_t length)
+{
+	struct buffer buffer = message_buffer(message);
+	struct iovec runs[PATH_MAX_CMA_PIECES];
+
+	length = min_u32(length, flow_path(&message->ses.flow->base)->cma_mtu);
+	buffer_slice(&buffer, offset, &length, runs, ARRAY_SIZE(runs));
+	return length;
+}
+
+static void segment_size_data(struct flow *flow, struct message *message, struct segment *segment)
+{
+	if (unlikely(message->ses.by_cma)) {
+		segment->length = cma_length(message, segment->offset, segment->length);
+		segment->flags |= SEGMENT_CMA;
+	} else if (unlikely(message->chain) && message->chain->table) {
+		segment->length = min_u32(segment->length, flow_room(flow));
+	} else {
+		segment->length = min_u32(segment->length, flow_payload_mtu(flow));
+	}
+	segment->body = segment->length;
+	if (unlikely(message->operation == OPERATION_HELLO))
+		segment->flags |= SEGMENT_URGENT | (message->key ? SEGMENT_FETCHES : 0);
+	/* Of an ordered send only the first packet has to keep its place. */
+	if (segment->offset && (message->operation == OPERATION_TAGGED_SEND ||
+				(message->operation == OPERATION_SEND && message->sprayed)))
+		segment->flags |= SEGMENT_SPRAYED;
+}
+
+static void segment_next(struct flow *flow, struct message *message, struct segment *segment)
+{
+	segment->offset = message->ses.segmented;
+	segment->length = message->length - segment->offset;
+	if (unlikely(message->operation == OPERATION_ATOMIC)) {
+		segment->length = 0;
+		segment->body = atomic_size(&message->atomic);
+		segment->flags |= SEGMENT_FETCHES;
+	} else if (unlikely(message_is_chained(message))) {
+		chain_segment(message, segment);
+	} else if (message->operation == OPERATION_READ) {
+		segment_size_read(flow, message, segment);
+	} else {
+		segment_size_data(flow, message, segment);
+	}
+	/* A read is answered by its data. */
+	if (message_note_segment(message, segment->length) && message->awaited &&
+	    message->operation != OPERATION_READ)
+		segment->flags |= SEGMENT_AWAITED;
+}
+
+/* Returns false if the first attempt of a host's @message has left the queue instead of starting.
+ */
+static bool message_may_start(struct ses_flow *flow, struct message *message)
+{
+	enum outcome failure;
+
+	if (unlikely(!list_empty(&flow->barriers)) && deferral_block(message))
+		return false;
+	if (unlikely(flow->indexed >= MAX_INDEXED))
+		failure = OUTCOME_NO_RESOURCES;
+	else if (unlikely(flow->base.mode == DELIVERY_UUD) &&
+		 message->length > flow_payload_mtu(&flow->base))
+		failure = OUTCOME_MTU_MISMATCH;
+	else
+		return true;
+	message_fail(message, failure);
+	return false;
+}
+
+/* What has queued behind a window has left the cache. */
+static void queue_prefetch(const struct ses_flow *flow)
+{
+	const struct list *second = flow->queue.next->next;
+
+	if (second == &flow->queue || flow->queue.next == &flow->queue)
+		return;
+	pool_prefetch(&flow->base.delivery->packet_pool, 2 * CACHE_LINE);
+	prefetch_object(container_of(second, struct message, ses.queue), sizeof(struct message));
+}
+
+/* Sends the next segment of @message, which is first in the queue. */
+static enum send_status message_send_segment(struct ses_flow *flow, struct message *message)
+{
+	struct ses_message *ses = &message->ses;
+	bool starts = ses->state == MESSAGE_QUEUED;
+	struct segment segment = {.message = message};
+
+	if (starts && !message_traits(message)->is_internal && !ses->restart_token) {
+		if (!message_may_start(flow, message))
+			return SEND_OK;
+		if (unlikely(!message_assign_id(message)))
+			return SEND_IDLE;
+		if (message->operation == OPERATION_READ && flow->base.mode != DELIVERY_RUDI)
+			message_index(message);
+	}
+	segment.oldest_id = flow->next_id - 1;
+	if (starts) {
+		ses->first_psn = flow_next_psn(&flow->base);
+		ses->by_cma = message_suits_cma(message, &flow->base);
+	}
+	if (!starts || ses->queue.next == &flow->queue || !pack_segment(message, &segment))
+		segment_next(&flow->base, message, &segment);
+	flow->base.delivery->counters.tx_bytes += segment.body;
+	/* RUDI's replies have no window of their own, so the request counts for them. */
+	if (unlikely(flow->base.mode == DELIVERY_RUDI))
+		segment.body = segment.length;
+	queue_prefetch(flow);
+	return flow_send(&flow->base, &segment);
+}
+
+static enum send_status flow_send_next(struct ses_flow *flow)
+{
+	struct message *message = list_first(&flow->queue, struct message, ses.queue);
+	bool urgent = message && message->operation == OPERATION_HELLO;
+
+	if (!message || unlikely(!flow_takes_segment(&flow->base, urgent)))
+		return flow_resend(&flow->base);
+	return flow_may_send(&flow->base, urgent) ?: message_send_segment(flow, message);
+}
+
+FLAT OUT_OF_LINE void ses_transmit(struct ses *ses)
+{
+	struct flow *base, *first_postponed = NULL;
+
+	delivery_start_round(&ses->delivery);
+	while ((base = delivery_next_ready(&ses->delivery)) && base != first_postponed) {
+		struct ses_flow *flow = to_ses_flow(base);
+		enum send_status status = SEND_OK;
+		/* The host may want to cancel what stands behind a failed message. */
+		bool postponed = unlikely(deferral_is_pending(flow)) && ses->failure_unseen;
+
+		if (unlikely(deferral_is_pending(flow)) && !postponed)
+			deferral_restart(flow);
+		for (int left = TURN_PACKETS; left && status == SEND_OK; left--)
+			status = flow_send_next(flow);
+		if (postponed && status == SEND_IDLE) {
+			status = SEND_YIELD;
+			first_postponed = first_postponed ?: base;
+		}
+		flow_end_turn(base, status);
+	}
+}
