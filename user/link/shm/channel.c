@@ -45,15 +45,25 @@ struct shm_channel *shm_channel_find(const struct shm_link *link, uint64_t via)
 int shm_channel_attach_socket(struct shm_channel *channel, int socket, shm_ready_fn *ready)
 {
 	const struct link *base = &channel->link->base;
+	struct shm_handler *handler = &channel->handler;
+	int error;
 
 	channel->socket = socket;
 	channel->handler.ready = ready;
 	channel->stage = STAGE_CONNECTED;
-	return socket_peer(socket, &channel->peer) ?: shm_event_watch(base->control_fd, EPOLL_CTL_ADD, socket, EPOLLIN, &channel->handler) ?: shm_event_watch(base->data_fd, EPOLL_CTL_ADD, socket, EPOLLIN, &channel->handler);
+	error = socket_peer(socket, &channel->peer);
+	if (!error)
+		error = shm_event_watch(base->control_fd, EPOLL_CTL_ADD, socket, EPOLLIN, handler);
+	return error ?: shm_event_watch(base->data_fd, EPOLL_CTL_ADD, socket, EPOLLIN, handler);
 }
 
 void shm_channel_activate(struct shm_channel *channel)
 {
+	/* CMA may work one way only, and no request must succeed before the hello has shown that.
+	 */
+	if (unlikely(channel->stage == STAGE_CONNECTED) && channel->backend == SUET_LOCAL_CMA &&
+	    !channel->hung_up)
+		return;
 	atomic_store_explicit(&channel->in.memory->idle, 0, memory_order_relaxed);
 	channel->idle_sweeps = 0;
 	list_move_to_end(&channel->link->active, &channel->polled);

@@ -182,6 +182,7 @@ static int handshake_on_hello(struct shm_channel *channel, const struct handshak
 	if (error)
 		return error;
 	channel->stage = STAGE_IDENTIFIED;
+	shm_channel_activate(channel);
 	channel->peer_bit = message->bit;
 	/* The peer may have stopped polling, and missed packets sent before we had its doorbell. */
 	atomic_fetch_or(channel->peer_doorbell, UINT64_C(1) << message->bit);
