@@ -123,12 +123,12 @@ static void forge(struct sim *sim, struct script *script)
 
 static void refuse_deferred(struct node *node)
 {
-	struct arrival *arrival = list_first(&node->deferred, struct arrival, waiting);
+	struct rx_entry *rx = list_first(&node->deferred, struct rx_entry, waiting);
 
-	if (!arrival)
+	if (!rx)
 		return;
-	transport_refuse(&arrival->buffer, UET_RC_CANCELLED);
-	node->host.abandoned(&node->host, &arrival->buffer);
+	transport_refuse(&rx->buffer, UET_RC_CANCELLED);
+	node->host.abandoned(&node->host, &rx->buffer);
 	node_wake(node);
 }
 

@@ -29,7 +29,7 @@ static inline void expect_bound(const char *name, double value, double bound, in
 	_fail(file, line);
 }
 
-/* Everything finishes within @limit, and no promise has been broken so far. */
+/* Everything finishes within @limit, and no guarantee has been violated so far. */
 #define expect_settled(ledger, limit) \
 	(ledger_settle(ledger, limit), assert_string_equal((ledger)->sim->failure, ""))
 

@@ -33,7 +33,7 @@ bool heard(uint8_t type, struct uet_packet *packet);
 struct uet_packet hear(uint8_t type);
 void expect_silence(void);
 uint32_t acked_psn(const struct uet_packet *ack);
-/* The request with the @index-th PSN. The first opens the connection. */
+/* The request with the @index-th PSN. The first opens the PDC. */
 struct pds_header request_header(uint32_t index);
 /* Writes the byte @value at offset @value. Shorter SES headers begin as the standard one does. */
 struct frame *write_frame(struct pds_header pds, uint64_t key, uint8_t value);

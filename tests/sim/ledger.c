@@ -13,7 +13,7 @@ static uint32_t number_of(const struct ledger *ledger, const struct entry *entry
 	return entry - ledger->entries;
 }
 
-static void breach(struct ledger *ledger, const struct entry *entry, const char *what)
+static void report_violation(struct ledger *ledger, const struct entry *entry, const char *what)
 {
 	const struct order *order = &entry->order;
 
@@ -36,7 +36,7 @@ static void fill(uint8_t *bytes, uint32_t number, uint32_t length)
 		bytes[i] = pattern(number, i);
 }
 
-static bool holds(const uint8_t *bytes, uint32_t number, uint32_t length)
+static bool has_pattern(const uint8_t *bytes, uint32_t number, uint32_t length)
 {
 	uint8_t difference = 0;
 
@@ -68,7 +68,7 @@ static bool succeeded(const struct entry *entry)
 static bool is_in_place(const struct ledger *ledger, const struct entry *write)
 {
 	return succeeded(write) ||
-	       holds(slice_of(ledger, write), number_of(ledger, write), write->order.length);
+	       has_pattern(slice_of(ledger, write), number_of(ledger, write), write->order.length);
 }
 
 /* Whether @earlier must take effect before @entry. */
@@ -99,9 +99,9 @@ static void check_order(struct ledger *ledger, const struct entry *entry)
 		if (!binds(ledger, earlier, entry))
 			continue;
 		if (is_send(&earlier->order) && !earlier->matched)
-			breach(ledger, entry, "overtook a send");
+			report_violation(ledger, entry, "overtook a send");
 		if (earlier->order.operation == OPERATION_WRITE && !is_in_place(ledger, earlier))
-			breach(ledger, entry, "overtook a write");
+			report_violation(ledger, entry, "overtook a write");
 	}
 }
 
@@ -116,7 +116,7 @@ static void matched(struct node *node, const struct request *request)
 	check_order(node->sim->context, entry);
 }
 
-static void landed(struct node *node, const struct request *request, const uint8_t *bytes)
+static void received(struct node *node, const struct request *request, const uint8_t *bytes)
 {
 	struct ledger *ledger = node->sim->context;
 	struct entry *entry = entry_of(node, request);
@@ -128,14 +128,15 @@ static void landed(struct node *node, const struct request *request, const uint8
 	order = &entry->order;
 	number = number_of(ledger, entry);
 	if (++entry->deliveries > 1 + ledger->restarts && order->delivery != DELIVERY_UUD)
-		breach(ledger, entry, "landed twice");
+		report_violation(ledger, entry, "was received twice");
 	if (request->operation != order->operation || request->length != order->length ||
 	    request->initiator != order->from || request->has_immediate != order->immediate ||
 	    (order->immediate && request->immediate != number) || order->refusal)
-		breach(ledger, entry, "landed with other headers than it was sent with");
-	else if (is_send(order) ? !holds(bytes, number, order->length)
+		report_violation(ledger, entry,
+				 "was received with other headers than it was sent with");
+	else if (is_send(order) ? !has_pattern(bytes, number, order->length)
 				: !is_in_place(ledger, entry))
-		breach(ledger, entry, "landed with wrong bytes");
+		report_violation(ledger, entry, "was received with wrong bytes");
 	if (!is_send(order))
 		check_order(ledger, entry);
 }
@@ -148,10 +149,10 @@ static void check_fetched(struct ledger *ledger, const struct entry *entry)
 		    other->order.operation != OPERATION_ATOMIC)
 			continue;
 		if (other->fetched == entry->fetched)
-			breach(ledger, entry, "fetched the same value as another");
+			report_violation(ledger, entry, "fetched the same value as another");
 		if (binds(ledger, other, entry) &&
 		    (other < entry) != (other->fetched < entry->fetched))
-			breach(ledger, entry, "overtook an atomic");
+			report_violation(ledger, entry, "overtook an atomic");
 	}
 }
 
@@ -161,18 +162,19 @@ static void check_success(struct ledger *ledger, const struct entry *entry)
 	uint32_t number = number_of(ledger, entry);
 
 	if (order->refusal)
-		breach(ledger, entry, "should have been refused");
+		report_violation(ledger, entry, "should have been refused");
 	if ((is_send(order) || order->immediate) && order->delivery != DELIVERY_UUD &&
 	    !entry->deliveries)
-		breach(ledger, entry, "finished before it landed");
-	if (order->operation == OPERATION_READ && !holds(entry->buffer, number, order->length))
-		breach(ledger, entry, "read wrong bytes");
+		report_violation(ledger, entry, "finished before it was received");
+	if (order->operation == OPERATION_READ &&
+	    !has_pattern(entry->buffer, number, order->length))
+		report_violation(ledger, entry, "read wrong bytes");
 	if (order->operation == OPERATION_ATOMIC)
 		check_fetched(ledger, entry);
 	if (order->operation != OPERATION_WRITE)
 		return;
-	if (!holds(slice_of(ledger, entry), number, order->length))
-		breach(ledger, entry, "finished before its bytes were in place");
+	if (!has_pattern(slice_of(ledger, entry), number, order->length))
+		report_violation(ledger, entry, "finished before its bytes were in place");
 	/* The owner reuses the memory, where a second execution would show. */
 	memset(slice_of(ledger, entry), OVERWRITTEN, order->length);
 }
@@ -214,7 +216,7 @@ static void finished(struct node *node, struct message *message)
 	if (succeeded(entry))
 		check_success(ledger, entry);
 	else if (!is_fair_failure(ledger, entry))
-		breach(ledger, entry, "failed");
+		report_violation(ledger, entry, "failed");
 	release(ledger, entry);
 }
 
@@ -225,7 +227,7 @@ struct ledger *ledger_open(const struct sim_plan *plan)
 	ledger->sim = sim_create(plan);
 	ledger->sim->context = ledger;
 	ledger->sim->observer =
-		(struct observer){.matched = matched, .received = landed, .finished = finished};
+		(struct observer){.matched = matched, .received = received, .finished = finished};
 	ledger->region_used = GAP;
 	return ledger;
 }
@@ -367,7 +369,7 @@ void ledger_settle(struct ledger *ledger, duration_t limit)
 		;
 	for (uint32_t i = 0; i < ledger->count; i++)
 		if (ledger->entries[i].message)
-			breach(ledger, &ledger->entries[i], "did not finish in time");
+			report_violation(ledger, &ledger->entries[i], "did not finish in time");
 }
 
 static void audit_slice(struct ledger *ledger, const struct entry *entry)
@@ -376,14 +378,14 @@ static void audit_slice(struct ledger *ledger, const struct entry *entry)
 	const uint8_t *slice = slice_of(ledger, entry);
 
 	if (!is_all(slice + order->length, 0, GAP))
-		breach(ledger, entry, "wrote past its end");
+		report_violation(ledger, entry, "wrote past its end");
 	if (order->operation != OPERATION_WRITE)
 		return;
 	if (order->refusal && !is_all(slice, 0, order->length))
-		breach(ledger, entry, "was refused, and yet wrote");
+		report_violation(ledger, entry, "was refused, and yet wrote");
 	if (succeeded(entry) && order->delivery != DELIVERY_RUDI && !ledger->restarts &&
 	    !is_all(slice, OVERWRITTEN, order->length))
-		breach(ledger, entry, "wrote again after it had finished");
+		report_violation(ledger, entry, "wrote again after it had finished");
 }
 
 static void audit_node(struct ledger *ledger, const struct node *node)
@@ -405,7 +407,7 @@ static void audit_node(struct ledger *ledger, const struct node *node)
 		sim_fail(ledger->sim, "node %u counted %ju atomics, not %ju to %ju", node->index,
 			 (uintmax_t)counted, (uintmax_t)least, (uintmax_t)most);
 	if (node->transport && transport_report_peers(node->transport, NULL, 0))
-		sim_fail(ledger->sim, "node %u keeps a connection that nobody uses", node->index);
+		sim_fail(ledger->sim, "node %u keeps a flow that nobody uses", node->index);
 }
 
 void ledger_audit(struct ledger *ledger)

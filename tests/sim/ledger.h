@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
- * Posts operations and holds the engines to their promises: every byte in its place, each operation
- * executed and finished once, and ordered ones in order. A breach goes to sim_fail().
+ * Posts operations and checks the engines' guarantees: every byte in its place, each operation
+ * executed and finished once, and ordered ones in order. A violation goes to sim_fail().
  */
 #ifndef SIM_LEDGER_H
 #define SIM_LEDGER_H
@@ -58,7 +58,7 @@ void ledger_cancel(struct ledger *ledger, struct entry *entry);
 void ledger_restart(struct ledger *ledger, uint32_t node);
 /* Runs until everything has finished, which must be within @limit. */
 void ledger_settle(struct ledger *ledger, duration_t limit);
-/* Runs until every connection has closed, then checks what only the end can show. */
+/* Runs until every flow has closed, then checks what only the end can show. */
 void ledger_audit(struct ledger *ledger);
 
 #endif

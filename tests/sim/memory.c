@@ -23,24 +23,24 @@ static uint8_t access_region(struct transport_host *host, const struct request *
 	return UET_RC_OK;
 }
 
-static void give_buffer(struct arrival *arrival)
+static void give_buffer(struct rx_entry *rx)
 {
-	arrival->buffer.iov = arrival->iov;
-	arrival->buffer.iov_count = ARRAY_SIZE(arrival->iov);
-	arrival->buffer.capacity = arrival->iov[0].iov_len + arrival->iov[1].iov_len;
+	rx->buffer.iov = rx->iov;
+	rx->buffer.iov_count = ARRAY_SIZE(rx->iov);
+	rx->buffer.capacity = rx->iov[0].iov_len + rx->iov[1].iov_len;
 }
 
-static struct arrival *arrival_create(const struct request *request)
+static struct rx_entry *rx_entry_create(const struct request *request)
 {
 	uint32_t length = request->operation == OPERATION_WRITE ? 0 : request->length;
 	uint32_t room = min_u32(length, LONGEST_RECEIVE);
-	struct arrival *arrival = sim_allocate(sizeof(*arrival) + room);
+	struct rx_entry *rx = sim_allocate(sizeof(*rx) + room);
 
-	list_init(&arrival->waiting);
-	arrival->iov[0] = (struct iovec){arrival->bytes, room / 3};
-	arrival->iov[1] = (struct iovec){arrival->bytes + room / 3, room - room / 3};
-	arrival->buffer.return_code = room < length ? UET_RC_TOO_LONG : UET_RC_OK;
-	return arrival;
+	list_init(&rx->waiting);
+	rx->iov[0] = (struct iovec){rx->bytes, room / 3};
+	rx->iov[1] = (struct iovec){rx->bytes + room / 3, room - room / 3};
+	rx->buffer.return_code = room < length ? UET_RC_TOO_LONG : UET_RC_OK;
+	return rx;
 }
 
 static struct match match(struct transport_host *host, const struct request *request)
@@ -48,62 +48,62 @@ static struct match match(struct transport_host *host, const struct request *req
 	struct node *node = container_of(host, struct node, host);
 	bool is_send = request->operation != OPERATION_WRITE;
 	bool ready = !is_send || node->receives;
-	struct arrival *arrival;
+	struct rx_entry *rx;
 
 	if (!ready && !request->must_take && sim_chance(node->sim, 0.1))
 		return (struct match){.kind = MATCH_BUSY};
 	if (!ready && !request->deferrable)
 		return (struct match){.kind = MATCH_REFUSED, .return_code = UET_RC_NO_MATCH};
 
-	arrival = arrival_create(request);
+	rx = rx_entry_create(request);
 	if (node->sim->observer.matched)
 		node->sim->observer.matched(node, request);
 	if (!ready) {
-		list_append(&node->deferred, &arrival->waiting);
+		list_append(&node->deferred, &rx->waiting);
 		return (struct match){.kind = MATCH_DEFERRED,
 				      .overtakable = request->operation == OPERATION_TAGGED_SEND,
-				      .buffer = &arrival->buffer};
+				      .buffer = &rx->buffer};
 	}
 	if (is_send) {
 		node->receives -= node->receives != PLENTY;
-		give_buffer(arrival);
+		give_buffer(rx);
 	}
-	return (struct match){.kind = MATCH_TAKEN, .buffer = &arrival->buffer};
+	return (struct match){.kind = MATCH_TAKEN, .buffer = &rx->buffer};
 }
 
 static void abandoned(struct transport_host *host, struct receive_buffer *buffer)
 {
-	struct arrival *arrival = container_of(buffer, struct arrival, buffer);
+	struct rx_entry *rx = container_of(buffer, struct rx_entry, buffer);
 
 	(void)host;
-	list_remove(&arrival->waiting);
-	free(arrival);
+	list_remove(&rx->waiting);
+	free(rx);
 }
 
-static void landed(struct transport_host *host, struct receive_buffer *buffer,
-		   const struct request *request)
+static void received(struct transport_host *host, struct receive_buffer *buffer,
+		     const struct request *request)
 {
 	struct node *node = container_of(host, struct node, host);
-	struct arrival *arrival = container_of(buffer, struct arrival, buffer);
+	struct rx_entry *rx = container_of(buffer, struct rx_entry, buffer);
 
-	if (list_linked(&arrival->waiting))
-		sim_fail(node->sim, "a deferred send landed on node %u with no buffer",
+	if (list_linked(&rx->waiting))
+		sim_fail(node->sim, "a deferred send was received on node %u with no buffer",
 			 node->index);
 	if (node->sim->observer.received)
-		node->sim->observer.received(node, request, arrival->bytes);
+		node->sim->observer.received(node, request, rx->bytes);
 	abandoned(host, buffer);
 }
 
 void node_post_receives(struct node *node, uint32_t count)
 {
-	struct arrival *arrival;
+	struct rx_entry *rx;
 
 	node->receives = min_u64((uint64_t)node->receives + count, PLENTY);
-	while (node->receives && (arrival = list_first(&node->deferred, struct arrival, waiting))) {
+	while (node->receives && (rx = list_first(&node->deferred, struct rx_entry, waiting))) {
 		node->receives -= node->receives != PLENTY;
-		list_remove(&arrival->waiting);
-		give_buffer(arrival);
-		transport_resume(&arrival->buffer);
+		list_remove(&rx->waiting);
+		give_buffer(rx);
+		transport_resume(&rx->buffer);
 	}
 	node_wake(node);
 }
@@ -112,7 +112,7 @@ void node_init_memory(struct node *node)
 {
 	node->host.access = access_region;
 	node->host.match = match;
-	node->host.received = landed;
+	node->host.received = received;
 	node->host.abandoned = abandoned;
 	node->region_size = node->sim->plan.region_size;
 	node->region = sim_allocate(node->region_size);

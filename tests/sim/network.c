@@ -37,18 +37,18 @@ void network_build(struct sim *sim)
 
 		port_init(&node->up, &interface);
 		node->up.leaf = leaf_of(sim, i);
-		node->up.feeder = node;
+		node->up.owner = node;
 		port_init(&node->down, &plan->link);
 		node->down.node = node;
 	}
 	sim->leaves = leaf_of(sim, plan->nodes - 1) + 1;
-	sim->rising = sim_allocate(sizeof(struct port) * sim->leaves * plan->spines);
-	sim->falling = sim_allocate(sizeof(struct port) * sim->leaves * plan->spines);
+	sim->uplinks = sim_allocate(sizeof(struct port) * sim->leaves * plan->spines);
+	sim->downlinks = sim_allocate(sizeof(struct port) * sim->leaves * plan->spines);
 	for (uint32_t i = 0; i < sim->leaves * plan->spines; i++) {
-		port_init(&sim->rising[i], &plan->link);
-		sim->rising[i].spine = &sim->falling[i % plan->spines * sim->leaves];
-		port_init(&sim->falling[i], &plan->link);
-		sim->falling[i].leaf = i % sim->leaves;
+		port_init(&sim->uplinks[i], &plan->link);
+		sim->uplinks[i].spine = &sim->downlinks[i % plan->spines * sim->leaves];
+		port_init(&sim->downlinks[i], &plan->link);
+		sim->downlinks[i].leaf = i % sim->leaves;
 	}
 }
 
@@ -59,11 +59,11 @@ void network_free(struct sim *sim)
 		port_free(&sim->nodes[i].down);
 	}
 	for (uint32_t i = 0; i < sim->leaves * sim->plan.spines; i++) {
-		port_free(&sim->rising[i]);
-		port_free(&sim->falling[i]);
+		port_free(&sim->uplinks[i]);
+		port_free(&sim->downlinks[i]);
 	}
-	free(sim->rising);
-	free(sim->falling);
+	free(sim->uplinks);
+	free(sim->downlinks);
 }
 
 static void enqueue(struct sim *sim, struct port *port, struct frame *frame);
@@ -78,7 +78,7 @@ static struct port *next_port(struct sim *sim, const struct port *port, const st
 		return &port->spine[leaf];
 	if (port->leaf == leaf)
 		return &frame->to->down;
-	return &sim->rising[port->leaf * sim->plan.spines + mix_u64(flow) % sim->plan.spines];
+	return &sim->uplinks[port->leaf * sim->plan.spines + mix_u64(flow) % sim->plan.spines];
 }
 
 static void reach_far_end(struct sim *sim, void *subject, struct frame *frame)
@@ -100,23 +100,23 @@ static void lose(struct sim *sim, struct frame *frame)
 static void cross_cable(struct sim *sim, struct port *port, struct frame *frame)
 {
 	const struct link_model *model = &port->model;
-	instant_t arrival = sim->now + model->delay;
+	instant_t arrives_at = sim->now + model->delay;
 
 	if (sim_chance(sim, model->loss) || (model->mtu && frame->length - ETH_HLEN > model->mtu)) {
 		lose(sim, frame);
 		return;
 	}
 	if (sim_chance(sim, model->duplication))
-		sim_schedule(sim, arrival + sim_below(sim, model->lateness), reach_far_end, port,
-			     frame_copy(frame));
+		sim_schedule(sim, arrives_at + sim_below(sim, model->max_extra_delay),
+			     reach_far_end, port, frame_copy(frame));
 	if (sim_chance(sim, model->corruption)) {
 		frame->bytes[ETH_HLEN + sim_below(sim, frame->length - ETH_HLEN)] ^=
 			1 + sim_below(sim, UINT8_MAX);
 		frame->corrupted = true;
 	}
 	if (sim_chance(sim, model->reordering))
-		arrival += sim_below(sim, model->lateness);
-	sim_schedule(sim, arrival, reach_far_end, port, frame);
+		arrives_at += sim_below(sim, model->max_extra_delay);
+	sim_schedule(sim, arrives_at, reach_far_end, port, frame);
 }
 
 static void mark_if_congested(struct sim *sim, const struct port *port, struct frame *frame)
@@ -142,8 +142,8 @@ static void serve_queue(struct sim *sim, void *subject, struct frame *sent)
 		mark_if_congested(sim, port, frame);
 	}
 	port->busy = frame;
-	if (port->feeder && port->feeder->transport && transport_backed_up(port->feeder->transport))
-		node_wake(port->feeder);
+	if (port->owner && port->owner->transport && transport_backed_up(port->owner->transport))
+		node_wake(port->owner);
 	if (!frame)
 		return;
 	list_remove(&frame->queue);

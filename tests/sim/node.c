@@ -57,10 +57,10 @@ static bool passes_tap(struct sim *sim, const struct frame *frame)
 
 static void submit(struct path *path, struct marks marks, size_t length)
 {
-	struct node_path *way = container_of(path, struct node_path, path);
-	struct node *node = way->from;
+	struct node_path *node_path = container_of(path, struct node_path, path);
+	struct node *node = node_path->from;
 	instant_t start = meter(node);
-	struct frame *frame = frame_wrap(node, way->to, marks, node->sim->room, length);
+	struct frame *frame = frame_wrap(node, node_path->to, marks, node->sim->room, length);
 
 	node->idle_polls = 0;
 	if (length > path_room(path))
@@ -86,20 +86,20 @@ static struct path *open_path(struct transport_host *host, const struct route *r
 		.reserve = reserve, .submit = submit, .close = close_path};
 	struct node *node = container_of(host, struct node, host);
 	struct node *peer = node_at(node->sim, route);
-	struct node_path *way;
+	struct node_path *node_path;
 
 	if (!peer) {
 		*error = ENETUNREACH;
 		return NULL;
 	}
-	way = sim_allocate(sizeof(*way));
-	way->path.ops = &ops;
-	way->path.payload_mtu = node->payload_mtu;
-	way->path.frame_size = node->payload_mtu + ROOM_BEYOND_PAYLOAD;
-	way->path.lossless = node->sim->plan.lossless;
-	way->from = node;
-	way->to = peer;
-	return &way->path;
+	node_path = sim_allocate(sizeof(*node_path));
+	node_path->path.ops = &ops;
+	node_path->path.payload_mtu = node->payload_mtu;
+	node_path->path.frame_size = node->payload_mtu + ROOM_BEYOND_PAYLOAD;
+	node_path->path.lossless = node->sim->plan.lossless;
+	node_path->from = node;
+	node_path->to = peer;
+	return &node_path->path;
 }
 
 static void take_inbox(struct node *node)
@@ -175,12 +175,12 @@ static void poll_engine(struct sim *sim, void *subject, struct frame *none)
 	else if (++node->idle_polls > MOST_IDLE_POLLS)
 		sim_fail(sim, "node %u always has work, and does none", node->index);
 	wake_at(node, max_u64(deadline, sim->now + POLL_INTERVAL),
-		deadline > sim->now ? node->sluggishness : 0);
+		deadline > sim->now ? node->wake_latency : 0);
 }
 
 void node_wake(struct node *node)
 {
-	wake_at(node, node->sim->now, node->sluggishness);
+	wake_at(node, node->sim->now, node->wake_latency);
 }
 
 void node_pause(struct node *node, duration_t span)

@@ -10,7 +10,7 @@ struct rally {
 	struct node *next; /* the node that owes an answer */
 };
 
-static void landed(struct node *node, const struct request *request, const uint8_t *bytes)
+static void received(struct node *node, const struct request *request, const uint8_t *bytes)
 {
 	struct rally *rally = node->sim->context;
 
@@ -47,7 +47,7 @@ double run_ping_pong(const struct sim_plan *plan, uint32_t strokes)
 	double mean;
 
 	sim->context = &rally;
-	sim->observer = (struct observer){.received = landed, .finished = finished};
+	sim->observer = (struct observer){.received = received, .finished = finished};
 	do {
 		if (rally.next)
 			strike(&rally);

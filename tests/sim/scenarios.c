@@ -138,15 +138,15 @@ static double goodput(struct sim *sim, duration_t span)
 	return (double)(bytes_placed(sim) - before) / (double)span;
 }
 
-struct result run_sharing(const struct sim_plan *plan, duration_t span, duration_t sluggishness)
+struct result run_sharing(const struct sim_plan *plan, duration_t span, duration_t wake_latency)
 {
 	struct traffic *traffic = traffic_open(plan);
 	struct sim *sim = traffic->sim;
 
 	for (uint32_t i = 0; i < plan->nodes; i++) {
-		sim->nodes[i].sluggishness = sluggishness;
+		sim->nodes[i].wake_latency = wake_latency;
 		/* A deep transmit ring covers for a host that is slow to refill it. */
-		sim->nodes[i].transmit_ring = sluggishness ? 256 * KIB : 0;
+		sim->nodes[i].transmit_ring = wake_latency ? 256 * KIB : 0;
 		sim->nodes[i].up.model.rate = max_u64(plan->link.rate, 10 * GIGABIT);
 	}
 	/* A latecomer never sees the path unloaded. */
@@ -171,7 +171,7 @@ struct result run_dead_path(const struct sim_plan *plan)
 	goodput(sim, 20 * rtt);
 	before = goodput(sim, 30 * rtt);
 	for (uint32_t leaf = 0; leaf < sim->leaves; leaf++)
-		sim->falling[leaf].model.loss = 1;
+		sim->downlinks[leaf].model.loss = 1;
 	for (int trips = RECOVERY_STEP; trips <= RECOVERY_HORIZON; trips += RECOVERY_STEP) {
 		after = goodput(sim, RECOVERY_STEP * rtt);
 		if (after < RECOVERY_SHARE * before)

@@ -47,8 +47,8 @@ struct result {
 struct result run_permutation(const struct sim_plan *plan, uint64_t bytes);
 /* Every other node writes @bytes to node 0. */
 struct result run_incast(const struct sim_plan *plan, uint64_t bytes);
-/* Every other node writes to node 0 for @span, each taking up to @sluggishness to notice work. */
-struct result run_sharing(const struct sim_plan *plan, duration_t span, duration_t sluggishness);
+/* Every other node writes to node 0 for @span, each taking up to @wake_latency to notice work. */
+struct result run_sharing(const struct sim_plan *plan, duration_t span, duration_t wake_latency);
 /* One leaf writes to another, and a spine dies. Recovery is to 80% of the goodput before. */
 struct result run_dead_path(const struct sim_plan *plan);
 
@@ -56,7 +56,7 @@ struct result run_dead_path(const struct sim_plan *plan);
 double run_ping_pong(const struct sim_plan *plan, uint32_t strokes);
 
 struct peer_cost {
-	double idle_bytes;  /* for a peer whose connection is open and unused */
+	double idle_bytes;  /* for a peer whose PDC is open and unused */
 	double nanoseconds; /* of real time in the sender's engine, for one message */
 };
 

@@ -45,7 +45,7 @@ struct link_model {
 	uint32_t mark_from, mark_to; /* the queue lengths over which ECN marking sets in */
 	bool trims;
 	double loss, duplication, corruption, reordering; /* probabilities */
-	duration_t lateness; /* the most that a reordered frame or a duplicate is held up */
+	duration_t max_extra_delay; /* the most that a reordered frame or a duplicate is held up */
 };
 
 struct port {
@@ -57,11 +57,11 @@ struct port {
 	struct node *node;
 	struct port *spine; /* the spine's ports, one for each leaf */
 	uint32_t leaf;
-	struct node *feeder; /* the node whose interface this is */
+	struct node *owner; /* the node whose interface this is */
 };
 
-/* A send, or the immediate of a write, on its way into a node. */
-struct arrival {
+/* A send, or the immediate of a write, that a node is receiving. */
+struct rx_entry {
 	struct receive_buffer buffer;
 	struct list waiting; /* while deferred */
 	struct iovec iov[2];
@@ -82,7 +82,7 @@ struct node {
 	uint32_t inbox_bytes;
 	uint64_t ring_overflows;
 	instant_t wake_at, paused_until;
-	duration_t sluggishness; /* the most that it takes to notice work */
+	duration_t wake_latency; /* the most that it takes to notice work */
 	uint32_t idle_polls;
 	bool metered;
 	duration_t engine_time; /* real time spent in the engine, if metered */
@@ -124,7 +124,7 @@ struct sim {
 	uint64_t random;
 	struct node *nodes;
 	uint32_t leaves;
-	struct port *rising, *falling; /* by leaf and then spine; by spine and then leaf */
+	struct port *uplinks, *downlinks; /* by leaf and then spine; by spine and then leaf */
 	struct observer observer;
 	void *context; /* the observer's */
 	char failure[256];

@@ -112,7 +112,7 @@ static void retryable_nacks_draw_the_same_psn_again(void **state)
 	}
 }
 
-static void fatal_nacks_end_the_connection(void **state)
+static void fatal_nacks_end_the_pdc(void **state)
 {
 	static const uint8_t codes[] = {
 		UET_NACK_INV_DPDCID,	 UET_NACK_PDC_HDR_MISMATCH, UET_NACK_CLOSING,
@@ -181,7 +181,7 @@ int main(void)
 		CASE(the_seed_does_not_give_rudi_ids_away),
 		CASE(a_read_request_sends_no_bytes),
 		CASE(retryable_nacks_draw_the_same_psn_again),
-		CASE(fatal_nacks_end_the_connection),
+		CASE(fatal_nacks_end_the_pdc),
 		CASE(other_nacks_change_nothing),
 		CASE(an_initiator_clears_and_closes_when_asked),
 	};

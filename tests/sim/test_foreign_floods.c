@@ -82,7 +82,7 @@ static void a_syn_flood_leaves_memory_flat_and_traffic_flowing(void **state)
 	expect_at_most(transport_memory(engine), memory + 64 * KIB);
 }
 
-/* Sends the first byte of a two-byte write under every message id of a new connection. */
+/* Sends the first byte of a two-byte write under every message id of a new PDC. */
 static void leave_writes_unfinished(uint16_t spdcid)
 {
 	for (uint32_t i = 0; i <= UINT16_MAX; i++) {

@@ -30,7 +30,7 @@ static void every_request_header_is_accepted(void **state)
 	}
 }
 
-static void an_error_is_kept_until_it_is_cleared(void **state)
+static void an_error_is_stored_until_it_is_cleared(void **state)
 {
 	struct pds_header again;
 	struct uet_packet ack;
@@ -130,7 +130,7 @@ static void a_control_packet_takes_a_psn(void **state)
 	assert_int_equal(hear(UET_PDS_ACK).pds.psn, START_PSN + 1);
 }
 
-static void a_closed_connection_is_gone(void **state)
+static void a_closed_pdc_is_gone(void **state)
 {
 	a_control_packet_takes_a_psn(state);
 	say_write(request_header(2), SIM_KEY, 3);
@@ -150,7 +150,7 @@ static void a_request_for_credit_is_granted(void **state)
 	assert_int_equal(credit.pds.value >> 8, 40);
 }
 
-static void a_request_that_does_not_fit_its_connection_is_named(void **state)
+static void a_request_that_does_not_fit_its_pdc_is_named(void **state)
 {
 	uint8_t code = (uintptr_t)*state;
 	struct pds_header pds;
@@ -225,13 +225,13 @@ static void a_trimmed_request_is_only_a_hint_of_demand(void **state)
 	assert_in_range(credit_after_trimmed(1 << 22), 51, 50 + sim->plan.config.max_window / 256);
 }
 
-#define MISFIT(code) CASE_WITH(#code, a_request_that_does_not_fit_its_connection_is_named, code)
+#define MISFIT(code) CASE_WITH(#code, a_request_that_does_not_fit_its_pdc_is_named, code)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(every_request_header_is_accepted),
-		CASE(an_error_is_kept_until_it_is_cleared),
+		CASE(an_error_is_stored_until_it_is_cleared),
 		CASE(only_a_plausible_clear_erases_an_error),
 		CASE(replies_that_find_no_room_count_as_drops),
 		CASE(asking_after_a_missing_packet_draws_a_nack),
@@ -239,7 +239,7 @@ int main(void)
 		CASE_WITH("NOOP is acknowledged", a_control_packet_takes_a_psn, UET_CONTROL_NOOP),
 		CASE_WITH("NEGOTIATION is acknowledged", a_control_packet_takes_a_psn,
 			  UET_CONTROL_NEGOTIATION),
-		CASE_WITH("CLOSE_CMD closes", a_closed_connection_is_gone, UET_CONTROL_CLOSE_CMD),
+		CASE_WITH("CLOSE_CMD closes", a_closed_pdc_is_gone, UET_CONTROL_CLOSE_CMD),
 		CASE(a_request_for_credit_is_granted),
 		MISFIT(UET_NACK_INV_DPDCID),
 		MISFIT(UET_NACK_PDC_HDR_MISMATCH),

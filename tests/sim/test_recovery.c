@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Particular mishaps between two engines. */
+/* Particular faults between two engines. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -23,7 +23,7 @@ static struct entry *post(struct ledger *ledger, enum operation operation, uint3
 	return entry;
 }
 
-/* Opens the connection and gives the timers some round trips to go by. */
+/* Opens the PDC and gives the timers some round trips to go by. */
 static void warm_up(struct ledger *ledger)
 {
 	for (int i = 0; i < 16; i++) {
@@ -75,7 +75,7 @@ static void reordering_is_not_taken_for_loss(void **state)
 
 	(void)state;
 	link->reordering = 0.5;
-	link->lateness = 40 * MICROSECOND;
+	link->max_extra_delay = 40 * MICROSECOND;
 	post(ledger, OPERATION_WRITE, 3 * MIB);
 	expect_settled(ledger, SECOND);
 	expect_at_least(counters_of(ledger, 1)->rx_out_of_order, 100);
@@ -411,7 +411,7 @@ static void rudi_that_is_refused_on_a_dead_path_fails_with_the_path(void **state
 	audit_and_close(ledger);
 }
 
-static void more_held_sends_than_there_are_ids_all_end(void **state)
+static void more_deferred_sends_than_there_are_ids_all_end(void **state)
 {
 	const size_t count = UINT16_MAX + 1000;
 	struct message *sends = sim_allocate(count * sizeof(*sends));
@@ -487,7 +487,7 @@ int main(void)
 		TEST_WITH("silence fails RUDI", silence_fails_in_the_time_that_was_set,
 			  DELIVERY_RUDI),
 		cmocka_unit_test(a_send_waits_quietly_for_a_receive),
-		cmocka_unit_test(more_held_sends_than_there_are_ids_all_end),
+		cmocka_unit_test(more_deferred_sends_than_there_are_ids_all_end),
 		cmocka_unit_test(rudi_that_is_refused_on_a_dead_path_fails_with_the_path),
 		TEST_WITH("an initiator restarts", new_requests_succeed_after_a_restart, 0),
 		TEST_WITH("a target restarts", new_requests_succeed_after_a_restart, 1),

@@ -11,7 +11,7 @@
 #define MOST_ORDERS 40
 #define FAILURES_SHOWN 5
 
-enum trouble {
+enum condition {
 	FAULTS = 1 << 0, /* loss, duplication, reordering and corruption */
 	QUEUES = 1 << 1,
 	FEW_RECEIVES = 1 << 2,
@@ -30,31 +30,31 @@ static uint64_t compact_sends;
 		choices[random_next(dice) % ARRAY_SIZE(choices)]; \
 	})
 
-static struct link_model random_link(uint64_t *dice, unsigned int trouble)
+static struct link_model random_link(uint64_t *dice, unsigned int conditions)
 {
 	struct link_model link = {0};
 
 	link.rate = PICK(dice, 1, 10, 100) * GIGABIT;
 	link.delay = PICK(dice, 1, 5, 200) * MICROSECOND;
-	if (trouble & FAULTS) {
+	if (conditions & FAULTS) {
 		link.loss = PICK(dice, 0, 0.01, 0.05, 0.1);
 		link.duplication = PICK(dice, 0, 0.02, 0.2);
 		link.corruption = PICK(dice, 0, 0.02);
 		link.reordering = PICK(dice, 0, 0.05, 0.5);
-		link.lateness = PICK(dice, 10, 300, 20000) * MICROSECOND;
+		link.max_extra_delay = PICK(dice, 10, 300, 20000) * MICROSECOND;
 	}
-	if (trouble & QUEUES) {
+	if (conditions & QUEUES) {
 		link.queue = PICK(dice, 10, 32, 100) * KIB;
 		link.mark_from = link.queue / 5;
 		link.mark_to = PICK(dice, 0, 0.8) * link.queue;
 		link.trims = PICK(dice, false, true);
 	}
-	if (trouble & SMALL_HOP)
+	if (conditions & SMALL_HOP)
 		link.mtu = PICK(dice, 1280, 1500, 4200, 9000);
 	return link;
 }
 
-static struct sim_plan random_plan(uint64_t seed, unsigned int trouble)
+static struct sim_plan random_plan(uint64_t seed, unsigned int conditions)
 {
 	struct sim_plan plan = sim_default_plan();
 	uint64_t dice = seed;
@@ -62,11 +62,11 @@ static struct sim_plan random_plan(uint64_t seed, unsigned int trouble)
 	plan.seed = seed;
 	plan.nodes = PICK(&dice, 2, 2, 3, 4);
 	plan.nodes_per_leaf = 2;
-	plan.same_host = trouble & SAME_HOST;
+	plan.same_host = conditions & SAME_HOST;
 	/* A same-host path loses packets only in chaos mode, and then does not claim otherwise. */
-	plan.lossless = plan.same_host && !(trouble & FAULTS);
+	plan.lossless = plan.same_host && !(conditions & FAULTS);
 	plan.spines = PICK(&dice, 0, 4);
-	plan.link = random_link(&dice, trouble);
+	plan.link = random_link(&dice, conditions);
 	plan.payload_mtu = PICK(&dice, 1024, 2048, 4096, 8192);
 	plan.region_size = MIB / 2;
 	plan.ipv6 = PICK(&dice, false, true);
@@ -76,22 +76,22 @@ static struct sim_plan random_plan(uint64_t seed, unsigned int trouble)
 	plan.config.link_rate = PICK(&dice, 0, plan.link.rate);
 	plan.config.entropies = PICK(&dice, 1, 64);
 	plan.config.pack = PICK(&dice, false, true, true);
-	plan.config.fix_start_psn = !(trouble & RESTARTS) && PICK(&dice, false, true);
+	plan.config.fix_start_psn = !(conditions & RESTARTS) && PICK(&dice, false, true);
 	plan.config.start_psn = UINT32_MAX - random_next(&dice) % 40;
-	/* Connections come and go under the traffic, unless each would reuse the same PSNs. */
+	/* Flows come and go under the traffic, unless each would reuse the same PSNs. */
 	if (!plan.config.fix_start_psn)
 		plan.config.idle = PICK(&dice, 200 * MICROSECOND, SECOND);
 	plan.sends_at_post = PICK(&dice, false, true);
 	return plan;
 }
 
-static void vary_nodes(struct sim *sim, unsigned int trouble)
+static void vary_nodes(struct sim *sim, unsigned int conditions)
 {
 	for (struct node *node = sim->nodes; node < sim->nodes + sim->plan.nodes; node++) {
-		node->sluggishness = PICK(&sim->random, 0, 30) * MICROSECOND;
-		if (trouble & FEW_RECEIVES)
+		node->wake_latency = PICK(&sim->random, 0, 30) * MICROSECOND;
+		if (conditions & FEW_RECEIVES)
 			node->receives = sim_below(sim, 3);
-		if (trouble & SMALL_HOP)
+		if (conditions & SMALL_HOP)
 			node->payload_mtu = PICK(&sim->random, 1024, 4096, 8192);
 		else
 			node->config.extensions = sim_chance(sim, 0.8);
@@ -137,19 +137,19 @@ static struct order random_order(struct sim *sim)
 	return order;
 }
 
-static void make_trouble(struct ledger *ledger, unsigned int trouble)
+static void inject_events(struct ledger *ledger, unsigned int conditions)
 {
 	struct sim *sim = ledger->sim;
 	struct node *node = &sim->nodes[sim_below(sim, sim->plan.nodes)];
 
-	if (trouble & FEW_RECEIVES && sim_chance(sim, 0.3))
+	if (conditions & FEW_RECEIVES && sim_chance(sim, 0.3))
 		node_post_receives(node, 1 + sim_below(sim, 2));
-	if (trouble & CANCELS && ledger->count && sim_chance(sim, 0.2))
+	if (conditions & CANCELS && ledger->count && sim_chance(sim, 0.2))
 		ledger_cancel(ledger, &ledger->entries[ledger->count - 1 -
 						       sim_below(sim, min_u32(ledger->count, 4))]);
-	if (trouble & PAUSES && sim_chance(sim, 0.05))
+	if (conditions & PAUSES && sim_chance(sim, 0.05))
 		node_pause(node, PICK(&sim->random, 1, 20, 1500) * MILLISECOND);
-	if (trouble & RESTARTS && sim_chance(sim, 0.05))
+	if (conditions & RESTARTS && sim_chance(sim, 0.05))
 		ledger_restart(ledger, node->index);
 }
 
@@ -166,20 +166,20 @@ static void check_service(struct ledger *ledger)
 		sim_fail(ledger->sim, "a last send ended with outcome %u", entry->outcome);
 }
 
-static bool survives(uint64_t seed, unsigned int trouble)
+static bool survives(uint64_t seed, unsigned int conditions)
 {
-	struct sim_plan plan = random_plan(seed, trouble);
+	struct sim_plan plan = random_plan(seed, conditions);
 	struct ledger *ledger = ledger_open(&plan);
 	struct sim *sim = ledger->sim;
 	bool survived;
 
-	vary_nodes(sim, trouble);
+	vary_nodes(sim, conditions);
 	for (uint64_t left = 1 + sim_below(sim, MOST_ORDERS); left; left--) {
 		ledger_post(ledger, random_order(sim));
 		if (sim_chance(sim, 0.4))
 			sim_run_for(sim,
 				    sim_below(sim, PICK(&sim->random, 5, 50, 2000) * MICROSECOND));
-		make_trouble(ledger, trouble);
+		inject_events(ledger, conditions);
 	}
 	sim_run_for(sim, sim_below(sim, 5 * MILLISECOND));
 	for (uint32_t i = 0; i < plan.nodes; i++)
@@ -203,40 +203,42 @@ static uint64_t setting(const char *name, uint64_t otherwise)
 	return text ? strtoull(text, NULL, 0) : otherwise;
 }
 
-/* A seed's upper digits are its kind of trouble, so that it alone says what to replay. */
+/* A seed's upper digits are its set of conditions, so that it alone says what to replay. */
 static void run_schedules(void **state)
 {
 	const uint64_t seeds_per_kind = 10000000;
-	unsigned int trouble = (uintptr_t)*state, failures = 0;
-	uint64_t seed = setting("SIM_SEED", trouble * seeds_per_kind);
+	unsigned int conditions = (uintptr_t)*state, failures = 0;
+	uint64_t seed = setting("SIM_SEED", conditions * seeds_per_kind);
 	uint64_t end = seed + setting("SIM_SCHEDULES", getenv("SIM_SEED") ? 1 : SCHEDULES);
 
-	if (seed / seeds_per_kind != trouble)
+	if (seed / seeds_per_kind != conditions)
 		skip();
 	compact_sends = 0;
 	for (; seed < end && failures < FAILURES_SHOWN; seed++)
-		failures += !survives(seed, trouble);
+		failures += !survives(seed, conditions);
 	assert_int_equal(failures, 0);
 	if (!getenv("SIM_SEED"))
-		assert_int_equal(compact_sends > 0, (trouble & (SAME_HOST | FAULTS)) == SAME_HOST);
+		assert_int_equal(compact_sends > 0,
+				 (conditions & (SAME_HOST | FAULTS)) == SAME_HOST);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST_WITH("promises hold on a clean network", run_schedules, 0),
-		TEST_WITH("promises hold on faulty links", run_schedules, FAULTS),
-		TEST_WITH("promises hold through full queues", run_schedules, QUEUES),
-		TEST_WITH("promises hold when receives are late", run_schedules,
+		TEST_WITH("guarantees hold on a clean network", run_schedules, 0),
+		TEST_WITH("guarantees hold on faulty links", run_schedules, FAULTS),
+		TEST_WITH("guarantees hold through full queues", run_schedules, QUEUES),
+		TEST_WITH("guarantees hold when receives are late", run_schedules,
 			  FAULTS | FEW_RECEIVES),
-		TEST_WITH("promises hold beside cancelled messages", run_schedules,
+		TEST_WITH("guarantees hold beside cancelled messages", run_schedules,
 			  FAULTS | FEW_RECEIVES | CANCELS),
-		TEST_WITH("promises hold through a smaller hop", run_schedules, FAULTS | SMALL_HOP),
-		TEST_WITH("promises hold when hosts pause", run_schedules,
+		TEST_WITH("guarantees hold through a smaller hop", run_schedules,
+			  FAULTS | SMALL_HOP),
+		TEST_WITH("guarantees hold when hosts pause", run_schedules,
 			  FAULTS | QUEUES | FEW_RECEIVES | PAUSES),
 		TEST_WITH("everything finishes when hosts restart", run_schedules,
 			  FAULTS | FEW_RECEIVES | CANCELS | RESTARTS),
-		TEST_WITH("promises hold on one host", run_schedules,
+		TEST_WITH("guarantees hold on one host", run_schedules,
 			  SAME_HOST | FEW_RECEIVES | CANCELS | PAUSES),
 		TEST_WITH("everything finishes on one host when peers restart", run_schedules,
 			  SAME_HOST | FEW_RECEIVES | CANCELS | RESTARTS),
