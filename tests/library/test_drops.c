@@ -11,7 +11,7 @@ static struct net net;
 static struct link *sender;
 static struct endpoint endpoint;
 static struct arrival arrival;
-static struct drops host_drops, context_drops;
+static struct drop_counts host_drops, context_drops;
 
 /* Who shows a loss. XDP's counts are the interface's, and also the context's that they concern. */
 enum {

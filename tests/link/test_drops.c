@@ -4,10 +4,10 @@
 #include "scene.h"
 #include "support/drops.h"
 
-static struct drops near_drops, far_drops;
+static struct drop_counts near_drops, far_drops;
 
 /* The kernel's counts of a socket reach the statistics page when its owner looks at them. */
-static struct drops drops_at(const struct net_host *host)
+static struct drop_counts drops_at(const struct net_host *host)
 {
 	station_counter(host == NEAR ? scene.near : scene.far, "drop_no_buffer");
 	return drops_of_host(host);

@@ -109,7 +109,7 @@ static void attempt_frame(struct peer *parent, const char *counter, const uint8_
 /* Returns false if the frames were meant to be forwarded. */
 static bool witness_attempt(void)
 {
-	struct drops drops;
+	struct drop_counts drops;
 	char name[32];
 	bool forbidden;
 
@@ -512,7 +512,7 @@ static void talk_to_both_families(struct peer *parent, void *argument)
 static void prefixes_limit_its_peers_in_both_directions(void **state)
 {
 	struct craft craft = craft_request(UET_OP_SEND, JOB, QPN, "ping", 4);
-	struct drops drops;
+	struct drop_counts drops;
 
 	(void)state;
 	set_scene(0);

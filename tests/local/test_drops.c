@@ -10,7 +10,7 @@
 static struct endpoint endpoint;
 static struct link *caller;
 static struct path *path;
-static struct drops drops;
+static struct drop_counts drops;
 
 static struct craft sound_write(void)
 {

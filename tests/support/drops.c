@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void note(struct drops *drops, const char *name, uint64_t value)
+static void note(struct drop_counts *drops, const char *name, uint64_t value)
 {
 	struct suet_counter *counter = drops->counters;
 
@@ -19,10 +19,10 @@ static void note(struct drops *drops, const char *name, uint64_t value)
 	counter->value += value;
 }
 
-struct drops drops_of_host(const struct net_host *host)
+struct drop_counts drops_of_host(const struct net_host *host)
 {
 	struct link_counters counters = host_counters(host);
-	struct drops drops = {0};
+	struct drop_counts drops = {0};
 
 	for (unsigned int i = 0; i < counters.count; i++)
 		note(&drops, counters.entries[i].name, counters.entries[i].value);
@@ -30,11 +30,11 @@ struct drops drops_of_host(const struct net_host *host)
 	return drops;
 }
 
-struct drops drops_of_context(struct suet_context *context)
+struct drop_counts drops_of_context(struct suet_context *context)
 {
 	struct suet_report *report = suet_report_context(context, 0);
 	const struct suet_report_entry *own;
-	struct drops drops = {0};
+	struct drop_counts drops = {0};
 
 	assert_non_null(report);
 	own = report->entries[0];
@@ -44,7 +44,7 @@ struct drops drops_of_context(struct suet_context *context)
 	return drops;
 }
 
-uint64_t drops_total(struct drops drops)
+uint64_t drops_total(struct drop_counts drops)
 {
 	uint64_t total = 0;
 
@@ -53,7 +53,8 @@ uint64_t drops_total(struct drops drops)
 	return total;
 }
 
-void drops_compare(const struct drops *before, struct drops now, const char *name, uint64_t count)
+void drops_compare(const struct drop_counts *before, struct drop_counts now, const char *name,
+		   uint64_t count)
 {
 	assert_int_equal(now.count, before->count);
 	for (unsigned int i = 0; i < now.count; i++) {

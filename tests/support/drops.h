@@ -10,19 +10,20 @@
 #define MAX_DROP_COUNTERS 64
 
 /* The counters whose names start with "drop_", at one moment. */
-struct drops {
+struct drop_counts {
 	unsigned int count;
 	struct suet_counter counters[MAX_DROP_COUNTERS];
 };
 
 /* Those of XDP, the filter and every link on @host. */
-struct drops drops_of_host(const struct net_host *host);
+struct drop_counts drops_of_host(const struct net_host *host);
 /* Those of every layer of @context. */
-struct drops drops_of_context(struct suet_context *context);
+struct drop_counts drops_of_context(struct suet_context *context);
 
-uint64_t drops_total(struct drops drops);
+uint64_t drops_total(struct drop_counts drops);
 /* Fails the case unless @name has grown by @count since @before, and no other has moved. */
-void drops_compare(const struct drops *before, struct drops now, const char *name, uint64_t count);
+void drops_compare(const struct drop_counts *before, struct drop_counts now, const char *name,
+		   uint64_t count);
 
 /* Evaluates @now until it shows @count more losses than *@before, compares, and updates that. */
 #define expect_drops(before, now, name, count)                                    \

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* The real time. The transport never reads it. */
+/* The real time, and sleeping. The transport uses neither. */
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
 
+#include <errno.h>
 #include <time.h>
 
 #include "base/base.h"
@@ -30,6 +31,25 @@ static inline struct timespec *time_until(instant_t deadline, struct timespec *s
 	left = deadline - min_u64(clock_now(), deadline);
 	*span = (struct timespec){.tv_sec = left / SECOND, .tv_nsec = left % SECOND};
 	return span;
+}
+
+static inline void pause_for(duration_t duration)
+{
+	struct timespec left = {duration / SECOND, duration % SECOND};
+
+	while (nanosleep(&left, &left) && errno == EINTR)
+		;
+}
+
+/* Sleeps before a retry, for longer as @start recedes. False, at once, after @limit. */
+static inline bool back_off(instant_t start, duration_t limit)
+{
+	duration_t waited = clock_now() - start;
+
+	if (waited >= limit)
+		return false;
+	pause_for(min_u64(50 * MICROSECOND + waited / 8, 10 * MILLISECOND));
+	return true;
 }
 
 #endif

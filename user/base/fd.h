@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 /* Closes *@fd, and leaves none. */
@@ -30,6 +31,14 @@ static inline int copy_fd(int fd)
 	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 
 	return copy < 0 ? -errno : copy;
+}
+
+/* epoll_ctl(), with @data as the event's pointer. Returns 0 or a negative errno. */
+static inline int epoll_watch(int epoll_fd, int operation, int fd, uint32_t events, void *data)
+{
+	struct epoll_event event = {.events = events, .data.ptr = data};
+
+	return epoll_ctl(epoll_fd, operation, fd, &event) ? -errno : 0;
 }
 
 #endif

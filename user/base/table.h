@@ -43,6 +43,13 @@ static inline struct table_node *table_find(const struct table *table, uint64_t 
 	return table_scan(*table_bucket(table, key), key);
 }
 
+/* The same for the object whose @member the node is. */
+#define table_find_entry(table, key, type, member)                  \
+	({                                                          \
+		struct table_node *found_ = table_find(table, key); \
+		found_ ? container_of(found_, type, member) : NULL; \
+	})
+
 /* The next node with the same key as @node, or NULL. */
 static inline struct table_node *table_find_next(const struct table_node *node)
 {

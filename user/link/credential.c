@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Issues and reads credentials. */
+/* Issues and reads credentials, which prove to same-host peers that a process is in a job. */
 #include "link/credential.h"
 
 #include <fcntl.h>

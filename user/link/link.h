@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <net/if.h>
+#include <string.h>
 #include <suet/device.h>
 #include <suet/monitor.h>
 #include <sys/types.h>
@@ -50,6 +51,16 @@ struct link_interface {
 	/* IPv4 first, as ::ffff:a.b.c.d, and link-local last. */
 	struct in6_addr addresses[LINK_MAX_ADDRESSES];
 };
+
+/* Returns the index of @address among the interface's own, or -1. */
+static inline int interface_find_address(const struct link_interface *interface,
+					 const struct in6_addr *address)
+{
+	for (unsigned int i = 0; i < interface->address_count; i++)
+		if (!memcmp(&interface->addresses[i], address, sizeof(*address)))
+			return (int)i;
+	return -1;
+}
 
 /* The link copies what it needs. */
 struct link_config {

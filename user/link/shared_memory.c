@@ -22,19 +22,10 @@ int shared_memory_create(const char *name, size_t size)
 	return fd;
 }
 
-int shared_memory_map(int fd, size_t size, void **memory)
+int map_unforked(int fd, size_t size, int flags, void **memory)
 {
-	int seals = fcntl(fd, F_GET_SEALS);
-	struct statfs file_system;
-	struct stat status;
-	void *mapping;
+	void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
 
-	/* A file that shrinks, or a hole in huge pages, would bring SIGBUS. */
-	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstatfs(fd, &file_system) ||
-	    file_system.f_type != TMPFS_MAGIC || fstat(fd, &status) ||
-	    (size_t)status.st_size != size)
-		return -EPROTO;
-	mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (mapping == MAP_FAILED)
 		return -errno;
 	if (madvise(mapping, size, MADV_DONTFORK)) {
@@ -43,6 +34,20 @@ int shared_memory_map(int fd, size_t size, void **memory)
 	}
 	*memory = mapping;
 	return 0;
+}
+
+int shared_memory_map(int fd, size_t size, void **memory)
+{
+	int seals = fcntl(fd, F_GET_SEALS);
+	struct statfs file_system;
+	struct stat status;
+
+	/* A file that shrinks, or a hole in huge pages, would bring SIGBUS. */
+	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstatfs(fd, &file_system) ||
+	    file_system.f_type != TMPFS_MAGIC || fstat(fd, &status) ||
+	    (size_t)status.st_size != size)
+		return -EPROTO;
+	return map_unforked(fd, size, MAP_SHARED, memory);
 }
 
 void *map_shared(int fd, size_t length, bool writable, off_t offset)

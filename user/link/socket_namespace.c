@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Listens on, and connects to, the names of a socket namespace. */
+/* Listens on, and connects to, a device's abstract Unix sockets in its network namespace. */
 #include "link/socket_namespace.h"
 
-#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 
@@ -26,11 +25,6 @@ int socket_namespace_open(struct socket_namespace *names, unsigned int ifindex)
 		       ifindex ? "suet/interface-" : ALL_USERS_PREFIX,
 		       ifindex ? ifindex : geteuid());
 	return 0;
-}
-
-void socket_namespace_close(struct socket_namespace *names)
-{
-	close_fd(&names->namespace_fd);
 }
 
 /* The calling thread may have moved to another network namespace since @names was opened. */

@@ -7,7 +7,6 @@
 #ifndef LINK_SOCKET_NAMESPACE_H
 #define LINK_SOCKET_NAMESPACE_H
 
-#include "base/base.h"
 #include "base/fd.h"
 #include "link/fd_message.h"
 
@@ -21,9 +20,8 @@ struct socket_namespace {
 	char prefix[32];
 };
 
-/* @ifindex 0 stands for the user's `local` device. */
+/* @ifindex 0 stands for the user's `local` device. The caller closes namespace_fd. */
 int socket_namespace_open(struct socket_namespace *names, unsigned int ifindex);
-void socket_namespace_close(struct socket_namespace *names);
 /* Both return a socket: -EADDRINUSE if @name is taken; -ECONNREFUSED if it is not; -EAGAIN. */
 int socket_namespace_listen(const struct socket_namespace *names, const char *name);
 int socket_namespace_connect(const struct socket_namespace *names, const char *name);

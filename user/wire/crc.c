@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* CRC-32C by ISA-L, and the lookup tables for the XDP program. */
 #include "wire/crc.h"
 
 #include <isa-l/crc.h>

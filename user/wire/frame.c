@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Writes and parses the Ethernet, IP and UDP or entropy headers, and the CRC trailer. */
 #include "wire/frame.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Decodes PDS and SES headers from untrusted bytes. */
 #include "wire/packet.h"
 
 #include <endian.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Copies out of a payload that spans several pieces, or is still in its sender's memory. */
 #include "wire/payload.h"
 
 bool payload_copy_slowly(const struct payload *payload, uint32_t offset, void *to, uint32_t length)

@@ -83,8 +83,9 @@ int interface_read_addresses(struct nl_sock *socket, struct link_interface *inte
 
 int interface_refresh(struct nl_sock *socket, struct link_interface *interface)
 {
+	const char *name = interface->index ? NULL : interface->name;
 	struct rtnl_link *link;
-	int error = netlink_error(rtnl_link_get_kernel(socket, (int)interface->index, NULL, &link));
+	int error = netlink_error(rtnl_link_get_kernel(socket, (int)interface->index, name, &link));
 
 	if (error)
 		return error;
@@ -96,11 +97,13 @@ int interface_refresh(struct nl_sock *socket, struct link_interface *interface)
 int interface_find(struct nl_sock *socket, const char *name, struct link_interface *interface,
 		   char *why)
 {
-	struct rtnl_link *link;
+	struct link_interface found = {0};
 	int error = -ENODEV;
 
-	if (*name && strlen(name) < IF_NAMESIZE)
-		error = netlink_error(rtnl_link_get_kernel(socket, 0, name, &link));
+	if (*name && strlen(name) < IF_NAMESIZE) {
+		memcpy(found.name, name, strlen(name));
+		error = interface_refresh(socket, &found);
+	}
 	if (error == -ENODEV)
 		return explain(
 			why, error,
@@ -108,9 +111,7 @@ int interface_find(struct nl_sock *socket, const char *name, struct link_interfa
 			name);
 	if (error)
 		return explain_step(why, error, "read the interface");
-	*interface = (struct link_interface){0};
-	interface_describe(link, interface);
-	rtnl_link_put(link);
+	*interface = found;
 	error = interface_read_addresses(socket, interface);
 	return error ? explain_step(why, error, "read the interface's addresses") : 0;
 }

@@ -27,7 +27,7 @@ struct address_text address_text(const struct in6_addr *address);
 int interface_list(struct link_interface **list, size_t *count);
 int interface_find(struct nl_sock *socket, const char *name, struct link_interface *interface,
 		   char *why);
-/* Reads anew all but the addresses of @interface->index. -ENODEV if it has gone. */
+/* Reads all but the addresses, by the index or, if that is 0, the name. -ENODEV if it has gone. */
 int interface_refresh(struct nl_sock *socket, struct link_interface *interface);
 int interface_read_addresses(struct nl_sock *socket, struct link_interface *interface);
 unsigned int interface_count_queues(struct nl_sock *socket, const struct link_interface *interface);

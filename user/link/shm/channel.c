@@ -37,24 +37,21 @@ struct shm_channel *shm_channel_create(struct shm_link *link, const struct route
 
 struct shm_channel *shm_channel_find(const struct shm_link *link, uint64_t via)
 {
-	struct table_node *node = table_find(&link->by_via, via);
-
-	return node ? container_of(node, struct shm_channel, by_via) : NULL;
+	return table_find_entry(&link->by_via, via, struct shm_channel, by_via);
 }
 
-int shm_channel_attach_socket(struct shm_channel *channel, int socket, shm_ready_fn *ready)
+int shm_channel_attach_socket(struct shm_channel *channel, int socket)
 {
 	const struct link *base = &channel->link->base;
 	struct shm_handler *handler = &channel->handler;
 	int error;
 
 	channel->socket = socket;
-	channel->handler.ready = ready;
 	channel->stage = STAGE_CONNECTED;
 	error = socket_peer(socket, &channel->peer);
 	if (!error)
-		error = shm_event_watch(base->control_fd, EPOLL_CTL_ADD, socket, EPOLLIN, handler);
-	return error ?: shm_event_watch(base->data_fd, EPOLL_CTL_ADD, socket, EPOLLIN, handler);
+		error = epoll_watch(base->control_fd, EPOLL_CTL_ADD, socket, EPOLLIN, handler);
+	return error ?: epoll_watch(base->data_fd, EPOLL_CTL_ADD, socket, EPOLLIN, handler);
 }
 
 void shm_channel_activate(struct shm_channel *channel)
@@ -91,8 +88,8 @@ static void shm_channel_close_socket(struct shm_channel *channel)
 	if (channel->socket < 0)
 		return;
 	/* Closing is not enough while a child that is about to exec has a copy. */
-	shm_event_watch(base->control_fd, EPOLL_CTL_DEL, channel->socket, 0, NULL);
-	shm_event_watch(base->data_fd, EPOLL_CTL_DEL, channel->socket, 0, NULL);
+	epoll_watch(base->control_fd, EPOLL_CTL_DEL, channel->socket, 0, NULL);
+	epoll_watch(base->data_fd, EPOLL_CTL_DEL, channel->socket, 0, NULL);
 	shutdown(channel->socket, SHUT_RDWR);
 	close_fd(&channel->socket);
 }

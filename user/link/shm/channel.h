@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
- * A channel joins a caller to the owner of one PIDonFEP, for one job. It has a ring each way, and a
- * socket for the handshake, for waking a sleeper, and for learning that the peer has gone.
+ * A channel joins the process that connects (the caller) to the owner of one PIDonFEP, for one job.
+ * It has a ring each way, and a socket for the handshake, for waking a sleeper, and for learning
+ * that the peer has gone.
  */
 #ifndef LINK_SHM_CHANNEL_H
 #define LINK_SHM_CHANNEL_H
@@ -12,7 +13,6 @@
 #include "base/table.h"
 #include "link/link.h"
 #include "link/shm/cma_assist.h"
-#include "link/shm/event.h"
 #include "link/shm/ring.h"
 
 #define CHANNEL_PAYLOAD_MTU (16 * 1024)
@@ -25,6 +25,13 @@
 #define VIA_ADDRESS(via) ((via) >> VIA_ADDRESS_SHIFT & 0xff)
 #define VIA_JOB(via) ((uint32_t)((via) >> VIA_JOB_SHIFT) & UET_JOB_MASK)
 #define VIA_PROCESS(via) ((uint32_t)(via)&UET_QPN_PROCESS_MASK)
+
+struct shm_link;
+
+/* Embedded in whatever has a descriptor that the link watches with epoll. */
+struct shm_handler {
+	void (*ready)(struct shm_link *link, struct shm_handler *handler);
+};
 
 struct shm_channel_memory {
 	struct shm_ring_memory to_owner, to_caller;
@@ -87,8 +94,8 @@ static inline bool shm_channel_is_caller(const struct shm_channel *channel)
 
 struct shm_channel *shm_channel_create(struct shm_link *link, const struct route *route);
 struct shm_channel *shm_channel_find(const struct shm_link *link, uint64_t via);
-/* Takes @socket, even on failure. */
-int shm_channel_attach_socket(struct shm_channel *channel, int socket, shm_ready_fn *ready);
+/* Takes @socket, even on failure. The channel's handler must be set. */
+int shm_channel_attach_socket(struct shm_channel *channel, int socket);
 int shm_channel_attach_memory(struct shm_channel *channel, int fd, uint64_t salt);
 /* Puts the channel among those that are polled. */
 void shm_channel_activate(struct shm_channel *channel);

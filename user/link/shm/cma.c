@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* The sender's side of CMA: when to use it, and describing and revoking transfers. */
+/* The sender's side of cross-memory attach (CMA): choosing, describing and revoking transfers. */
 #include "link/shm/cma.h"
 
 #include <sched.h>

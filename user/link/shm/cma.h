@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
- * CMA transfers: payloads that the receiver copies straight out of the sender's memory.
+ * CMA transfers: payloads that the receiver copies straight out of the sender's memory. CMA is
+ * Linux's cross-memory attach, process_vm_readv(), and has nothing to do with the RDMA CM.
  *
  * A transfer bears the sender's token, a random word that changes at each revoke. The receiver
  * compares it with the copy in the ring before it fetches, and with the original afterwards, which

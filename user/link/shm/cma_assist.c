@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Both sides of a sender-assisted copy. */
+/* Sender-assisted copy: the sender writes half of a long CMA transfer as the receiver reads. */
 #include "link/shm/cma_assist.h"
 
 #include <sched.h>
 
 #include "base/clock.h"
+#include "link/shared_memory.h"
 #include "link/shm/send.h"
 #include "link/shm/shm_link.h"
 
@@ -22,22 +23,6 @@ static uint64_t assist_check_of(const struct assist_request *request, uint64_t k
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		check = mix_u64(check ^ words[i]) + key;
 	return check;
-}
-
-static bool assist_map_marks(struct assist_state *assist)
-{
-	void *pages = mmap(NULL, ASSIST_MARKS_SIZE, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (pages == MAP_FAILED)
-		return false;
-	/* A late push must find nothing here in a child that has come by our pid. */
-	if (madvise(pages, ASSIST_MARKS_SIZE, MADV_DONTFORK)) {
-		munmap(pages, ASSIST_MARKS_SIZE);
-		return false;
-	}
-	assist->marks = pages;
-	return true;
 }
 
 /* Returns whether the guard page is now as asked. */
@@ -63,7 +48,9 @@ static bool assist_is_possible(struct shm_channel *channel)
 		return false;
 	if (assist->guarded)
 		return assist_has_ended(channel) && assist_set_guard(assist, false);
-	return assist->marks || assist_map_marks(assist);
+	/* A late push must find nothing here in a child that has come by our pid. */
+	return assist->marks || !map_unforked(-1, ASSIST_MARKS_SIZE, MAP_PRIVATE | MAP_ANONYMOUS,
+					      (void **)&assist->marks);
 }
 
 bool assist_start(struct shm_channel *channel, uint64_t token, uint64_t from, void *to,

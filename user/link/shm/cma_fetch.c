@@ -36,11 +36,6 @@ static bool cma_sender_lacks_main_thread(struct shm_channel *channel)
 	return before && before != channel->produced_when_missed;
 }
 
-static bool cma_is_revoked(const struct cma_transfer *transfer)
-{
-	return atomic_load(&transfer->channel->in.memory->token) != transfer->descriptor.token;
-}
-
 /* Reads @length CMA bytes from @offset on, and the token after them. */
 static bool cma_read(const struct cma_transfer *transfer, size_t offset, size_t length,
 		     const struct iovec *to, unsigned int count)
@@ -51,8 +46,8 @@ static bool cma_read(const struct cma_transfer *transfer, size_t offset, size_t 
 	struct cma_secret secret = {0};
 	ssize_t copied;
 
-	if (cma_is_revoked(transfer))
-		return false;
+	if (atomic_load(&channel->in.memory->token) != transfer->descriptor.token)
+		return false; /* revoked */
 	memcpy(local, to, count * sizeof(*to));
 	local[count] = (struct iovec){.iov_base = &secret, .iov_len = sizeof(secret)};
 	remote[remote_count] = iovec_at(channel->peer_secret_address, sizeof(secret));

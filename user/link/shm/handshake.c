@@ -120,7 +120,7 @@ static int handshake_admit_caller(struct shm_channel *channel,
 		return -EPROTO;
 	if (!(channel->process & UET_QPN_ABSOLUTE) && message->job != channel->job)
 		return -EACCES;
-	if (shm_address_index(link, &message->address) == link->interface.address_count)
+	if (interface_find_address(&link->interface, &message->address) < 0)
 		return -EADDRNOTAVAIL;
 	channel->job = message->job;
 	channel->route.remote = message->address;
@@ -195,8 +195,8 @@ static int handshake_on_cma_result(struct shm_channel *channel,
 	channel->stage = STAGE_AGREED;
 	cma_configure(channel, !message->error);
 	/* From here on the socket brings only wake-ups, which are no work for service. */
-	return shm_event_watch(channel->link->base.control_fd, EPOLL_CTL_MOD, channel->socket,
-			       EPOLLRDHUP, &channel->handler);
+	return epoll_watch(channel->link->base.control_fd, EPOLL_CTL_MOD, channel->socket,
+			   EPOLLRDHUP, &channel->handler);
 }
 
 static int handshake_on_message(struct shm_channel *channel,
@@ -260,8 +260,8 @@ int handshake_connect(struct shm_channel *channel)
 	socket = socket_namespace_connect(&channel->link->names, name);
 	if (socket == -ECONNREFUSED || socket == -EAGAIN)
 		return socket == -EAGAIN ? -EAGAIN : 0;
-	error = socket < 0 ? socket
-			   : shm_channel_attach_socket(channel, socket, handshake_on_readable);
+	channel->handler.ready = handshake_on_readable;
+	error = socket < 0 ? socket : shm_channel_attach_socket(channel, socket);
 	if (!error)
 		error = handshake_create_rings(channel);
 	if (!error && trust_user(channel->link, channel->peer.uid)) {
@@ -290,7 +290,8 @@ void handshake_accept(struct shm_link *link, int socket, uint32_t job, uint32_t 
 	link->unidentified_count++;
 	channel->job = job;
 	channel->process = process;
-	error = shm_channel_attach_socket(channel, socket, handshake_on_readable);
+	channel->handler.ready = handshake_on_readable;
+	error = shm_channel_attach_socket(channel, socket);
 	if (!error)
 		error = link->channel_count > MAX_CHANNELS ? -EUSERS
 							   : handshake_send_hello(channel);

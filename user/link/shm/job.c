@@ -17,6 +17,7 @@
 #include "link/shm/trust.h"
 
 #define JOB_MAGIC UINT64_C(0x535545544a4f4231) /* "SUETJOB", and a byte for the version */
+#define JOB_NAME "job-%u"
 #define JOB_NAME_SIZE 48
 #define FETCH_TIMEOUT (5 * SECOND)
 #define FETCH_TRIES 8
@@ -45,11 +46,6 @@ struct shm_job_export {
 	struct list of_link;
 	int socket;
 };
-
-static void shm_job_name(char name[JOB_NAME_SIZE], uint32_t id)
-{
-	(void)snprintf(name, JOB_NAME_SIZE, "job-%u", id);
-}
 
 static int shm_job_send(const struct shm_job *job, int socket, bool exported)
 {
@@ -96,7 +92,7 @@ static void shm_job_on_export_closed(struct shm_link *link, struct shm_handler *
 {
 	struct shm_job_export *end = container_of(handler, struct shm_job_export, handler);
 
-	shm_event_watch(link->base.control_fd, EPOLL_CTL_DEL, end->socket, 0, NULL);
+	epoll_watch(link->base.control_fd, EPOLL_CTL_DEL, end->socket, 0, NULL);
 	close(end->socket);
 	list_remove(&end->of_link);
 	free(end);
@@ -117,8 +113,8 @@ static int shm_job_export(struct link_job *job, char *why)
 	*end = (struct shm_job_export){.handler.ready = shm_job_on_export_closed,
 				       .socket = ends[0]};
 	error = shm_job_send(own, ends[0], true)
-			?: shm_event_watch(own->link->base.control_fd, EPOLL_CTL_ADD, ends[0], 0,
-					   &end->handler);
+			?: epoll_watch(own->link->base.control_fd, EPOLL_CTL_ADD, ends[0], 0,
+				       &end->handler);
 	if (error)
 		goto close_ends;
 	list_append(&own->link->exports, &end->of_link);
@@ -189,7 +185,7 @@ int shm_job_allocate(struct link *link, uint32_t id, const struct link_job_optio
 	char name[JOB_NAME_SIZE];
 	int socket, table, error;
 
-	shm_job_name(name, id);
+	(void)snprintf(name, sizeof(name), JOB_NAME, id);
 	socket = socket_namespace_listen(&self->names, name);
 	if (socket == -EADDRINUSE)
 		return explain(why, -EEXIST,
@@ -276,7 +272,7 @@ int shm_job_fetch(struct link *link, uint32_t id, int *fd, char *why)
 	int error = -ECONNRESET;
 	char name[JOB_NAME_SIZE];
 
-	shm_job_name(name, id);
+	(void)snprintf(name, sizeof(name), JOB_NAME, id);
 	for (unsigned int i = 0; i < FETCH_TRIES && error == -ECONNRESET; i++) {
 		*fd = socket_namespace_connect(&self->names, name);
 		error = *fd < 0 ? *fd : shm_job_await(self, *fd);

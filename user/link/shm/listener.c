@@ -38,8 +38,8 @@ int listener_start(struct shm_link *link, struct shm_listener *listener)
 	int error;
 
 	listener->handler.ready = listener_on_readable;
-	error = shm_event_watch(link->base.control_fd, EPOLL_CTL_ADD, listener->socket,
-				EPOLLIN | EPOLLET, &listener->handler);
+	error = epoll_watch(link->base.control_fd, EPOLL_CTL_ADD, listener->socket,
+			    EPOLLIN | EPOLLET, &listener->handler);
 	if (!error)
 		list_append(&link->listeners, &listener->of_link);
 	return error;
@@ -47,7 +47,7 @@ int listener_start(struct shm_link *link, struct shm_listener *listener)
 
 void listener_stop(struct shm_link *link, struct shm_listener *listener)
 {
-	shm_event_watch(link->base.control_fd, EPOLL_CTL_DEL, listener->socket, 0, NULL);
+	epoll_watch(link->base.control_fd, EPOLL_CTL_DEL, listener->socket, 0, NULL);
 	list_remove(&listener->of_link);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* The same-host link driver: opens and closes its links, and gives out their paths. */
+/* The same-host link driver: opens and closes links, gives out paths, and runs epoll handlers. */
 #include "link/shm/shm_link.h"
 
 #include <stdlib.h>
@@ -14,6 +14,30 @@
 #include "link/shm/trust.h"
 
 #define ACCEPT_RETRY (10 * MILLISECOND)
+#define EVENTS_AT_ONCE 64
+
+/* A handler may end channels, but only reaping frees them, so no event is left dangling. */
+void shm_event_dispatch(struct shm_link *link, int epoll_fd)
+{
+	struct epoll_event events[EVENTS_AT_ONCE];
+	int count = epoll_wait(epoll_fd, events, ARRAY_SIZE(events), 0);
+
+	for (int i = 0; i < count; i++) {
+		struct shm_handler *handler = events[i].data.ptr;
+		eventfd_t wakes;
+
+		if (handler)
+			handler->ready(link, handler);
+		else
+			eventfd_read(link->wake_fd, &wakes);
+	}
+}
+
+void shm_event_wake(struct shm_link *link)
+{
+	if (link->asleep)
+		eventfd_write(link->wake_fd, 1);
+}
 
 static instant_t shm_service(struct link *base, instant_t now)
 {
@@ -33,7 +57,8 @@ static struct route shm_route(struct link *base, uint8_t gid_index, const struct
 	return (struct route){
 		.remote = *remote,
 		.via = ROUTE_LOCAL | (uint64_t)(job & UET_JOB_MASK) << VIA_JOB_SHIFT |
-		       shm_address_index(to_shm(base), remote) << VIA_ADDRESS_SHIFT |
+		       (uint8_t)interface_find_address(base->interface, remote)
+			       << VIA_ADDRESS_SHIFT |
 		       (qpn & UET_QPN_PROCESS_MASK),
 	};
 }
@@ -117,7 +142,7 @@ static void shm_link_destroy(struct shm_link *link, bool forked)
 	close_fd(&link->wake_fd);
 	close_fd(&link->base.data_fd);
 	close_fd(&link->base.control_fd);
-	socket_namespace_close(&link->names);
+	close_fd(&link->names.namespace_fd);
 	table_destroy(&link->by_via);
 	free(link);
 }
@@ -205,8 +230,8 @@ static int shm_link_acquire(struct shm_link *link)
 		return link->doorbell_fd;
 	return shared_memory_map(link->doorbell_fd, sizeof(*link->doorbell),
 				 (void **)&link->doorbell)
-		       ?: shm_event_watch(link->base.data_fd, EPOLL_CTL_ADD, link->wake_fd, EPOLLIN,
-					  NULL);
+		       ?: epoll_watch(link->base.data_fd, EPOLL_CTL_ADD, link->wake_fd, EPOLLIN,
+				      NULL);
 }
 
 static int shm_open_link(const struct link_config *config, struct link **link, char *why)

@@ -5,7 +5,6 @@
 
 #include "link/driver.h"
 #include "link/shm/cma.h"
-#include "link/shm/event.h"
 #include "link/shm/refusal.h"
 #include "link/socket_namespace.h"
 
@@ -85,16 +84,9 @@ static inline struct shm_link *to_shm(const struct link *base)
 	return container_of(base, struct shm_link, base);
 }
 
-/* Returns address_count if @address is not the link's own. */
-static inline unsigned int shm_address_index(const struct shm_link *link,
-					     const struct in6_addr *address)
-{
-	unsigned int i = 0;
-
-	while (i < link->interface.address_count &&
-	       !IN6_ARE_ADDR_EQUAL(&link->interface.addresses[i], address))
-		i++;
-	return i;
-}
+/* Runs the handlers of the descriptors that are ready. Reap the ended channels afterwards. */
+void shm_event_dispatch(struct shm_link *link, int epoll_fd);
+/* Wakes whoever sleeps on data_fd. */
+void shm_event_wake(struct shm_link *link);
 
 #endif

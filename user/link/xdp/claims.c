@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Claims processes and memory: from the registry, or without privilege from a job's exporter. */
+/* Claims PIDonFEP values and offloaded memory: from the registry, or from a job's exporter. */
 #include "link/xdp/claims.h"
 
 #include "link/xdp/jobs/job.h"
@@ -44,17 +44,11 @@ void xdp_release_process(struct link *link, uint32_t job, uint32_t process)
 
 static int offload_add_arena(struct xdp_link *link, uint32_t pages, uint32_t *id, char *why)
 {
-	int fd, error;
-
 	if (!link->mode.privileged)
 		return job_request(link, LINK_ANY_JOB,
 				   (struct control_request){CONTROL_ADD_ARENA, pages}, id, why);
-	error = registry_lock(&link->registry, why);
-	if (error)
-		return error;
-	fd = registry_add_arena(&link->registry, &link->tenant, pages, id, why);
-	registry_unlock(&link->registry);
-	return fd;
+	return registry_locked(&link->registry, why,
+			       registry_add_arena(&link->registry, &link->tenant, pages, id, why));
 }
 
 int xdp_offload_allocate(struct link *link, size_t length, struct link_memory *memory, char *why)

@@ -125,10 +125,9 @@ static struct xdp_link *xdp_link_allocate(const struct suet_open_attr *options)
 		.options = *options,
 		.files = NO_TENANT_FILES,
 		.pin = -1,
+		.arenas = {[0 ... ENDPOINT_MAX_ARENAS - 1] = -1},
 		.tap = -1,
 	};
-	for (int i = 0; i < ENDPOINT_MAX_ARENAS; i++)
-		link->arenas[i] = -1;
 	list_init(&link->router.paths);
 	list_init(&link->pending_regions);
 	list_init(&link->jobs);

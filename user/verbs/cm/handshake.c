@@ -133,13 +133,6 @@ static struct cm_connection *cm_create_connection(struct cm_manager *manager,
 	return connection;
 }
 
-static struct cm_connection *cm_find_connection(struct cm_manager *manager, uint64_t token)
-{
-	struct table_node *node = table_find(&manager->by_token, token);
-
-	return node ? container_of(node, struct cm_connection, token) : NULL;
-}
-
 void cm_destroy_connection(struct cm_connection *connection)
 {
 	struct cm_manager *manager = cm_manager_of(connection);
@@ -266,7 +259,8 @@ static void cm_handle_rejection(struct cm_connection *connection, const struct c
 static void cm_handle_message(struct cm_manager *manager, const struct cm_message *message,
 			      const struct cm_address *from)
 {
-	struct cm_connection *connection = cm_find_connection(manager, be64toh(message->to_token));
+	struct cm_connection *connection = table_find_entry(
+		&manager->by_token, be64toh(message->to_token), struct cm_connection, token);
 	enum cm_state state = connection ? connection->state : CM_ENDED;
 
 	switch (message->kind) {
@@ -299,8 +293,8 @@ static void cm_handle_message(struct cm_manager *manager, const struct cm_messag
 
 static void cm_handle_send_completion(struct cm_manager *manager, const struct suet_wc *wc)
 {
-	struct cm_connection *connection =
-		cm_find_connection(manager, wc->wr_id & ~WR_ID_KIND_MASK);
+	struct cm_connection *connection = table_find_entry(
+		&manager->by_token, wc->wr_id & ~WR_ID_KIND_MASK, struct cm_connection, token);
 	bool refused = wc->status == SUET_WC_REM_OP_ERR || wc->status == SUET_WC_REM_ACCESS_ERR;
 
 	if (!connection)

@@ -41,11 +41,6 @@ void device_init(struct device *device, const struct link_interface *interface)
 		memcpy(&device->guid, eui64, sizeof(eui64));
 }
 
-static bool interface_is_usable(const struct link_interface *interface)
-{
-	return interface->up && interface->address_count;
-}
-
 struct suet_device **suet_get_device_list(int *num_devices)
 {
 	struct link_interface *interfaces;
@@ -65,7 +60,7 @@ struct suet_device **suet_get_device_list(int *num_devices)
 	devices = (struct device *)(list + count + 2);
 	for (int usable = 1; usable >= 0; usable--)
 		for (size_t i = 0; i < count; i++)
-			if (interface_is_usable(&interfaces[i]) == usable)
+			if ((interfaces[i].up && interfaces[i].address_count) == usable)
 				device_init(&devices[filled++], &interfaces[i]);
 	device_init(&devices[filled++], &local_device);
 	for (size_t i = 0; i < filled; i++)

@@ -2,8 +2,6 @@
 /* Opens a context's links, and tells them of its PIDonFEP values, QPs and regions. */
 #include "verbs/device/links.h"
 
-#include <string.h>
-
 #define STRICT_PAYLOAD_MTU 4096
 
 static void links_set_interface(struct context *context, const struct link_interface *interface)

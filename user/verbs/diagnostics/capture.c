@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Frames, as the links of an interface send and receive them. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "verbs/context.h"
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Reports from outside: each context answers on an abstract socket, with a memfd. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
@@ -8,7 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "link/socket_namespace.h"
 #include "verbs/diagnostics/report.h"
@@ -48,7 +46,7 @@ int report_listen(struct context *context)
 	snprintf(name, sizeof(name), NAME_STEM "%016" PRIx64, random_next(&context->random));
 	if (!result)
 		result = socket_namespace_listen(&space, name);
-	socket_namespace_close(&space);
+	close_fd(&space.namespace_fd);
 	if (result < 0)
 		return report_fail_socket(result);
 	context->report_fd = result;
@@ -201,7 +199,7 @@ struct suet_report *suet_report_device(const char *name, uint32_t flags)
 		strcpy(space.prefix, ALL_USERS_PREFIX);
 	error = error ? report_fail_socket(error)
 		      : report_query_all(&space, flags, &builder, &silent);
-	socket_namespace_close(&space);
+	close_fd(&space.namespace_fd);
 	if (!error)
 		return report_publish(&builder, silent);
 	free(builder.bytes);

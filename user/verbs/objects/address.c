@@ -19,10 +19,7 @@ struct in6_addr address_from_gid(const union suet_gid *gid)
 
 int port_find_address(const struct port *port, const struct in6_addr *address)
 {
-	for (uint32_t i = 0; i < port->interface.address_count; i++)
-		if (IN6_ARE_ADDR_EQUAL(&port->interface.addresses[i], address))
-			return (int)i;
-	return -1;
+	return interface_find_address(&port->interface, address);
 }
 
 int port_check(const struct port *port, uint32_t port_num, uint32_t gid_index)

@@ -3,8 +3,6 @@
 #ifndef VERBS_OBJECTS_ADDRESS_H
 #define VERBS_OBJECTS_ADDRESS_H
 
-#include <string.h>
-
 #include "verbs/context.h"
 
 struct destination {

@@ -72,8 +72,8 @@ static int job_check_attr(const struct context *context, const struct suet_job_a
 
 static int job_allocate(struct context *context, const struct suet_job_attr *attr, struct job **job)
 {
-	struct job_table_head head =
-		job_table_head(attr->max_addr_entries, job_attr_gid_index(attr));
+	struct job_table_head head = {JOB_TABLE_VERSION, attr->max_addr_entries,
+				      job_attr_gid_index(attr), 0};
 	struct link_job_options options = {job_table_size(head.entries), &head, sizeof(head), 0};
 	struct link *link;
 	char why[LINK_WHY_SIZE];

@@ -37,6 +37,8 @@ static inline struct job_key *to_job_key(struct suet_job_key *key)
 	return container_of(key, struct job_key, public);
 }
 
+#define JOB_TABLE_VERSION 1
+
 /* How a table begins. */
 struct job_table_head {
 	uint32_t version;
@@ -45,7 +47,6 @@ struct job_table_head {
 	uint32_t reserved;
 };
 
-struct job_table_head job_table_head(uint32_t entries, uint8_t gid_index);
 size_t job_table_size(uint32_t entries);
 /* Gives @job the table of its handle, which another process may have laid out. */
 int job_table_adopt(struct job *job);

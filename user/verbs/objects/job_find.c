@@ -1,19 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Finds the job that was prepared for this process: inherited, or exported to its user. */
 #include <limits.h>
-#include <net/if.h>
 #include <stdlib.h>
 
 #include "base/fd.h"
 #include "verbs/objects/job.h"
-
-/* The value of SUET_JOB_FD, or NULL if that is unset or empty. */
-static const char *job_fd_variable(void)
-{
-	const char *number = secure_getenv(SUET_JOB_FD_VARIABLE);
-
-	return number && *number ? number : NULL;
-}
 
 /* The descriptor that SUET_JOB_FD names, duplicated, with the device and job that it is for. */
 static int job_open_inherited(const char *number, int *fd, unsigned int *ifindex, uint32_t *id)
@@ -53,13 +44,13 @@ static int job_open_exported(const char *device, uint32_t wanted, int *fd, unsig
 
 int job_open_prepared(const char *device, uint32_t wanted, int *fd, struct suet_job_info *info)
 {
-	const char *number = job_fd_variable();
+	const char *number = secure_getenv(SUET_JOB_FD_VARIABLE);
 	unsigned int ifindex = 0;
 	int error;
 
 	*info = (struct suet_job_info){.device = SUET_LOCAL_DEVICE};
-	error = number ? job_open_inherited(number, fd, &ifindex, &info->id)
-		       : job_open_exported(device, wanted, fd, &ifindex, &info->id);
+	error = number && *number ? job_open_inherited(number, fd, &ifindex, &info->id)
+				  : job_open_exported(device, wanted, fd, &ifindex, &info->id);
 	if (error)
 		return error;
 	if (ifindex && !if_indextoname(ifindex, info->device))

@@ -5,8 +5,7 @@
 struct job_key *job_key_find(const struct context *context, const struct suet_pd *pd,
 			     uint32_t value)
 {
-	struct table_node *node = table_find(&context->job_keys, value);
-	struct job_key *key = node ? container_of(node, struct job_key, by_value) : NULL;
+	struct job_key *key = table_find_entry(&context->job_keys, value, struct job_key, by_value);
 
 	return key && key->public.pd == pd ? key : NULL;
 }

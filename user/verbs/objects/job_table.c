@@ -5,7 +5,6 @@
 #include "verbs/device/links.h"
 #include "verbs/objects/job.h"
 
-#define TABLE_VERSION 1
 /* A writer that takes longer than this many yields has been killed halfway. */
 #define MAX_TRIES 1000
 
@@ -30,11 +29,6 @@ struct job_table {
 	struct job_table_entry entries[];
 };
 
-struct job_table_head job_table_head(uint32_t entries, uint8_t gid_index)
-{
-	return (struct job_table_head){TABLE_VERSION, entries, gid_index, 0};
-}
-
 size_t job_table_size(uint32_t entries)
 {
 	return sizeof(struct job_table) + (size_t)entries * sizeof(struct job_table_entry);
@@ -47,7 +41,7 @@ int job_table_adopt(struct job *job)
 
 	job->id = job->handle->id;
 	memcpy(&head, job->handle->table, min_u64(size, sizeof(head)));
-	if (head.version != TABLE_VERSION || job_table_size(head.entries) > size)
+	if (head.version != JOB_TABLE_VERSION || job_table_size(head.entries) > size)
 		return fail(EPROTO, "job %u was made by another release of SoftUET; use just one",
 			    job->id);
 	job->table = job->handle->table;

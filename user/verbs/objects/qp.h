@@ -105,9 +105,7 @@ static inline uint64_t qp_name_key(uint32_t job, uint32_t qpn)
 
 static inline struct qp *qp_find(const struct context *context, uint32_t job, uint32_t qpn)
 {
-	struct table_node *node = table_find(&context->qps_by_name, qp_name_key(job, qpn));
-
-	return node ? container_of(node, struct qp, by_name) : NULL;
+	return table_find_entry(&context->qps_by_name, qp_name_key(job, qpn), struct qp, by_name);
 }
 
 /* The rest need the context's lock. */

@@ -18,15 +18,6 @@ struct pid_claim {
 	bool used; /* by a QP that was made, which fixes it as the PD's */
 };
 
-static struct pid_claim *pid_claim_find_by_number(struct context *context, uint32_t job,
-						  uint32_t number)
-{
-	list_for_each (claim, &context->pid_claims, struct pid_claim, member)
-		if (claim->job == job && claim->number == number)
-			return claim;
-	return NULL;
-}
-
 /* A PD has one, full or not. RC and UD take another when theirs are full. */
 static struct pid_claim *pid_claim_find_by_owner(struct context *context, const struct suet_pd *pd,
 						 uint32_t job)
@@ -39,9 +30,11 @@ static struct pid_claim *pid_claim_find_by_owner(struct context *context, const 
 
 static int pid_claim_given(struct context *context, uint32_t job, uint32_t number)
 {
-	if (pid_claim_find_by_number(context, job, number))
-		return fail(EADDRINUSE, "PIDonFEP %u belongs to another PD; choose another QPN",
-			    number & UET_PID_MASK);
+	list_for_each (claim, &context->pid_claims, struct pid_claim, member)
+		if (claim->job == job && claim->number == number)
+			return fail(EADDRINUSE,
+				    "PIDonFEP %u belongs to another PD; choose another QPN",
+				    number & UET_PID_MASK);
 	return links_claim_pid(context, job, number);
 }
 

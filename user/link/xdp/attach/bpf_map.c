@@ -7,10 +7,16 @@
 #include <string.h>
 #include <unistd.h>
 
-uint32_t map_id(int fd)
+struct bpf_map_info map_info(int fd)
 {
 	struct bpf_map_info info = {};
-	uint32_t size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)});
+	return info;
+}
+
+uint32_t map_id(int fd)
+{
 	char path[64], target[32] = "";
 
 	/* Programs and links have ids too, and theirs could pass for a map's. */
@@ -18,7 +24,7 @@ uint32_t map_id(int fd)
 	if (readlink(path, target, sizeof(target) - 1) < 0 ||
 	    strcmp(target, "anon_inode:bpf-map") != 0)
 		return 0;
-	return bpf_obj_get_info_by_fd(fd, &info, &size) ? 0 : info.id;
+	return map_info(fd).id;
 }
 
 bool map_lives(uint32_t id)

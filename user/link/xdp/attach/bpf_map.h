@@ -7,6 +7,8 @@
 
 #include "base/base.h"
 
+/* All zeros on failure. */
+struct bpf_map_info map_info(int fd);
 /* The id of the map behind @fd, or 0. */
 uint32_t map_id(int fd);
 /* Whether anyone still holds the map. Without the privilege to look, the answer is yes. */

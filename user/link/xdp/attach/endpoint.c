@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Attaches an endpoint to its interface, and detaches it. */
+/* Attaches a context's link to its interface, as an endpoint with a slot, and detaches it. */
 #include "link/xdp/attach/endpoint.h"
 
 #include <stdlib.h>
@@ -234,16 +234,12 @@ int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct xd
 			?: function_create(registry, &grant->tenant, &grant->plan, &files->socket, why)
 			?: grant_share_pin(registry, &files->pin, why)
 			?: grant_admit(registry, job, grant, why);
-	if (error)
-		grant_files_close(files);
+	if (error) {
+		socket_files_close(&files->socket);
+		tenant_files_close(&files->tenant);
+		close_fd(&files->pin);
+	}
 	return error;
-}
-
-void grant_files_close(struct grant_files *files)
-{
-	socket_files_close(&files->socket);
-	tenant_files_close(&files->tenant);
-	close_fd(&files->pin);
 }
 
 int endpoint_accept(struct xdp_link *link, const struct xdp_grant *grant, struct grant_files *files,
@@ -297,6 +293,8 @@ void endpoint_abandon(struct xdp_link *link)
 	for (unsigned int i = 0; i < link->mode.queues; i++)
 		close_fd(&link->sockets[i].fd);
 	endpoint_close_files(link);
+	/* A forked child does not have the mapping. */
+	link->registry.program.state = NULL;
 	if (link->mode.privileged)
-		registry_abandon(&link->registry);
+		registry_close(&link->registry);
 }

@@ -26,7 +26,6 @@ int endpoint_attach(struct xdp_link *link, char *why);
 /* Makes a function for another process, confined to @job. */
 int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct xdp_grant *grant,
 		 struct grant_files *files, char *why);
-void grant_files_close(struct grant_files *files);
 /* Takes over @files, even on failure. */
 int endpoint_accept(struct xdp_link *link, const struct xdp_grant *grant, struct grant_files *files,
 		    char *why);

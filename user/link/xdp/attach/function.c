@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Builds a function: its namespace, its veth pair, its programs and its socket. */
+/* Builds a function, the software counterpart of an SR-IOV VF: a veth pair and a socket on it. */
 #include "link/xdp/attach/function.h"
 
 #include <bpf/libbpf.h>
@@ -27,8 +27,7 @@ struct function_setup {
 
 	struct function_programs programs;
 	struct nl_sock *outside, *inside;
-	char outer_name[IF_NAMESIZE];
-	unsigned int outer_ifindex;
+	struct link_interface outer;
 };
 
 static void veth_set_attributes(struct rtnl_link *end, const char *name, uint32_t mtu)
@@ -49,24 +48,12 @@ static int veth_create(struct function_setup *setup)
 		return -ENOMEM;
 	outer = rtnl_link_veth_get_peer(inner);
 	veth_set_attributes(inner, INNER_NAME, setup->plan->mtu);
-	veth_set_attributes(outer, setup->outer_name, setup->plan->mtu);
+	veth_set_attributes(outer, setup->outer.name, setup->plan->mtu);
 	rtnl_link_set_ns_fd(outer, setup->registry->namespace);
 	rtnl_link_build_add_request(inner, NLM_F_CREATE | NLM_F_EXCL, &request);
 	rtnl_link_put(outer);
 	rtnl_link_put(inner);
 	return netlink_ask(setup->inside, request, NULL, NULL);
-}
-
-static int veth_find(struct nl_sock *socket, const char *name, unsigned int *ifindex)
-{
-	struct rtnl_link *end;
-	int error = netlink_error(rtnl_link_get_kernel(socket, 0, name, &end));
-
-	if (!error) {
-		*ifindex = rtnl_link_get_ifindex(end);
-		rtnl_link_put(end);
-	}
-	return error;
 }
 
 /* Brings it up, or else tells it to take no IPv6 address. */
@@ -97,23 +84,24 @@ static int veth_bring_up(struct nl_sock *socket, unsigned int ifindex)
 
 static int function_build_inner(struct function_setup *setup)
 {
-	unsigned int *ifindex = &setup->plan->inner_ifindex;
+	struct link_interface inner = {.name = INNER_NAME};
 	int error = netlink_open(&setup->inside) ?: veth_create(setup)
-			    ?: veth_find(setup->inside, INNER_NAME, ifindex);
+			    ?: interface_refresh(setup->inside, &inner);
 
 	if (error)
 		return error;
+	setup->plan->inner_ifindex = inner.index;
 	libbpf_mute();
-	error = bpf_xdp_attach((int)*ifindex, setup->programs.ingress, XDP_FLAGS_DRV_MODE, NULL);
+	error = bpf_xdp_attach((int)inner.index, setup->programs.ingress, XDP_FLAGS_DRV_MODE, NULL);
 	libbpf_unmute();
 	return error ?: bpf_map_update_elem(setup->programs.socket_map, &(uint32_t){0},
 					    &setup->files->socket, BPF_ANY)
-			     ?: veth_bring_up(setup->inside, *ifindex);
+			     ?: veth_bring_up(setup->inside, inner.index);
 }
 
 static int function_attach_filter(struct function_setup *setup)
 {
-	LIBBPF_OPTS(bpf_tc_hook, hook, .ifindex = (int)setup->outer_ifindex,
+	LIBBPF_OPTS(bpf_tc_hook, hook, .ifindex = (int)setup->outer.index,
 		    .attach_point = BPF_TC_INGRESS);
 	LIBBPF_OPTS(bpf_tc_opts, filter, .prog_fd = setup->programs.filter);
 	int error;
@@ -127,10 +115,12 @@ static int function_attach_filter(struct function_setup *setup)
 /* The outer end comes up only once it has its filter. */
 static int function_build_outer(struct function_setup *setup)
 {
-	return veth_find(setup->outside, setup->outer_name, &setup->outer_ifindex) ?: function_attach_filter(setup)
-		       ?: veth_bring_up(setup->outside, setup->outer_ifindex)
+	int error =
+		interface_refresh(setup->outside, &setup->outer) ?: function_attach_filter(setup);
+
+	return error ?: veth_bring_up(setup->outside, setup->outer.index)
 		       ?: bpf_map_update_elem(setup->registry->program.maps[MAP_functions],
-					      &setup->tenant->slot, &setup->outer_ifindex, BPF_ANY);
+					      &setup->tenant->slot, &setup->outer.index, BPF_ANY);
 }
 
 static int function_make_plan(struct function_setup *setup)
@@ -186,11 +176,13 @@ int function_create(struct registry *registry, const struct tenant *tenant,
 	if (error)
 		return error;
 	/* The slot's last veth may still be on its way out, so the name has the page's id in it. */
-	snprintf(setup.outer_name, sizeof(setup.outer_name), FUNCTION_NAME_PREFIX "%u.%x",
+	snprintf(setup.outer.name, sizeof(setup.outer.name), FUNCTION_NAME_PREFIX "%u.%x",
 		 tenant->slot % UET_SLOT_COUNT, tenant->stats_id & 0xfffffff);
 	error = start_thread(&thread, function_thread, &setup) ?: -pthread_join(thread, NULL);
 	error = error ? explain_step(why, error, "start a thread") : setup.error;
-	function_programs_close(&setup.programs);
+	close_fd(&setup.programs.ingress);
+	close_fd(&setup.programs.filter);
+	close_fd(&setup.programs.socket_map);
 	nl_socket_free(setup.inside);
 	nl_socket_free(setup.outside);
 	if (error)

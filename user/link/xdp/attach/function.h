@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
- * A function is a veth pair. XDP redirects into its outer end, and a tc filter there passes what
+ * A function lets one more process share an interface, as an SR-IOV virtual function does.
+ *
+ * It is a veth pair. XDP redirects into its outer end, and a tc filter there passes what
  * may leave to the interface. The inner end, with the owner's socket, lies in a network namespace
  * that only that socket keeps alive, so the kernel removes it all when the owner goes.
  */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Writes an endpoint's tables of QPs and regions. */
+/* Writes the BPF maps of an endpoint's QPs and regions, by which XDP checks remote access. */
 #include "link/xdp/attach/guard_tables.h"
 
 #include <linux/membarrier.h>
@@ -72,13 +72,6 @@ void guard_free_pending(struct xdp_link *link)
 	list_init(&link->pending_regions);
 }
 
-/* A map update does not wait for programs that have read the old entry. This does. */
-static void guard_await_programs(void)
-{
-	if (syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0))
-		pause_for(PROGRAM_RUN_BOUND);
-}
-
 int guard_set_region(struct link *link, const struct guard_region_name *name,
 		     const struct guard_region *region)
 {
@@ -91,7 +84,8 @@ int guard_set_region(struct link *link, const struct guard_region_name *name,
 	if (self->had_arenas)
 		bpf_map_lookup_elem(self->files.regions, name, &old);
 	error = guard_set_entry(self->files.regions, name, region);
-	if (old.served)
-		guard_await_programs();
+	/* A map update does not wait for programs that have read the old entry. This does. */
+	if (old.served && syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0))
+		pause_for(PROGRAM_RUN_BOUND);
 	return error;
 }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/mount.h>
 
+#include "link/xdp/attach/bpf_map.h"
 #include "suet_function.skel.h"
 #include "suet_map_writer.skel.h"
 #include "suet_xdp.skel.h"
@@ -49,13 +50,6 @@ void libbpf_unmute(void)
 	pthread_mutex_unlock(&mute_lock);
 }
 
-static void program_init(struct program *program)
-{
-	*program = (struct program){.link = -1};
-	for (int i = 0; i < MAP_COUNT; i++)
-		program->maps[i] = -1;
-}
-
 void program_close(struct program *program)
 {
 	close_fd(&program->link);
@@ -74,13 +68,11 @@ static int program_map_state(struct program *program, char *why)
 /* Keeps the map if it is one of ours, and reads *@version if it holds that. */
 static int program_take_map(struct program *program, uint32_t id, uint32_t *version)
 {
-	struct bpf_map_info info = {};
-	uint32_t size = sizeof(info);
 	int fd = bpf_map_get_fd_by_id(id);
+	struct bpf_map_info info = map_info(fd);
 
 	if (fd < 0)
 		return fd;
-	bpf_obj_get_info_by_fd(fd, &info, &size);
 	for (int i = 0; i < MAP_COUNT; i++) {
 		if (program->maps[i] < 0 && !strcmp(info.name, map_names[i])) {
 			program->maps[i] = fd;
@@ -135,7 +127,7 @@ int program_find(struct program *program, const struct link_interface *interface
 	char purpose[96];
 	int error;
 
-	program_init(program);
+	*program = (struct program){.maps = {[0 ... MAP_COUNT - 1] = -1}, .link = -1};
 	libbpf_mute();
 	error = bpf_xdp_query((int)interface->index, 0, &attached);
 	libbpf_unmute();
@@ -380,13 +372,6 @@ int function_programs_load(struct function_programs *loaded, const struct progra
 	}
 	suet_function__destroy(object);
 	return error;
-}
-
-void function_programs_close(struct function_programs *loaded)
-{
-	close_fd(&loaded->ingress);
-	close_fd(&loaded->filter);
-	close_fd(&loaded->socket_map);
 }
 
 int map_writer_load(int table)

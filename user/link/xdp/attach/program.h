@@ -6,7 +6,7 @@
 #include <bpf/bpf.h>
 
 #include "layout.h"
-#include "link/xdp/system.h"
+#include "link/xdp/privilege.h"
 
 /* Each is named suet_ and so in bpf/. */
 #define PROGRAM_MAPS(X) \
@@ -53,14 +53,13 @@ void program_retire_counters(const struct program *program, uint32_t slot);
  */
 int program_pin(const struct program *program);
 
-/* The descriptors of what goes on a function's veth. */
+/* The descriptors of what goes on a function's veth. The caller closes them, even on failure. */
 struct function_programs {
 	int ingress, filter, socket_map;
 };
 
 int function_programs_load(struct function_programs *loaded, const struct program *program,
 			   unsigned int ifindex, uint8_t slot, uint32_t stats_id);
-void function_programs_close(struct function_programs *loaded);
 
 /* Returns the descriptor of a program that writes a table_record to @table when it is run. */
 int map_writer_load(int table);

@@ -6,7 +6,6 @@
 #include "link/xdp/datapath/path.h"
 
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/timerfd.h>
 
 #include "link/xdp/diagnostics/diagnostics.h"
@@ -394,13 +393,6 @@ int router_resolve(struct link *link, uint8_t gid_index, const struct in6_addr *
 		       IN6_IS_ADDR_V4MAPPED(&fib.next_hop) ? "ARP" : "neighbour discovery", name);
 }
 
-static int router_watch(int epoll, int fd)
-{
-	struct epoll_event event = {.events = EPOLLIN};
-
-	return epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event) ? last_error() : 0;
-}
-
 static int router_subscribe(struct xdp_router *router, int control)
 {
 	int error = netlink_open(&router->events);
@@ -418,8 +410,9 @@ static int router_subscribe(struct xdp_router *router, int control)
 	router->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (router->timer < 0)
 		return last_error();
-	return router_watch(control, nl_socket_get_fd(router->events))
-		       ?: router_watch(control, router->timer);
+	error = epoll_watch(control, EPOLL_CTL_ADD, nl_socket_get_fd(router->events), EPOLLIN,
+			    NULL);
+	return error ?: epoll_watch(control, EPOLL_CTL_ADD, router->timer, EPOLLIN, NULL);
 }
 
 static int router_open_probes(struct xdp_router *router, unsigned int ifindex)

@@ -2,21 +2,10 @@
 /* Turns the frames in the receive rings into datagrams. */
 #include "link/xdp/datapath/receive.h"
 
-#include <sys/epoll.h>
-
 #include "link/xdp/diagnostics/diagnostics.h"
 
 /* While frames keep coming, chunks go back to the kernel in batches of this many. */
 #define REFILL_BATCH 32
-
-static int xdp_rx_gid_index(const struct xdp_link *link, const struct frame_view *view)
-{
-	for (unsigned int i = 0; i < link->interface.address_count; i++)
-		if (!memcmp(&link->interface.addresses[i], &view->destination,
-			    sizeof(view->destination)))
-			return GID_INDEX((int)i, view->native);
-	return -1;
-}
 
 /* Narrows the pieces, which start at the IP header, to @length bytes after the first @skip. */
 static void datagram_narrow(struct datagram *datagram, size_t skip, size_t length)
@@ -47,7 +36,7 @@ static bool xdp_rx_decode(struct xdp_link *link, struct datagram *datagram, size
 	size_t trailer = link->format.crc ? UET_CRC_SIZE : 0;
 	struct frame_view view;
 	struct verdict verdict;
-	int gid_index;
+	int address;
 
 	if (unlikely(first->iov_len < ETH_HLEN || frame_decode(&link->format, frame + ETH_HLEN,
 							       first->iov_len - ETH_HLEN, &view)))
@@ -67,8 +56,8 @@ static bool xdp_rx_decode(struct xdp_link *link, struct datagram *datagram, size
 		view.length = length - ETH_HLEN;
 		trailer = 0;
 	}
-	gid_index = xdp_rx_gid_index(link, &view);
-	if (unlikely(gid_index < 0 || view.length > length - ETH_HLEN ||
+	address = interface_find_address(&link->interface, &view.destination);
+	if (unlikely(address < 0 || view.length > length - ETH_HLEN ||
 		     view.length < view.header_length + trailer))
 		goto unreadable;
 	if (trailer && likely(!(verdict.flags & VERDICT_BLANKED)) &&
@@ -78,7 +67,7 @@ static bool xdp_rx_decode(struct xdp_link *link, struct datagram *datagram, size
 	}
 
 	datagram_narrow(datagram, view.header_length, view.length - view.header_length - trailer);
-	datagram->route = (struct route){view.source, gid_index};
+	datagram->route = (struct route){view.source, GID_INDEX(address, view.native)};
 	datagram->marks = view.marks;
 	datagram->denied = verdict.denied;
 	datagram->trimming = verdict_trimming(verdict);
@@ -219,7 +208,7 @@ bool xdp_rx_sleep(struct link *link, bool asleep)
 		return empty;
 	self->asleep = asleep;
 	for (unsigned int i = 0; i < self->mode.queues; i++)
-		epoll_ctl(link->data_fd, asleep ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
-			  self->sockets[i].fd, &(struct epoll_event){.events = EPOLLIN});
+		epoll_watch(link->data_fd, asleep ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
+			    self->sockets[i].fd, EPOLLIN, NULL);
 	return empty;
 }

@@ -120,7 +120,12 @@ int xdp_socket_create(struct socket_files *files, const struct umem_geometry *ge
 	if (files->socket < 0)
 		return explain_step(why, last_error(), "open an AF_XDP socket");
 	files->frames = shared_memory_create("suet-frames", geometry_frame_bytes(geometry));
-	error = files->frames < 0 ? explain_step(why, files->frames, "allocate frames") : umem_register(files, geometry, why) ?: xdp_socket_create_rings(files->socket, geometry, why);
+	if (files->frames < 0)
+		error = explain_step(why, files->frames, "allocate frames");
+	else
+		error = umem_register(files, geometry, why);
+	if (!error)
+		error = xdp_socket_create_rings(files->socket, geometry, why);
 	if (error)
 		socket_files_close(files);
 	return error;

@@ -8,7 +8,7 @@
 
 #include <xdp/xsk.h>
 
-#include "link/xdp/system.h"
+#include "link/xdp/privilege.h"
 
 /* From Linux 6.6. */
 #ifndef XDP_USE_SG

@@ -14,7 +14,7 @@ const char *xdp_inspect(const struct link_interface *interface, struct link_coun
 int xdp_capture_open(const struct link_interface *interface, struct link_capture **capture,
 		     char *why);
 
-/* Call it only while statistics page->tapped is set. */
+/* Call it only while link->stats->tapped is set. */
 void tap_copy(struct xdp_link *link, bool outgoing, const struct iovec *pieces, unsigned int count,
 	      uint32_t wire_length);
 

@@ -48,17 +48,6 @@ int xdp_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why)
 	return 0;
 }
 
-static int control_send_request(int descriptor, const struct control_request *request,
-				const union control_files *shown, instant_t deadline)
-{
-	int error;
-
-	do
-		error = control_write(descriptor, request, sizeof(*request), shown);
-	while (error == -EAGAIN && !(error = socket_wait(descriptor, POLLOUT, deadline)));
-	return error;
-}
-
 /* The reply is no use if the exporter's end of the descriptor has shut before it came. */
 static int control_await_reply(int descriptor, int socket, instant_t deadline)
 {
@@ -82,7 +71,9 @@ int control_call(int descriptor, struct control_request request, int stats,
 		return explain_step(why, last_error(), "open a Unix socket");
 	shown.all[CONTROL_FILE_REPLY] = ends[1];
 	shown.all[CONTROL_FILE_STATS] = stats;
-	error = control_send_request(descriptor, &request, &shown, deadline);
+	do
+		error = control_write(descriptor, &request, sizeof(request), &shown);
+	while (error == -EAGAIN && !(error = socket_wait(descriptor, POLLOUT, deadline)));
 	close(ends[1]);
 	if (!error)
 		error = control_await_reply(descriptor, ends[0], deadline)

@@ -89,12 +89,8 @@ static int server_handle(struct control_server *server, struct job_ref *ref,
 	if (request->kind == CONTROL_IMPORT && stats < 0)
 		return grant_create(server->registry, server->job, importer.pid, &reply->grant,
 				    &files->reply.grant, reply->why);
-	error = registry_lock(server->registry, reply->why);
-	if (error)
-		return error;
-	error = server_handle_tenant(server, request, stats, reply, files);
-	registry_unlock(server->registry);
-	return error;
+	return registry_locked(server->registry, reply->why,
+			       server_handle_tenant(server, request, stats, reply, files));
 }
 
 static void server_on_request(struct control_server *server)
@@ -125,7 +121,7 @@ static void server_on_request(struct control_server *server)
 static void server_on_caller(struct control_server *server)
 {
 	int caller = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
-	union control_files files = NO_CONTROL_FILES;
+	const struct fd_list fds = {.count = 1, .fds = {server->descriptor}};
 	struct ucred peer;
 
 	if (caller < 0) {
@@ -133,9 +129,8 @@ static void server_on_caller(struct control_server *server)
 		pause_for(10 * MILLISECOND);
 		return;
 	}
-	files.all[0] = server->descriptor;
 	if (!socket_peer(caller, &peer) && peer.uid == server->user)
-		control_write(caller, &server->job, sizeof(server->job), &files);
+		fd_message_send(caller, &server->job, sizeof(server->job), &fds);
 	close(caller);
 }
 
@@ -190,22 +185,20 @@ static int server_make_descriptor(struct control_server *server, uint64_t namesp
 {
 	const struct job_header header = {JOB_HEADER_MAGIC, namespace, server->registry->ifindex,
 					  server->job};
-	union control_files files = NO_CONTROL_FILES;
 	struct job_ref ref;
 	int ends[2], error = registry_open_job(server->registry, server->job, &ref, why);
 
 	if (error)
 		return error;
-	files.all[0] = ref.token;
-	files.all[1] = ref.table;
 	server->token_id = ref.entry.token;
 	error = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) ? last_error() : 0;
 	if (!error) {
 		server->requests = ends[0];
 		server->descriptor = ends[1];
-		error = control_write(server->requests, &header, sizeof(header), &files);
+		error = fd_message_send(server->requests, &header, sizeof(header),
+					&(struct fd_list){2, {ref.token, ref.table}});
 	}
-	control_files_close(&files);
+	job_ref_close(&ref);
 	return error ? explain_step(why, error, "create the job's descriptor") : 0;
 }
 

@@ -175,16 +175,22 @@ int xdp_job_allocate(struct link *link, uint32_t id, const struct link_job_optio
 {
 	struct xdp_link *self = to_xdp(link);
 	struct job_ref ref;
+	int error = xdp_check_privilege(self, why);
 
-	return xdp_check_privilege(self, why) ?: registry_add_job(&self->registry, id, options, &ref, why) ?: xdp_job_create(self, id, &ref, job, why);
+	if (!error)
+		error = registry_add_job(&self->registry, id, options, &ref, why);
+	return error ?: xdp_job_create(self, id, &ref, job, why);
 }
 
 int xdp_job_join(struct link *link, uint32_t id, struct link_job **job, char *why)
 {
 	struct xdp_link *self = to_xdp(link);
 	struct job_ref ref;
+	int error = xdp_check_privilege(self, why);
 
-	return xdp_check_privilege(self, why) ?: registry_open_job(&self->registry, id, &ref, why) ?: xdp_job_create(self, id, &ref, job, why);
+	if (!error)
+		error = registry_open_job(&self->registry, id, &ref, why);
+	return error ?: xdp_job_create(self, id, &ref, job, why);
 }
 
 /* Takes what it needs of @files. */

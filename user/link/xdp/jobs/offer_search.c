@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Finds the jobs that are offered to the caller's user. */
+/* Finds the jobs that a privileged process has offered to this user, by their sockets' names. */
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Adds and removes arenas: the blocks of an endpoint's memory that XDP serves. */
+/* Adds and removes arenas: the memory of offloaded regions, which XDP reads and writes itself. */
 #include "link/xdp/registry/registry.h"
 
 static uint32_t arena_key(const struct tenant *tenant, uint32_t id)
@@ -39,28 +39,18 @@ int registry_add_arena(struct registry *registry, const struct tenant *tenant, u
 	return fd;
 }
 
-static uint32_t arena_pages(int arenas, uint32_t key)
-{
-	struct bpf_map_info info = {};
-	uint32_t size = sizeof(info);
-	int fd = map_open_inner(arenas, key);
-
-	if (fd >= 0) {
-		bpf_obj_get_info_by_fd(fd, &info, &size);
-		close(fd);
-	}
-	return info.max_entries;
-}
-
 void registry_remove_arena(struct registry *registry, const struct tenant *tenant, uint32_t id)
 {
 	struct xdp_endpoint *endpoint = registry_endpoint(registry, tenant);
 	int arenas = registry->program.maps[MAP_arenas];
 	uint32_t key = arena_key(tenant, id);
+	int fd;
 
 	if (id >= ENDPOINT_MAX_ARENAS || !(endpoint->arenas & 1ULL << id))
 		return;
-	endpoint->arena_pages -= arena_pages(arenas, key);
+	fd = map_open_inner(arenas, key);
+	endpoint->arena_pages -= map_info(fd).max_entries;
+	close_fd(&fd);
 	endpoint->arenas &= ~(1ULL << id);
 	bpf_map_delete_elem(arenas, &key);
 }

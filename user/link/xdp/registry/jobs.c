@@ -86,20 +86,16 @@ static int job_entry_read(struct registry *registry, uint32_t id, const struct j
 	return !error && entry->token != ref->entry.token ? -ENOENT : error;
 }
 
+/* Needs the lock. */
 static int job_mark_shared(struct registry *registry, uint32_t id, const struct job_ref *ref)
 {
 	struct job_entry entry;
-	int error = registry_lock(registry, NULL);
+	int error = job_entry_read(registry, id, ref, &entry);
 
-	if (error)
-		return error;
-	error = job_entry_read(registry, id, ref, &entry);
 	entry.shared = true;
-	if (!error)
-		error = bpf_map_update_elem(registry->program.maps[MAP_jobs], &id, &entry,
-					    BPF_EXIST);
-	registry_unlock(registry);
-	return error;
+	return error
+		       ?: bpf_map_update_elem(registry->program.maps[MAP_jobs], &id, &entry,
+					      BPF_EXIST);
 }
 
 int registry_open_job(struct registry *registry, uint32_t id, struct job_ref *ref, char *why)
@@ -109,10 +105,9 @@ int registry_open_job(struct registry *registry, uint32_t id, struct job_ref *re
 	ref->token = bpf_map_lookup_elem(registry->program.maps[MAP_jobs], &id, &ref->entry)
 			     ?: bpf_map_get_fd_by_id(ref->entry.token);
 	ref->table = ref->token < 0 ? ref->token : bpf_map_get_fd_by_id(ref->entry.table);
-	if (ref->table < 0)
-		error = ref->table;
-	else
-		error = ref->entry.shared ? 0 : job_mark_shared(registry, id, ref);
+	error = ref->table < 0 ? ref->table : 0;
+	if (!error && !ref->entry.shared)
+		error = registry_locked(registry, NULL, job_mark_shared(registry, id, ref));
 	if (!error)
 		return 0;
 	job_ref_close(ref);

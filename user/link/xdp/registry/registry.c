@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Opens and locks the registry, and tells XDP of the interface. */
+/* Opens and locks the registry: the BPF maps that say who has what on an interface. */
 #include "link/xdp/registry/registry.h"
 
 #define LOCK_TIMEOUT (20 * SECOND)
@@ -40,12 +40,6 @@ void registry_close(struct registry *registry)
 	close_fd(&registry->token);
 	close_fd(&registry->namespace);
 	program_close(&registry->program);
-}
-
-void registry_abandon(struct registry *registry)
-{
-	registry->program.state = NULL;
-	registry_close(registry);
 }
 
 static bool registry_try_lock(struct registry *registry)

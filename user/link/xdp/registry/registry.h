@@ -3,6 +3,9 @@
  * Who has what on an interface: slots, PIDonFEP values, jobs and arenas. It all lies in the XDP
  * program's maps, and every privileged user keeps it in order under a lock that lies there too.
  *
+ * An endpoint is one context's attachment, and its slot is its number on the interface. An arena
+ * is memory that XDP reads and writes for it. A token is a map that exists only to be held open.
+ *
  * An endpoint or a job lives for as long as somebody holds its map open, so no daemon has to watch
  * for deaths: whoever next needs something sweeps up. Calls may overlap.
  */
@@ -57,11 +60,16 @@ struct slot_request {
 int registry_open(struct registry *registry, const struct link_interface *interface,
 		  enum suet_xdp_mode hook, char *why);
 void registry_close(struct registry *registry);
-/* In a forked child. */
-void registry_abandon(struct registry *registry);
 
 int registry_lock(struct registry *registry, char *why);
 void registry_unlock(struct registry *registry);
+/* Gives the result of @call, which is made under the lock, or the failure to take that. */
+#define registry_locked(registry, why, call) \
+	(registry_lock(registry, why) ?: ({  \
+		int result_ = (call);        \
+		registry_unlock(registry);   \
+		result_;                     \
+	}))
 /* Tells XDP the interface's MAC and addresses. */
 void registry_describe(struct registry *registry, const struct link_interface *interface);
 
@@ -93,7 +101,7 @@ static inline struct xdp_endpoint *registry_endpoint(const struct registry *regi
 	return &registry->program.state->endpoints[tenant->slot];
 }
 
-/* claims.c */
+/* pid_on_fep.c */
 
 bool endpoint_is_in_job(const struct xdp_endpoint *endpoint, uint32_t job);
 

@@ -33,13 +33,7 @@ static int settings_apply(struct registry *registry, const struct fabric_setting
 
 int registry_configure(struct registry *registry, const struct fabric_settings *settings, char *why)
 {
-	int error = registry_lock(registry, why);
-
-	if (error)
-		return error;
-	error = settings_apply(registry, settings, why);
-	registry_unlock(registry);
-	return error;
+	return registry_locked(registry, why, settings_apply(registry, settings, why));
 }
 
 /* One that drops its statistics page and keeps its socket loses its rights, but is charged. */

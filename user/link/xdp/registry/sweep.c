@@ -46,16 +46,6 @@ static bool job_revoke_if_dead(const void *key, const void *value, void *program
 	return true;
 }
 
-/* Returns whether any job lives. */
-static bool registry_sweep_jobs(struct registry *registry)
-{
-	int jobs = registry->program.maps[MAP_jobs];
-	uint32_t first;
-
-	map_delete_where(jobs, job_revoke_if_dead, &registry->program);
-	return !bpf_map_get_next_key(jobs, NULL, &first);
-}
-
 static bool claim_is_orphaned(const void *key, const void *value, void *context)
 {
 	const struct process_owner *owner = value;
@@ -104,15 +94,15 @@ static bool registry_sweep_slots(struct registry *registry)
 
 bool registry_sweep(struct registry *registry)
 {
+	int jobs = registry->program.maps[MAP_jobs];
 	bool endpoints = registry_sweep_slots(registry);
+	uint32_t first;
 
-	return registry_sweep_jobs(registry) || endpoints;
+	map_delete_where(jobs, job_revoke_if_dead, &registry->program);
+	return endpoints || !bpf_map_get_next_key(jobs, NULL, &first);
 }
 
 void registry_lock_and_sweep(struct registry *registry)
 {
-	if (registry_lock(registry, NULL))
-		return;
-	registry_sweep(registry);
-	registry_unlock(registry);
+	(void)registry_locked(registry, NULL, registry_sweep(registry));
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* The XDP link's checks of capabilities, and its waits. */
-#ifndef LINK_XDP_SYSTEM_H
-#define LINK_XDP_SYSTEM_H
+/* The XDP link's checks of capabilities. */
+#ifndef LINK_XDP_PRIVILEGE_H
+#define LINK_XDP_PRIVILEGE_H
 
 #include "base/clock.h"
 #include "base/fd.h"
@@ -13,9 +13,5 @@
 int require_privilege(char *why);
 /* Returns 0 or -EPERM. @purpose completes "CAP_SYS_ADMIN is needed to ...". */
 int require_admin(char *why, const char *purpose);
-
-void pause_for(duration_t duration);
-/* Sleeps a little, the longer the longer ago @start is. False, at once, if that is over @limit. */
-bool back_off(instant_t start, duration_t limit);
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Checks capabilities, and waits. */
-#include "link/xdp/system.h"
+/* Checks capabilities, and names those that are missing. */
+#include "link/xdp/privilege.h"
 
 #include "base/capability.h"
 
@@ -21,22 +21,4 @@ int require_admin(char *why, const char *purpose)
 	if (is_capable(CAP_SYS_ADMIN))
 		return 0;
 	return explain(why, -EPERM, "CAP_SYS_ADMIN is needed to %s; run as root", purpose);
-}
-
-void pause_for(duration_t duration)
-{
-	struct timespec left = {duration / SECOND, duration % SECOND};
-
-	while (nanosleep(&left, &left) && errno == EINTR)
-		;
-}
-
-bool back_off(instant_t start, duration_t limit)
-{
-	duration_t waited = clock_now() - start;
-
-	if (waited >= limit)
-		return false;
-	pause_for(min_u64(50 * MICROSECOND + waited / 8, 10 * MILLISECOND));
-	return true;
 }
