@@ -15,6 +15,13 @@ static inline void list_init(struct list *list)
 	list->prev = list;
 }
 
+#define list_init_all(...)                                         \
+	do {                                                       \
+		struct list *lists_[] = {__VA_ARGS__};             \
+		for (size_t i_ = 0; i_ < ARRAY_SIZE(lists_); i_++) \
+			list_init(lists_[i_]);                     \
+	} while (0)
+
 static inline bool list_empty(const struct list *list)
 {
 	return list->next == list;

@@ -25,10 +25,7 @@ struct shm_channel *shm_channel_create(struct shm_link *link, const struct route
 		.memory_fd = -1,
 	};
 	cma_configure(channel, false);
-	list_init(&channel->polled);
-	list_init(&channel->unflushed);
-	list_init(&channel->taken);
-	list_init(&channel->waiting);
+	list_init_all(&channel->polled, &channel->unflushed, &channel->taken, &channel->waiting);
 	list_append(&link->channels, &channel->of_link);
 	table_insert(&link->by_via, &channel->by_via, route->via);
 	link->channel_count++;
@@ -145,7 +142,10 @@ static void shm_channel_unmap(struct shm_channel *channel)
 {
 	unmap(channel->memory, sizeof(*channel->memory));
 	unmap((void *)channel->peer_doorbell, sizeof(*channel->peer_doorbell));
-	assist_destroy(&channel->assist);
+	/* A protected guard page stays mapped for good, since its sender may yet wake. */
+	if (!channel->assist.guarded)
+		unmap(channel->assist.marks, ASSIST_MARKS_SIZE);
+	channel->assist.marks = NULL;
 	channel->memory = NULL;
 	channel->peer_doorbell = NULL;
 }

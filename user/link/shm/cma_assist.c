@@ -3,6 +3,7 @@
 #include "link/shm/cma_assist.h"
 
 #include <sched.h>
+#include <sys/mman.h>
 
 #include "base/clock.h"
 #include "link/shared_memory.h"

@@ -12,7 +12,6 @@
 #ifndef LINK_SHM_CMA_ASSIST_H
 #define LINK_SHM_CMA_ASSIST_H
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/base.h"
@@ -57,13 +56,5 @@ bool assist_start(struct shm_channel *channel, uint64_t token, uint64_t from, vo
 bool assist_finish(struct shm_channel *channel);
 /* The sender's part: serves the request in @record, if that is still open. */
 void assist_serve(struct shm_channel *channel, const void *record);
-
-/* A protected guard page stays mapped for good, since its sender may yet wake. */
-static inline void assist_destroy(struct assist_state *assist)
-{
-	if (assist->marks && !assist->guarded)
-		munmap(assist->marks, ASSIST_MARKS_SIZE);
-	assist->marks = NULL;
-}
 
 #endif

@@ -139,16 +139,6 @@ static int handshake_admit_owner(struct shm_channel *channel, const struct fd_li
 	return error || channel->memory_fd < 0 ? error : handshake_send_hello(channel);
 }
 
-/*
- * Never read on behalf of another user: a privileged process could be led to copy from a program
- * that the peer has started but may not read itself.
- */
-static bool handshake_probe_cma(const struct shm_channel *channel)
-{
-	return channel->backend != SUET_LOCAL_SHM && channel->peer.uid == channel->link->uid &&
-	       !cma_probe(channel->peer.pid, channel->peer_secret_address);
-}
-
 static int handshake_agree_backend(struct shm_channel *channel,
 				   const struct handshake_message *message)
 {
@@ -157,7 +147,13 @@ static int handshake_agree_backend(struct shm_channel *channel,
 	else if (message->backend != SUET_LOCAL_AUTO && message->backend != channel->backend)
 		return -EOPNOTSUPP;
 	channel->peer_secret_address = message->secret_address;
-	channel->may_fetch = handshake_probe_cma(channel);
+	/*
+	 * Never read on behalf of another user: a privileged process could be led to copy from a
+	 * program that the peer has started but may not read itself.
+	 */
+	channel->may_fetch = channel->backend != SUET_LOCAL_SHM &&
+			     channel->peer.uid == channel->link->uid &&
+			     !cma_probe(channel->peer.pid, channel->peer_secret_address);
 	if (channel->backend == SUET_LOCAL_CMA && !channel->may_fetch)
 		return -EPERM;
 	cma_configure(channel, false);

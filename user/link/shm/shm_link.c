@@ -179,10 +179,6 @@ static const struct link_ops shm_link_ops = {
 
 static void shm_link_init(struct shm_link *link, const struct link_config *config)
 {
-	struct list *lists[] = {&link->active,	  &link->unflushed,   &link->taken,
-				&link->ended,	  &link->channels,    &link->unidentified,
-				&link->listeners, &link->credentials, &link->jobs,
-				&link->exports};
 
 	memset(link, 0, sizeof(*link));
 	link->base = (struct link){
@@ -203,8 +199,9 @@ static void shm_link_init(struct shm_link *link, const struct link_config *confi
 	link->privileged = config->privileged;
 	link->warn = config->warn;
 	link->uid = geteuid();
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-		list_init(lists[i]);
+	list_init_all(&link->active, &link->unflushed, &link->taken, &link->ended, &link->channels,
+		      &link->unidentified, &link->listeners, &link->credentials, &link->jobs,
+		      &link->exports);
 	for (size_t i = 0; i < DOORBELL_BITS; i++)
 		list_init(&link->idle[i]);
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Claims PIDonFEP values and offloaded memory: from the registry, or from a job's exporter. */
-#include "link/xdp/claims.h"
 
 #include "link/xdp/jobs/job.h"
 

@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 
-#include "link/xdp/attach/guard_tables.h"
-#include "link/xdp/claims.h"
-#include "link/xdp/datapath/receive.h"
 #include "link/xdp/diagnostics/diagnostics.h"
 #include "link/xdp/jobs/control_server.h"
 #include "link/xdp/jobs/job.h"
@@ -128,10 +125,7 @@ static struct xdp_link *xdp_link_allocate(const struct suet_open_attr *options)
 		.arenas = {[0 ... ENDPOINT_MAX_ARENAS - 1] = -1},
 		.tap = -1,
 	};
-	list_init(&link->router.paths);
-	list_init(&link->pending_regions);
-	list_init(&link->jobs);
-	list_init(&link->servers);
+	list_init_all(&link->router.paths, &link->pending_regions, &link->jobs, &link->servers);
 	return link;
 }
 

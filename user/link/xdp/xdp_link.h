@@ -61,4 +61,23 @@ static inline bool xdp_is_attached(const struct xdp_link *link)
 	return link->link.attachment;
 }
 
+/* claims.c */
+int xdp_claim_process(struct link *link, uint32_t job, uint32_t process);
+void xdp_release_process(struct link *link, uint32_t job, uint32_t process);
+int xdp_offload_allocate(struct link *link, size_t length, struct link_memory *memory, char *why);
+void xdp_offload_free(struct link *link, struct link_memory *memory);
+
+/* datapath/receive.c */
+unsigned int xdp_rx_receive(struct link *link, struct datagram *datagrams, unsigned int max);
+void xdp_rx_release(struct link *link);
+bool xdp_rx_sleep(struct link *link, bool asleep);
+
+/* attach/guard_tables.c */
+int guard_set_qp(struct link *link, const struct guard_qp_name *name, const struct guard_qp *qp);
+int guard_set_region(struct link *link, const struct guard_region_name *name,
+		     const struct guard_region *region);
+/* Regions that were set before the link had its tables. */
+int guard_enter_pending(struct xdp_link *link);
+void guard_free_pending(struct xdp_link *link);
+
 #endif

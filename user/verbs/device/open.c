@@ -45,18 +45,14 @@ static void context_init(struct context *context)
 		[LINK_DOWN] = SUET_EVENT_PORT_ERR,
 		[LINK_GONE] = SUET_EVENT_DEVICE_FATAL,
 	};
-	struct list *lists[] = {
-		&context->pid_claims,	   &context->member,	       &context->pds.members,
-		&context->regions.members, &context->qps.members,      &context->srqs.members,
-		&context->cqs.members,	   &context->channels.members, &context->ahs.members,
-		&context->jobs.members,	   &context->keys.members,
-	};
 
 	context->public = (struct suet_context){&context->device.public, -1, 1};
 	engine_init(&context->engine, &context_engine_ops, context);
 	context->events.fd = context->report_fd = -1;
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-		list_init(lists[i]);
+	list_init_all(&context->pid_claims, &context->member, &context->pds.members,
+		      &context->regions.members, &context->qps.members, &context->srqs.members,
+		      &context->cqs.members, &context->channels.members, &context->ahs.members,
+		      &context->jobs.members, &context->keys.members);
 	for (size_t i = 0; i < ARRAY_SIZE(port_events); i++)
 		event_init(&context->port_events[i], &context->events,
 			   (struct suet_async_event){{.port_num = 1}, port_events[i]}, NULL);

@@ -132,19 +132,6 @@ static void qp_run_resume(struct engine *engine, struct engine_task *task)
 	send_queue_run(engine, container_of(task, struct qp, send.resume));
 }
 
-static void qp_init_lists(struct qp *qp)
-{
-	struct list *lists[] = {
-		&qp->send.active,	&qp->send.resume.link, &qp->send.retry.link,
-		&qp->rx_entries,	&qp->tagged_receives,  &qp->untagged_receives,
-		&qp->tagged_unexpected, &qp->claimed,	       &qp->flush.link,
-		&qp->regions,
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-		list_init(lists[i]);
-}
-
 static void qp_init_event(struct qp *qp, struct event *event, enum suet_event_type type)
 {
 	event_init(event, &qp_context(qp)->events,
@@ -188,7 +175,9 @@ static int qp_init(struct context *context, struct qp *qp, const struct suet_qp_
 	qp->receive = init->srq ? &to_srq(init->srq)->queue : &qp->own_receive;
 	qp->send.window = max_u32(cap->max_send_wr, 1);
 	qp->send.timeout = qp->send.rnr_timeout = from_milliseconds(context->settings.timeout_ms);
-	qp_init_lists(qp);
+	list_init_all(&qp->send.active, &qp->send.resume.link, &qp->send.retry.link,
+		      &qp->rx_entries, &qp->tagged_receives, &qp->untagged_receives,
+		      &qp->tagged_unexpected, &qp->claimed, &qp->flush.link, &qp->regions);
 	qp_init_event(qp, &qp->failure, SUET_EVENT_QP_FATAL);
 	qp_init_event(qp, &qp->first_request, SUET_EVENT_COMM_EST);
 	qp_init_event(qp, &qp->last_wqe, SUET_EVENT_QP_LAST_WQE_REACHED);

@@ -38,23 +38,17 @@ static int pid_claim_given(struct context *context, uint32_t job, uint32_t numbe
 	return links_claim_pid(context, job, number);
 }
 
-/* How far below the top to try. It moves on, since peers may remember a value's last owner. */
-static uint32_t pid_claim_next_depth(struct context *context, uint32_t tries, uint32_t count)
-{
-	uint32_t spread = min_u32(count, PICK_SPREAD);
-
-	return tries < spread ? context->next_pid++ % spread : tries;
-}
-
 static int pid_claim_any(struct context *context, uint32_t job, uint32_t *number)
 {
 	const struct link *link = links_main(context);
-	uint32_t count = link->process_count;
+	uint32_t count = link->process_count, spread = min_u32(count, PICK_SPREAD);
 
 	for (uint32_t i = 0; i < count; i++) {
+		/* It moves on, since peers may remember a value's last owner. */
+		uint32_t below_top = i < spread ? context->next_pid++ % spread : i;
 		int error;
 
-		*number = link->first_process + count - 1 - pid_claim_next_depth(context, i, count);
+		*number = link->first_process + count - 1 - below_top;
 		if (job == GUARD_ANY_JOB)
 			*number |= UET_QPN_ABSOLUTE;
 		error = pid_claim_given(context, job, *number);

@@ -66,8 +66,8 @@ static inline struct suet_sge sge_from_64(const struct suet_sge64 *sge)
 static inline struct region *region_by_lkey(const struct context *context, const struct suet_pd *pd,
 					    uint32_t lkey, uint32_t access)
 {
-	struct table_node *node = table_find(&context->regions_by_lkey, lkey);
-	struct region *region = node ? container_of(node, struct region, by_lkey) : NULL;
+	struct region *region =
+		table_find_entry(&context->regions_by_lkey, lkey, struct region, by_lkey);
 
 	return region && region->pd == pd && !(access & ~region->access) ? region : NULL;
 }

@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-#include "link/xdp/attach/guard_tables.h"
-#include "link/xdp/datapath/receive.h"
-
 #define DIRECT_RX_BYTES (16 << 20) /* for all queues together */
 /* The kernel goes through a queue's chunks in turn, so more of them only means colder ones. */
 #define QUEUE_RX_BYTES (4 << 20)
@@ -208,16 +205,11 @@ static int grant_share_pin(struct registry *registry, int *pin, char *why)
 	return *pin < 0 ? explain_step(why, *pin, "pin the XDP program") : 0;
 }
 
+/* Needs the lock. */
 static int grant_admit(struct registry *registry, uint32_t job, struct xdp_grant *grant, char *why)
 {
-	int error = registry_lock(registry, why);
-
-	if (error)
-		return error;
-	error = registry_admit(registry, &grant->tenant, job, &grant->first_process, why);
 	grant->settings = registry->program.state->settings;
-	registry_unlock(registry);
-	return error;
+	return registry_admit(registry, &grant->tenant, job, &grant->first_process, why);
 }
 
 int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct xdp_grant *grant,
@@ -232,8 +224,9 @@ int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct xd
 	grant->adopted = registry->program.link < 0;
 	error = registry_take_slot(registry, &request, &grant->tenant, &files->tenant, why)
 			?: function_create(registry, &grant->tenant, &grant->plan, &files->socket, why)
-			?: grant_share_pin(registry, &files->pin, why)
-			?: grant_admit(registry, job, grant, why);
+			?: grant_share_pin(registry, &files->pin, why);
+	if (!error)
+		error = registry_locked(registry, why, grant_admit(registry, job, grant, why));
 	if (error) {
 		socket_files_close(&files->socket);
 		tenant_files_close(&files->tenant);

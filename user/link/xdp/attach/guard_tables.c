@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Writes the BPF maps of an endpoint's QPs and regions, by which XDP checks remote access. */
-#include "link/xdp/attach/guard_tables.h"
 
 #include <linux/membarrier.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+
+#include "link/xdp/xdp_link.h"
 
 /* Far longer than any run of the XDP program. */
 #define PROGRAM_RUN_BOUND (20 * MILLISECOND)

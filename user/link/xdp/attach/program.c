@@ -85,14 +85,6 @@ static int program_take_map(struct program *program, uint32_t id, uint32_t *vers
 	return 0;
 }
 
-static bool program_has_all_maps(const struct program *program)
-{
-	for (int i = 0; i < MAP_COUNT; i++)
-		if (program->maps[i] < 0)
-			return false;
-	return true;
-}
-
 static int program_take_maps(struct program *program, const char *interface, char *why)
 {
 	uint32_t ids[MAX_PROGRAM_MAPS], version = 0;
@@ -100,6 +92,7 @@ static int program_take_maps(struct program *program, const char *interface, cha
 	uint32_t size = sizeof(info);
 	int fd = bpf_prog_get_fd_by_id(program->id);
 	int error = fd < 0 ? fd : bpf_obj_get_info_by_fd(fd, &info, &size);
+	bool complete = true;
 
 	if (!error && strcmp(info.name, "suet_xdp") != 0) {
 		close(fd);
@@ -113,7 +106,9 @@ static int program_take_maps(struct program *program, const char *interface, cha
 	close_fd(&fd);
 	if (error)
 		return explain_step(why, error, "open the interface's XDP program");
-	if (version != LAYOUT_VERSION || !program_has_all_maps(program))
+	for (int i = 0; i < MAP_COUNT; i++)
+		complete &= program->maps[i] >= 0;
+	if (version != LAYOUT_VERSION || !complete)
 		return explain(
 			why, -EPROTO,
 			"the suet_xdp on %s is of another version (layout %u, not %u); stop its users and run `ip link set dev %s xdp off`",

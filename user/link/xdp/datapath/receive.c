@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Turns the frames in the receive rings into datagrams. */
-#include "link/xdp/datapath/receive.h"
 
 #include "link/xdp/diagnostics/diagnostics.h"
 

@@ -178,7 +178,7 @@ static int tap_next(struct link_capture *capture, duration_t timeout,
 
 	for (bool late = false;;) {
 		int error = tap->sockets[0].revents ? tap_accept(tap) : 0;
-		duration_t left;
+		struct timespec span;
 
 		if (error)
 			return error;
@@ -187,10 +187,8 @@ static int tap_next(struct link_capture *capture, duration_t timeout,
 				return 1;
 		if (late)
 			return 0;
-		left = deadline - min_u64(deadline, clock_now());
-		late = !left;
-		if (poll(tap->sockets, tap->count,
-			 late ? 0 : (int)min_u64(left / MILLISECOND + 1, 1000)) < 0)
+		late = clock_now() >= deadline;
+		if (ppoll(tap->sockets, tap->count, time_until(deadline, &span), NULL) < 0)
 			return last_error();
 	}
 }

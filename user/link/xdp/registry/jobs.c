@@ -6,30 +6,23 @@
 #define MAX_TABLE_SIZE (1U << 30)
 #define ADDRESS_BITS 128
 
-static int job_table_write_head(int table, const struct link_job_options *options)
-{
-	void *head = map_shared(table, options->head_size, true, 0);
-
-	if (!head)
-		return last_error();
-	memcpy(head, options->head, options->head_size);
-	unmap(head, options->head_size);
-	return 0;
-}
-
 /* Once it is frozen, no descriptor or mapping of the table can change it. */
 static int job_table_create(const struct link_job_options *options)
 {
 	uint32_t pages = (options->table_size + ARENA_PAGE_SIZE - 1) / ARENA_PAGE_SIZE;
 	int fd = map_create_shared("suet_job", ARENA_PAGE_SIZE, pages, 0);
-	int error;
 
 	if (fd < 0)
 		return fd;
-	error = (options->head_size ? job_table_write_head(fd, options) : 0) ?: bpf_map_freeze(fd);
-	if (error)
-		close(fd);
-	return error ?: fd;
+	if (options->head_size) {
+		void *head = map_shared(fd, options->head_size, true, 0);
+
+		if (!head)
+			return close_with_errno(fd);
+		memcpy(head, options->head, options->head_size);
+		unmap(head, options->head_size);
+	}
+	return bpf_map_freeze(fd) ? close_with_errno(fd) : fd;
 }
 
 static int job_entry_add(struct registry *registry, uint32_t id, const struct job_entry *entry,
