@@ -216,6 +216,49 @@ static void what_a_restarted_peer_cannot_have_seen_starts_again(void **state)
 	assert_int_equal(counters_of(ledger, SENDER)->connections_failed, 1);
 }
 
+/* The peer has lost the flow, and most of the burst waits for room in the ring. */
+static void a_burst_on_a_lost_flow_starts_again(void **state)
+{
+	struct node *sender = &sim->nodes[SENDER];
+
+	(void)state;
+	open_flow();
+	sender->transmit_ring = 8 * KIB;
+	node_start(&sim->nodes[RECEIVER]);
+	for (int i = 0; i < 60; i++)
+		entry = ledger_post(ledger, (struct order){.to = RECEIVER, .length = 2 * KIB});
+	expect_settled(ledger, SECOND);
+	assert_int_equal(counters_of(ledger, SENDER)->connections_failed, 1);
+}
+
+static void an_answer_that_the_peer_has_lost_fails_its_request(void **state)
+{
+	struct node *receiver = &sim->nodes[RECEIVER];
+
+	(void)state;
+	open_flow();
+	receiver->up.queued += MIB;
+	entry = ledger_post(ledger, (struct order){.to = RECEIVER, .timeout = NEVER});
+	sim_run_for(sim, 10 * ROUND_TRIP);
+	ledger->may_fail = true;
+	ledger_restart(ledger, RECEIVER);
+	receiver->up.queued -= MIB;
+	expect_settled(ledger, 10 * SECOND);
+	assert_int_equal(entry->outcome, OUTCOME_PEER_RESET);
+}
+
+static void a_response_gives_a_round_trip_time(void **state)
+{
+	struct peer_report report;
+
+	(void)state;
+	ledger_post(ledger, (struct order){.to = RECEIVER, .operation = OPERATION_ATOMIC});
+	expect_settled(ledger, SECOND);
+	assert_int_equal(transport_report_peers(sim->nodes[SENDER].transport, &report, 1), 1);
+	assert_in_range(report.rtt, 1, ROUND_TRIP);
+	entry = send_nothing();
+}
+
 static void a_peer_with_no_flow_to_spare_is_tried_again(void **state)
 {
 	struct entry *first;
@@ -279,6 +322,9 @@ int main(void)
 		CASE_IN(RUD, a_busy_receiver_gets_the_record_again),
 		CASE_IN(ROD, a_busy_receiver_gets_the_record_again),
 		CASE(what_a_restarted_peer_cannot_have_seen_starts_again),
+		CASE(a_burst_on_a_lost_flow_starts_again),
+		CASE(an_answer_that_the_peer_has_lost_fails_its_request),
+		CASE(a_response_gives_a_round_trip_time),
 		CASE(a_peer_with_no_flow_to_spare_is_tried_again),
 		CASE(a_peer_answers_pds_with_pds),
 	};

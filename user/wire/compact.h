@@ -19,6 +19,7 @@ enum compact_type {
 	COMPACT_RESPONSE, /* value: the next header */
 	COMPACT_NACK,	  /* value: a uet_nack_code. The record was not executed */
 	COMPACT_RESET,	  /* there is no such flow. value: 0, or a uet_return_code that says why */
+	COMPACT_PROBE,	  /* draws a reset if there is no such flow, and otherwise nothing */
 };
 
 enum compact_flag {
@@ -28,6 +29,7 @@ enum compact_flag {
 	COMPACT_OPEN = 1 << 3,	/* the first record of its flow */
 	COMPACT_ALONE = 1 << 4, /* every record before it has had its answer */
 	COMPACT_CLOSE_REQUEST = 1 << 5,
+	COMPACT_PROBED = 1 << 6, /* a reset for a probe: any record may have been executed */
 };
 
 #define COMPACT_TIME_UNIT 128
@@ -75,8 +77,10 @@ static inline void compact_read(void *to, const struct datagram *datagram, size_
 /* The answer to a record for which there is no flow. */
 static inline struct compact_header compact_reset(const struct compact_header *record, uint8_t code)
 {
-	return (struct compact_header){COMPACT_RESET, ~record->flags & COMPACT_FROM_TARGET,
-				       record->flow, record->sequence, code};
+	uint8_t flags = (~record->flags & COMPACT_FROM_TARGET) |
+			(record->type == COMPACT_PROBE ? COMPACT_PROBED : 0);
+
+	return (struct compact_header){COMPACT_RESET, flags, record->flow, record->sequence, code};
 }
 
 static inline uint8_t *encode_compact_send(uint8_t *out, const struct ses_request *request)
@@ -126,6 +130,7 @@ static inline bool decode_compact_send(const struct datagram *datagram, struct u
 		.header_data = header_data,
 	};
 	return (send.opcode == UET_OP_DEFERRABLE_SEND || send.opcode == UET_OP_DEFERRABLE_TSEND) &&
+	       send.job <= UET_JOB_MASK &&
 	       !(send.qpn & ~(UET_QPN_PROCESS_MASK | UET_RI_MASK << UET_QPN_RI_SHIFT));
 }
 

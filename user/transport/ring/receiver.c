@@ -62,6 +62,7 @@ void ring_expire(struct flow *flow)
 {
 	const struct ring_flow *ring = to_ring_flow(flow);
 
+	ring_probe(flow);
 	if (ring->unacked || !list_empty(&flow->responses))
 		flow_acknowledge_by(flow, ring->arrival + flow->delivery->config.ack_delay);
 }

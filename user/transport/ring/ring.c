@@ -11,7 +11,7 @@ static struct flow *ring_flow_create(struct delivery_kind *kind, struct peer *pe
 		return NULL;
 	/* Both ends are of one version. */
 	flow->features = UET_FEATURE_LONG_READ_V1;
-	to_ring_flow(flow)->arrival = kind->delivery->now;
+	to_ring_flow(flow)->arrival = to_ring_flow(flow)->probed = kind->delivery->now;
 	to_ring_flow(flow)->next_sequence = next_sequence;
 	to_ring_flow(flow)->unacked = to_ring_flow(flow)->busy_code = 0;
 	return flow;
@@ -90,7 +90,7 @@ static bool record_decode(const struct datagram *datagram, const struct compact_
 	} else {
 		packet->pds.next = UET_HDR_NONE;
 		packet->payload.length = 0;
-		return header->type >= COMPACT_DATA && header->type <= COMPACT_RESET;
+		return header->type >= COMPACT_DATA && header->type <= COMPACT_PROBE;
 	}
 	packet->pds.next = next;
 	return fits && packet_decode_ses(datagram, sizeof(*header), packet);
@@ -116,12 +116,16 @@ FLAT bool ring_receive(struct delivery *delivery, const struct datagram *datagra
 			  (from_target ? RING_OPENED : RING_ACCEPTED) | header.flow);
 
 	if (unlikely(header.type != COMPACT_DATA)) {
-		if (!flow)
+		if (header.type == COMPACT_PROBE) {
+			if (!flow)
+				ring_send_reset(delivery, &datagram->route, &header);
+		} else if (!flow) {
 			counters->drop_stale++;
-		else if (header.type != COMPACT_CLOSE)
+		} else if (header.type != COMPACT_CLOSE) {
 			ring_take_answer(flow, &header, &packet);
-		else if (!from_target)
+		} else if (!from_target) {
 			flow_free(flow);
+		}
 		return true;
 	}
 	if (unlikely(header.flags & COMPACT_OPEN) && !from_target)

@@ -18,6 +18,7 @@
 struct ring_flow {
 	struct flow flow;
 	instant_t arrival;	/* of the last record */
+	instant_t probed;	/* last */
 	uint32_t next_sequence; /* to arrive */
 	uint16_t unacked;	/* records, after the last that had an answer */
 	uint8_t busy_code; /* on ROD, what follows a record that was refused so must not pass it */
@@ -40,6 +41,7 @@ static inline struct compact_header ring_header(const struct flow *flow, enum co
 /* sender.c */
 
 bool ring_send(struct packet *packet);
+void ring_probe(struct flow *flow);
 /* Takes an ACK, a response, a NACK or a reset. May free @flow. */
 void ring_take_answer(struct flow *flow, const struct compact_header *header,
 		      const struct uet_packet *answer);

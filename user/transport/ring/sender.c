@@ -33,6 +33,22 @@ static OUT_OF_LINE bool ring_send_cma(struct packet *packet, struct path *path)
 	return true;
 }
 
+/* It is sure to arrive, so it needs no answer. */
+static OUT_OF_LINE bool ring_send_close(struct packet *packet, struct path *path)
+{
+	struct flow *flow = packet->flow;
+	struct compact_header *out = path->ops->reserve(path, sizeof(*out));
+
+	if (!out)
+		return false;
+	*out = ring_header(flow, COMPACT_CLOSE, 0, 0);
+	path->ops->submit(path, (struct marks){0}, sizeof(*out));
+	packet_note_sent(packet, false);
+	flow->ended = true;
+	flow_arm(flow, 0);
+	return true;
+}
+
 FLAT bool ring_send(struct packet *packet)
 {
 	const struct segment *segment = &packet->segment;
@@ -43,24 +59,39 @@ FLAT bool ring_send(struct packet *packet)
 
 	if (unlikely(segment->flags & SEGMENT_CMA))
 		return ring_send_cma(packet, path);
+	if (unlikely(packet->closes))
+		return ring_send_close(packet, path);
+	header = ring_data_header(packet, 0);
 	out = path->ops->reserve(path, ENCODED_HEADERS_MAX + segment->body);
 	if (unlikely(!out))
 		return false;
-	if (unlikely(packet->closes)) {
-		/* It is sure to arrive, so it needs no answer. */
-		header = ring_header(flow, COMPACT_CLOSE, 0, 0);
-		encoding = (struct encoding){.end = (uint8_t *)(out + 1)};
-		flow->ended = true;
-		flow_arm(flow, 0);
-	} else {
-		flow->delivery->upcalls->encode(flow, segment, (uint8_t *)(out + 1), &encoding);
-		header = ring_data_header(packet, encoding.next_header);
-	}
+	flow->delivery->upcalls->encode(flow, segment, (uint8_t *)(out + 1), &encoding);
+	header.value = encoding.next_header;
 	*out = header;
 	path->ops->submit(path, (struct marks){0}, encoding.end - (uint8_t *)out);
 	flow->delivery->counters.tx_briefs += encoding.next_header == COMPACT_HDR_SEND;
 	packet_note_sent(packet, header.flags & COMPACT_ACK_NOW);
 	return true;
+}
+
+/* A target that loses a flow loses the answers that it owed, and says so only if asked. */
+void ring_probe(struct flow *flow)
+{
+	struct packet *oldest = list_first(&flow->tx.in_flight, struct packet, in_state);
+	struct ring_flow *ring = to_ring_flow(flow);
+	struct path *path = flow->peer->path;
+	instant_t now = flow->delivery->now;
+	struct compact_header *out;
+
+	if (!flow->initiator || !oldest ||
+	    now - max_u64(max_u64(flow->heard, oldest->sent), ring->probed) < MAX_KEEPALIVE)
+		return;
+	out = path->ops->reserve(path, sizeof(*out));
+	if (!out)
+		return;
+	ring->probed = now;
+	*out = ring_header(flow, COMPACT_PROBE, oldest->sequence, 0);
+	path->ops->submit(path, (struct marks){0}, sizeof(*out));
 }
 
 static uint32_t waiting_psn(struct list *node)
@@ -88,9 +119,8 @@ static OUT_OF_LINE void ring_take_reset(struct flow *flow, uint16_t before, uint
 			node = node->next;
 		first_unseen = container_of(node, struct packet, in_state);
 		/* Packets with later PSNs may have been executed before one was resent. */
-		flow_reset(flow, first_unseen->transmissions == 1 && list_empty(&flow->tx.waiting)
-					 ? first_unseen->psn
-					 : flow->tx.next_psn);
+		flow_reset(flow, first_unseen->transmissions == 1 ? first_unseen->psn
+								  : flow->tx.next_psn);
 	} else if (return_code > UET_RC_OK) {
 		flow_fail(flow, OUTCOME_REFUSED, return_code);
 	} else {
@@ -111,6 +141,8 @@ static void ring_answer_packet(struct packet *packet, const struct compact_heade
 	if (header->type == COMPACT_NACK) {
 		ring_requeue(packet, header->value);
 	} else if (header->type == COMPACT_RESPONSE) {
+		if (took)
+			peer_sample_rtt(flow->delivery, flow->peer, took);
 		packet_answer(packet, &answer->response, response_data(answer));
 	} else {
 		if (took > waited)
@@ -135,7 +167,10 @@ FLAT OUT_OF_LINE void ring_take_answer(struct flow *flow, const struct compact_h
 		return;
 	}
 	if (unlikely(header->type == COMPACT_RESET)) {
-		ring_take_reset(flow, before, header->value & UET_RC_MASK);
+		if (header->flags & COMPACT_PROBED)
+			flow_reset(flow, flow->tx.next_psn);
+		else
+			ring_take_reset(flow, before, header->value & UET_RC_MASK);
 		return;
 	}
 
