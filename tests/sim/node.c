@@ -238,9 +238,12 @@ void node_post(struct node *node, struct message *message)
 	instant_t start = meter(node);
 
 	message->initiator = node->index;
-	transport_post(node->transport, message, node->sim->now);
-	if (node->sim->plan.sends_at_post)
+	if (node->sim->plan.sends_at_post) {
+		transport_send(node->transport, message, node->sim->now);
 		transport_transmit(node->transport, node->sim->now);
+	} else {
+		transport_post(node->transport, message, node->sim->now);
+	}
 	node->engine_time += meter(node) - start;
 	node_wake(node);
 }

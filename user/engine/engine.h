@@ -164,7 +164,7 @@ static inline void engine_tick(struct engine *engine)
 /*
  * Taking a ring's line from the peer that polls it is half of a same-host hop, and can overlap the
  * making of a request. The peer soon takes it back, the sooner the nearer its core, so this is done
- * twice: when a message comes that may be answered, and at the doorbell.
+ * twice: when a message comes that may be answered, and before a send.
  */
 static inline void engine_prefetch_ring(const struct engine *engine)
 {

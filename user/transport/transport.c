@@ -71,6 +71,12 @@ void transport_post(struct transport *transport, struct message *message, instan
 	message_post(&transport->ses, message, now);
 }
 
+void transport_send(struct transport *transport, struct message *message, instant_t now)
+{
+	transport_at(transport, now);
+	ses_send(&transport->ses, message);
+}
+
 bool transport_has_finished(const struct transport *transport)
 {
 	return !list_empty(&transport->ses.finished) || transport->ses.failure_unseen;

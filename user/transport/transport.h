@@ -31,6 +31,8 @@ void transport_destroy(struct transport *transport);
  * once and whatever happens. Nothing is sent before transport_transmit().
  */
 void transport_post(struct transport *transport, struct message *message, instant_t now);
+/* The same for the last of a batch, which has nothing to be packed with and so may go at once. */
+void transport_send(struct transport *transport, struct message *message, instant_t now);
 /* Whether transport_finished() should be called. */
 bool transport_has_finished(const struct transport *transport);
 /* Returns the next message that has ended, with its outcome set, or NULL. */

@@ -285,6 +285,8 @@ void flow_add_backlog(struct flow *flow, int messages, int64_t bytes);
 bool flow_takes_segment(const struct flow *flow, bool urgent);
 /* Returns SEND_OK if flow_send() may follow. */
 enum send_status flow_may_send(struct flow *flow, bool urgent);
+/* Starts a turn for a new segment of @length, if it may go now and would pass nothing. */
+bool flow_take_turn(struct flow *flow, uint32_t length);
 /* Takes @segment even if the path is backed up. */
 enum send_status flow_send(struct flow *flow, const struct segment *segment);
 /* Sends the next packet that waits, if any. */

@@ -8,7 +8,10 @@ struct packet *packet_create(struct flow *flow, const struct segment *segment)
 	struct packet *packet = pool_get(&delivery->packet_pool);
 	struct flow_tx *tx = &flow->tx;
 
-	packet->segment = *segment;
+	/* By members, since a wide load of fields that were just stored singly stalls. */
+	packet->segment = (struct segment){segment->message, segment->offset, segment->length,
+					   segment->body,    segment->pieces, segment->oldest_id,
+					   segment->flags};
 	packet->flow = flow;
 	packet->psn = tx->next_psn++;
 	packet->state = PACKET_WAITING;

@@ -65,6 +65,23 @@ enum send_status flow_may_send(struct flow *flow, bool urgent)
 	return flow_check_window(flow, NULL, urgent);
 }
 
+bool flow_take_turn(struct flow *flow, uint32_t length)
+{
+	struct delivery *delivery = flow->delivery;
+	enum send_status status;
+
+	if (!list_empty(&delivery->ready) || !list_empty(&delivery->backed_up) ||
+	    !list_empty(&flow->peer->blocked) || flow->has_queue ||
+	    !flow_takes_segment(flow, false))
+		return false;
+	delivery_start_round(delivery);
+	/* Credit and pacing go by the backlog. */
+	flow_add_backlog(flow, 1, length);
+	status = flow_may_send(flow, false);
+	flow_add_backlog(flow, -1, -(int64_t)length);
+	return status == SEND_OK;
+}
+
 static enum send_status packet_send(struct packet *packet)
 {
 	struct flow *flow = packet->flow;

@@ -87,7 +87,6 @@ static FLAT OUT_OF_LINE int batch_ring_doorbell(struct qp *qp)
 	struct send_queue *queue = &qp->send;
 	bool accepted;
 
-	engine_prefetch_ring(engine);
 	accepted = send_queue_accept(engine, qp, queue->batch);
 	if (likely(accepted))
 		queue->posted += queue->batch;

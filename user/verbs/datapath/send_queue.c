@@ -25,18 +25,6 @@ static enum delivery_mode wqe_delivery(const struct engine *engine, const struct
 	return DELIVERY_RUD;
 }
 
-static void work_set_route(struct work *work, const struct cached_route *cached)
-{
-	struct message *message = &work->transfer.message;
-	struct suet_wc_ex *entry = &work->completion.entry;
-
-	message->route = cached->route;
-	message->qpn = cached->to.qpn;
-	message->job = entry->job_id = cached->job;
-	entry->sgid_index = cached->to.gid_index;
-	memcpy(&entry->peer, &cached->to.address, sizeof(entry->peer));
-}
-
 static enum suet_wc_cause work_take_inline(struct engine *engine, struct work *work,
 					   const struct wqe *wqe)
 {
@@ -117,30 +105,26 @@ static uint64_t wqe_key(const struct wqe *wqe)
 	return solicited ? wqe->key | SEND_KEY_SOLICITED : wqe->key;
 }
 
-static void work_init(struct engine *engine, struct qp *qp, struct work *work,
-		      const struct wqe *wqe)
+/* Makes the work's message. Returns why it cannot be sent, if so. */
+static enum suet_wc_cause work_prepare(struct engine *engine, struct qp *qp, struct work *work,
+				       const struct wqe *wqe)
 {
 	struct message *message = &work->transfer.message;
 	struct send_queue *queue = &qp->send;
+	enum suet_wc_cause cause = qp_state(qp) == SUET_QPS_RTS ? send_queue_route(engine, qp, wqe)
+								: SUET_CAUSE_FLUSHED;
 
 	work->completion.qp = qp;
-	work->completion.kind = COMPLETION_WORK;
-	work->completion.entry = (struct suet_wc_ex){
-		.wc.wr_id = wqe->wr_id,
-		.wc.opcode = wqe->wc_opcode,
-		.wc.qp_num = qp->public.qp_base.qp_num,
-		.wc.wc_flags = wqe->operation == OPERATION_TAGGED_SEND ? SUET_WC_TAGGED : 0,
-		.qp_context = qp->public.qp_base.qp_context,
-	};
-	work->signaled = wqe_is_signaled(qp, wqe);
-	work->ended = false;
-	work->fragmented = false;
 	work->long_inline = NULL;
 	work->buffers.count = 0;
-	work->transfer.work = work;
-
-	message->initiator = qp->initiator;
 	message->operation = wqe->operation;
+	if (unlikely(cause))
+		return cause;
+
+	message->route = queue->cached.route;
+	message->qpn = queue->cached.to.qpn;
+	message->job = queue->cached.job;
+	message->initiator = qp->initiator;
 	message->delivery = wqe_delivery(engine, qp, wqe);
 	message->has_immediate = wqe->flags & WQE_IMMEDIATE;
 	message->awaited = wqe_is_awaited(qp, wqe);
@@ -154,66 +138,81 @@ static void work_init(struct engine *engine, struct qp *qp, struct work *work,
 							    wqe->immediate, wqe->compare};
 	message->timeout = queue->timeout;
 	message->rnr_timeout = queue->rnr_timeout;
+	return work_take_data(engine, qp, work, wqe);
 }
 
-/* Makes @work of the ring's first entry, as far as its address. */
-static void work_activate(struct engine *engine, struct qp *qp, struct work *work,
-			  const struct wqe *wqe)
+static bool cause_leaves_route(enum suet_wc_cause cause)
 {
-	struct send_queue *queue = &qp->send;
+	return cause != SUET_CAUSE_FLUSHED && cause != SUET_CAUSE_BAD_JOB_KEY &&
+	       cause != SUET_CAUSE_BAD_ADDRESS_INDEX;
+}
 
-	work_init(engine, qp, work, wqe);
+/* Fills in the completion, and moves the work from the ring to the active list. */
+static void work_activate(struct qp *qp, struct work *work, const struct wqe *wqe,
+			  enum suet_wc_cause cause)
+{
+	struct suet_wc_ex *entry = &work->completion.entry;
+	struct send_queue *queue = &qp->send;
+	uint32_t length = cause ? 0 : work->transfer.message.length;
+
+	work->completion.kind = COMPLETION_WORK;
+	*entry = (struct suet_wc_ex){
+		.wc.wr_id = wqe->wr_id,
+		.wc.opcode = wqe->wc_opcode,
+		.wc.byte_len = length,
+		.wc.qp_num = qp->public.qp_base.qp_num,
+		.wc.wc_flags = wqe->operation == OPERATION_TAGGED_SEND ? SUET_WC_TAGGED : 0,
+		.qp_context = qp->public.qp_base.qp_context,
+		.message_len = length,
+	};
+	if (likely(!cause) || cause_leaves_route(cause)) {
+		entry->job_id = queue->cached.job;
+		entry->sgid_index = queue->cached.to.gid_index;
+		memcpy(&entry->peer, &queue->cached.to.address, sizeof(entry->peer));
+	}
+	work->signaled = wqe_is_signaled(qp, wqe);
+	work->ended = work->fragmented = false;
+	work->transfer.work = work;
+
 	list_append(&queue->active, &work->completion.link);
 	queue->ring.head++;
 	queue->active_count++;
 	queue->reads += wqe->operation == OPERATION_READ;
 	qp->counters.requests++;
+	qp->counters.request_bytes += length;
 }
 
-/* Returns why @work cannot be sent, if so. */
-static enum suet_wc_cause work_prepare(struct engine *engine, struct qp *qp, struct work *work,
-				       const struct wqe *wqe)
-{
-	enum suet_wc_cause cause = qp_state(qp) == SUET_QPS_RTS ? send_queue_route(engine, qp, wqe)
-								: SUET_CAUSE_FLUSHED;
-
-	if (likely(!cause) || cause == SUET_CAUSE_NO_ROUTE)
-		work_set_route(work, &qp->send.cached);
-	return cause ?: work_take_data(engine, qp, work, wqe);
-}
-
-static void work_set_length(struct qp *qp, struct work *work)
-{
-	struct suet_wc_ex *entry = &work->completion.entry;
-
-	entry->wc.byte_len = entry->message_len = work->transfer.message.length;
-	qp->counters.request_bytes += entry->message_len;
-}
-
-/* Hands the work to the transport, or fails it. */
-static void work_post(struct engine *engine, struct qp *qp, struct work *work,
-		      const struct wqe *wqe)
+/* Hands the ring's first WQE to the transport, or fails it. Sending comes first, for latency. */
+static void work_start(struct engine *engine, struct qp *qp, struct work *work,
+		       const struct wqe *wqe)
 {
 	enum suet_wc_cause cause = work_prepare(engine, qp, work, wqe);
 	struct message *message = &work->transfer.message;
+	bool whole =
+		likely(!cause) && (likely(!message->chain) || chain_is_taken_whole(engine, work));
+	struct send_queue *queue = &qp->send;
 
+	if (whole && queue->ring.head + 1 == queue->ring.tail) {
+		engine_prefetch_ring(engine);
+		transport_send(engine->transport, message, engine->now);
+	} else if (whole) {
+		transport_post(engine->transport, message, engine->now);
+	}
+	work_activate(qp, work, wqe, cause);
 	if (unlikely(cause)) {
 		completion_fail(&work->completion, cause);
 		work_end(engine, work);
 		return;
 	}
-	work_set_length(qp, work);
 	if (qp_is_unanswered(qp)) {
-		qp->send.barrier = work;
-		qp->send.first_tried = engine->now;
+		queue->barrier = work;
+		queue->first_tried = engine->now;
 	}
-	if (likely(!message->chain) || chain_is_taken_whole(engine, work)) {
-		transport_post(engine->transport, message, engine->now);
+	if (likely(whole))
 		return;
-	}
 	chain_fragment(work);
 	if (message->delivery == DELIVERY_ROD)
-		qp->send.barrier = work;
+		queue->barrier = work;
 	if (!chain_post_fragments(engine, work))
 		work_end(engine, work);
 }
@@ -242,8 +241,7 @@ void send_queue_run(struct engine *engine, struct qp *qp)
 		/* A deep queue's records have left the cache by the time that they are reused. */
 		if (engine->reserved_works)
 			pool_prefetch(&engine->works, offsetof(struct work, buffers.iov));
-		work_activate(engine, qp, work, wqe);
-		work_post(engine, qp, work, wqe);
+		work_start(engine, qp, work, wqe);
 	}
 }
 

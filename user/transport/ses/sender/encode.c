@@ -42,15 +42,6 @@ static struct ses_request segment_request(const struct segment *segment)
 	return request;
 }
 
-static bool segment_is_compact(const struct flow *flow, const struct segment *segment)
-{
-	const struct message *message = segment->message;
-
-	return flow_shares_memory(flow) && message_traits(message)->is_send &&
-	       segment->length == message->length && !message->ses.restart_token &&
-	       !(segment->flags & SEGMENT_CMA);
-}
-
 /* XDP cannot grow a frame, so a read that it serves comes with room for the reply. */
 static uint8_t *encode_read_padding(uint8_t *out, const struct segment *segment)
 {
@@ -144,8 +135,8 @@ static OUT_OF_LINE void encode_read_reply(struct flow *flow, const struct segmen
 			     response.return_code == UET_RC_OK ? segment->length : 0);
 }
 
-FLAT void segment_encode(struct flow *base, const struct segment *segment, uint8_t *out,
-			 struct encoding *encoding)
+static FLAT OUT_OF_LINE void encode_standard(struct flow *base, const struct segment *segment,
+					     uint8_t *out, struct encoding *encoding)
 {
 	struct ses_request request;
 
@@ -166,12 +157,43 @@ FLAT void segment_encode(struct flow *base, const struct segment *segment, uint8
 		encode_read_reply(base, segment, out, encoding);
 	} else {
 		request = segment_request(segment);
-		if (segment_is_compact(base, segment)) {
-			encoding->next_header = COMPACT_HDR_SEND;
-			encoding->body = encode_compact_send(out, &request);
-		} else {
-			encode_request(out, &request);
-		}
+		encode_request(out, &request);
 		encoding->end = encode_request_body(encoding->body, segment, encoding);
 	}
+}
+
+static bool segment_is_compact(const struct flow *flow, const struct segment *segment)
+{
+	const struct message *message = segment->message;
+
+	return flow_shares_memory(flow) && !(segment->flags & (SEGMENT_CMA | SEGMENT_PACKED)) &&
+	       message && message_traits(message)->is_send && segment->length == message->length &&
+	       !message->ses.restart_token;
+}
+
+FLAT void segment_encode(struct flow *base, const struct segment *segment, uint8_t *out,
+			 struct encoding *encoding)
+{
+	struct message *message = segment->message;
+	struct buffer buffer;
+
+	if (!segment_is_compact(base, segment)) {
+		encode_standard(base, segment, out, encoding);
+		return;
+	}
+	out = encode_compact_send(out,
+				  &(struct ses_request){
+					  .opcode = message_traits(message)->opcode,
+					  .flags = message->has_immediate ? UET_SES_HEADER_DATA : 0,
+					  .message_id = message->ses.id,
+					  .job = message->job,
+					  .qpn = message->qpn,
+					  .initiator = message->initiator,
+					  .key = message->key,
+					  .header_data = message->immediate,
+				  });
+	encoding->next_header = COMPACT_HDR_SEND;
+	encoding->end = out + segment->length;
+	buffer = message_buffer(message);
+	buffer_gather(&buffer, 0, out, segment->length);
 }

@@ -81,7 +81,7 @@ static OUT_OF_LINE bool message_may_use_rudi(struct ses *ses, struct message *me
 	return flow && !to_ses_flow(flow)->falls_back;
 }
 
-void message_post(struct ses *ses, struct message *message, instant_t posted)
+struct ses_flow *message_open(struct ses *ses, struct message *message, instant_t posted)
 {
 	struct ses_flow *flow;
 	struct flow *base;
@@ -94,20 +94,27 @@ void message_post(struct ses *ses, struct message *message, instant_t posted)
 
 		message_report(ses, message, exhausted ? OUTCOME_NO_RESOURCES : OUTCOME_PATH_FAILED,
 			       UET_RC_NULL);
-		return;
+		return NULL;
 	}
 
 	flow = to_ses_flow(base);
-	message->ses = (struct ses_message){.flow = flow, .since = posted};
+	message->ses = (struct ses_message){.flow = flow, .since = posted, .state = MESSAGE_QUEUED};
+	list_init(&message->ses.queue);
 	message->path_error = 0;
 	list_append(&flow->open, &message->ses.open);
 	flow->host_messages++;
 	timeout_review_by(flow, instant_after(posted, message->timeout));
-	message_enqueue(message);
 	/* The answer allows one request for the whole read, and replies in fragments if need be. */
 	if (message->operation == OPERATION_READ && message->length > UET_MIN_PAYLOAD_MTU &&
 	    ses->delivery.config.extensions)
 		hello_send(base);
+	return flow;
+}
+
+void message_post(struct ses *ses, struct message *message, instant_t posted)
+{
+	if (likely(message_open(ses, message, posted)))
+		message_enqueue(message);
 }
 
 OUT_OF_LINE struct message *message_post_internal(struct ses_flow *flow, enum operation operation,

@@ -73,7 +73,9 @@ struct message *message_find(const struct ses_flow *flow, uint16_t id);
 
 /* message.c: the queue, and the start and end of a message. */
 
-/* Queues a host's message on its flow, or ends it if there can be none. */
+/* Puts a host's message on its flow, or ends it and returns NULL if there can be none. */
+struct ses_flow *message_open(struct ses *ses, struct message *message, instant_t posted);
+/* Opens it, and queues it. */
 void message_post(struct ses *ses, struct message *message, instant_t posted);
 /* Queues a message of the transport's own, for the caller to fill in. May return NULL. */
 struct message *message_post_internal(struct ses_flow *flow, enum operation operation,
@@ -124,6 +126,8 @@ uint8_t *chain_encode(uint8_t *out, const struct segment *segment);
 
 /* transmit.c: gives each flow that is ready its turn, and divides its messages into segments. */
 void ses_transmit(struct ses *ses);
+/* As message_post(), but a message of one packet skips the queue if nothing is ahead of it. */
+void ses_send(struct ses *ses, struct message *message);
 
 /* The rest are delivery_upcalls: in encode.c, response.c and timeout.c. */
 void segment_encode(struct flow *base, const struct segment *segment, uint8_t *out,

@@ -55,6 +55,14 @@ static void segment_size_data(struct flow *flow, struct message *message, struct
 		segment->flags |= SEGMENT_SPRAYED;
 }
 
+static void segment_take(struct message *message, struct segment *segment)
+{
+	/* A read is answered by its data. */
+	if (message_note_segment(message, segment->length) && message->awaited &&
+	    message->operation != OPERATION_READ)
+		segment->flags |= SEGMENT_AWAITED;
+}
+
 static void segment_next(struct flow *flow, struct message *message, struct segment *segment)
 {
 	segment->offset = message->ses.segmented;
@@ -70,14 +78,10 @@ static void segment_next(struct flow *flow, struct message *message, struct segm
 	} else {
 		segment_size_data(flow, message, segment);
 	}
-	/* A read is answered by its data. */
-	if (message_note_segment(message, segment->length) && message->awaited &&
-	    message->operation != OPERATION_READ)
-		segment->flags |= SEGMENT_AWAITED;
+	segment_take(message, segment);
 }
 
-/* Returns false if the first attempt of a host's @message has left the queue instead of starting.
- */
+/* Returns false if a host's @message has left the queue instead of making its first attempt. */
 static bool message_may_start(struct ses_flow *flow, struct message *message)
 {
 	enum outcome failure;
@@ -106,12 +110,24 @@ static void queue_prefetch(const struct ses_flow *flow)
 	prefetch_object(container_of(second, struct message, ses.queue), sizeof(struct message));
 }
 
+static enum send_status segment_send(struct ses_flow *flow, struct segment *segment,
+				     uint16_t oldest_id)
+{
+	segment->oldest_id = oldest_id;
+	flow->base.delivery->counters.tx_bytes += segment->body;
+	/* RUDI's replies have no window of their own, so the request counts for them. */
+	if (unlikely(flow->base.mode == DELIVERY_RUDI))
+		segment->body = segment->length;
+	return flow_send(&flow->base, segment);
+}
+
 /* Sends the next segment of @message, which is first in the queue. */
 static enum send_status message_send_segment(struct ses_flow *flow, struct message *message)
 {
 	struct ses_message *ses = &message->ses;
 	bool starts = ses->state == MESSAGE_QUEUED;
 	struct segment segment = {.message = message};
+	uint16_t oldest_id;
 
 	if (starts && !message_traits(message)->is_internal && !ses->restart_token) {
 		if (!message_may_start(flow, message))
@@ -121,19 +137,15 @@ static enum send_status message_send_segment(struct ses_flow *flow, struct messa
 		if (message->operation == OPERATION_READ && flow->base.mode != DELIVERY_RUDI)
 			message_index(message);
 	}
-	segment.oldest_id = flow->next_id - 1;
+	oldest_id = flow->next_id - 1;
 	if (starts) {
 		ses->first_psn = flow_next_psn(&flow->base);
 		ses->by_cma = message_suits_cma(message, &flow->base);
 	}
 	if (!starts || ses->queue.next == &flow->queue || !pack_segment(message, &segment))
 		segment_next(&flow->base, message, &segment);
-	flow->base.delivery->counters.tx_bytes += segment.body;
-	/* RUDI's replies have no window of their own, so the request counts for them. */
-	if (unlikely(flow->base.mode == DELIVERY_RUDI))
-		segment.body = segment.length;
 	queue_prefetch(flow);
-	return flow_send(&flow->base, &segment);
+	return segment_send(flow, &segment, oldest_id);
 }
 
 static enum send_status flow_send_next(struct ses_flow *flow)
@@ -167,4 +179,28 @@ FLAT OUT_OF_LINE void ses_transmit(struct ses *ses)
 		}
 		flow_end_turn(base, status);
 	}
+}
+
+static bool message_is_one_packet(const struct message *message, const struct flow *flow)
+{
+	return !message_traits(message)->fetches && !message->chain &&
+	       message->length <= flow_payload_mtu(flow) && !message_suits_cma(message, flow);
+}
+
+void ses_send(struct ses *ses, struct message *message)
+{
+	struct ses_flow *flow = message_open(ses, message, ses->delivery.now);
+	struct segment segment = {message, .length = message->length, .body = message->length};
+
+	if (unlikely(!flow))
+		return;
+	if (!message_is_one_packet(message, &flow->base) || deferral_is_pending(flow) ||
+	    flow->indexed >= MAX_INDEXED || ses->failure_unseen ||
+	    !flow_take_turn(&flow->base, message->length) || !message_assign_id(message)) {
+		message_enqueue(message);
+		return;
+	}
+	message->ses.first_psn = flow_next_psn(&flow->base);
+	segment_take(message, &segment);
+	flow_end_turn(&flow->base, segment_send(flow, &segment, message->ses.id) ?: SEND_IDLE);
 }
