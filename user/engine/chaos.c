@@ -163,8 +163,7 @@ struct chaos *chaos_create(uint64_t seed)
 	if (!chaos)
 		return NULL;
 	chaos->random = seed;
-	list_init(&chaos->paths);
-	list_init(&chaos->delayed);
+	list_init_all(&chaos->paths, &chaos->delayed);
 	pool_init(&chaos->packets, sizeof(struct delayed_packet), MAX_DELAYED);
 	return chaos;
 }

@@ -26,8 +26,7 @@ void engine_init(struct engine *engine, const struct engine_ops *ops, void *owne
 	engine->host.open_path = engine_open_path;
 	engine->delayed_due = NEVER;
 	engine->thread.wake_fd = -1;
-	list_init(&engine->tasks);
-	list_init(&engine->delayed_tasks);
+	list_init_all(&engine->tasks, &engine->delayed_tasks);
 	pool_init(&engine->works, ops->work_size, UINT32_MAX);
 	pool_init(&engine->fragments, ops->fragment_size, UINT32_MAX);
 	pool_init(&engine->long_inlines, ops->inline_size, UINT32_MAX);

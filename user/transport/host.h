@@ -30,8 +30,7 @@ struct receive_buffer {
 	const struct iovec *iov;
 	uint32_t iov_count;
 	uint32_t capacity; /* bytes beyond this are discarded */
-	/* The sender's uet_return_code: UET_RC_OK, or UET_RC_TOO_LONG, say. It arrives either way.
-	 */
+	/* The sender's uet_return_code, such as UET_RC_TOO_LONG. The message arrives anyway. */
 	uint8_t return_code;
 	struct inbound *inbound; /* the transport's */
 };
@@ -72,8 +71,7 @@ struct transport_host {
 	 * a send also blocks all that follows it to the same QP, unless it is overtakable.
 	 */
 	struct match (*match)(struct transport_host *host, const struct request *request);
-	/* Whether must_take has so exceeded the limits that packed packets must wait. May be NULL.
-	 */
+	/* Whether must_take has so exceeded the limits that packed packets wait. May be NULL. */
 	bool (*is_overcommitted)(struct transport_host *host, const struct request *request);
 
 	/* The whole message has arrived, and the buffer is the host's again. */

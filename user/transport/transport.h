@@ -56,8 +56,7 @@ void transport_resume(struct receive_buffer *buffer);
  * sender gets the uet_return_code @code.
  */
 void transport_refuse(struct receive_buffer *buffer, uint8_t code);
-/* Stops same-host readers from fetching any region's memory by CMA. Call it after revoking a key.
- */
+/* Stops same-host readers from fetching any region by CMA. Call it after revoking a key. */
 void transport_revoke(struct transport *transport);
 /* Has the next transport_expire() end what goes by a failed path, ahead of its timers. */
 void transport_review_paths(struct transport *transport);

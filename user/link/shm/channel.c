@@ -53,8 +53,7 @@ int shm_channel_attach_socket(struct shm_channel *channel, int socket)
 
 void shm_channel_activate(struct shm_channel *channel)
 {
-	/* CMA may work one way only, and no request must succeed before the hello has shown that.
-	 */
+	/* CMA may work one way only, so no request may succeed before the hello has shown it. */
 	if (unlikely(channel->stage == STAGE_CONNECTED) && channel->backend == SUET_LOCAL_CMA &&
 	    !channel->hung_up)
 		return;

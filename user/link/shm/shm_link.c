@@ -179,7 +179,6 @@ static const struct link_ops shm_link_ops = {
 
 static void shm_link_init(struct shm_link *link, const struct link_config *config)
 {
-
 	memset(link, 0, sizeof(*link));
 	link->base = (struct link){
 		.ops = &shm_link_ops,

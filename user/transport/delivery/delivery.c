@@ -33,10 +33,8 @@ bool delivery_init(struct delivery *delivery, const struct transport_config *con
 	delivery->random = config->seed;
 	delivery->hash_seed = delivery_hash_seed(delivery);
 	delivery->next_id = random_next(&delivery->random);
-	list_init(&delivery->ready);
-	list_init(&delivery->backed_up);
-	list_init(&delivery->acks_due);
-	list_init(&delivery->peers);
+	list_init_all(&delivery->ready, &delivery->backed_up, &delivery->acks_due,
+		      &delivery->peers);
 
 	delivery_add_pool(delivery, &delivery->peer_pool, sizeof(struct peer), UINT32_MAX);
 	delivery_add_pool(delivery, &delivery->flow_pool, upcalls->user_size + flow_size,

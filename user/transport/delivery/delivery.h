@@ -321,8 +321,7 @@ void delivery_expire(struct delivery *delivery);
 instant_t flow_progress(const struct flow *flow, bool receiving);
 /* If @heir is new, the time that @flow has gone without progress counts against it. */
 void flow_inherit_stall(struct flow *heir, const struct flow *flow);
-/* Why it has made none. If long packets are awaited from the peer, @awaiting_since says how long.
- */
+/* Why it has made none. @awaiting_since is when long packets from the peer became due. */
 enum outcome flow_stall_cause(const struct flow *flow, instant_t awaiting_since);
 
 #endif

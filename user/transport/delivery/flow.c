@@ -96,12 +96,8 @@ struct flow *flow_create(struct delivery_kind *kind, struct peer *peer, uint32_t
 		pool_put(&delivery->flow_pool, memory);
 		return NULL;
 	}
-	list_init(&flow->runnable);
-	list_init(&flow->ack_due);
-	list_init(&flow->responses);
-	list_init(&flow->tx.packets);
-	list_init(&flow->tx.waiting);
-	list_init(&flow->tx.in_flight);
+	list_init_all(&flow->runnable, &flow->ack_due, &flow->responses, &flow->tx.packets,
+		      &flow->tx.waiting, &flow->tx.in_flight);
 	list_append(&peer->flows, &flow->of_peer);
 	peer->flow_count++;
 	table_insert(&delivery->by_id, &flow->by_id, peer->by_route.key ^ id);

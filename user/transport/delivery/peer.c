@@ -36,8 +36,7 @@ struct peer *peer_get(struct delivery *delivery, const struct route *route, int 
 
 	peer = pool_get(&delivery->peer_pool);
 	*peer = (struct peer){.route = *route, .path = path};
-	list_init(&peer->flows);
-	list_init(&peer->blocked);
+	list_init_all(&peer->flows, &peer->blocked);
 	congestion_init(&peer->congestion, &delivery->config, path->payload_mtu + NOMINAL_HEADERS,
 			delivery->now);
 	grant_init(&peer->grant);

@@ -73,8 +73,7 @@ bool pds_init(struct pds *pds, struct delivery *delivery)
 	delivery->pds = &pds->kind;
 	pds->rudi_state = config->secret.rudi_start ^ mix_u64(config->seed);
 	pds->rudi_step = config->secret.rudi_step | 1;
-	list_init(&pds->half_open);
-	list_init(&pds->time_wait);
+	list_init_all(&pds->half_open, &pds->time_wait);
 	grantor_init(&pds->grantor, config);
 	delivery_add_pool(delivery, &pds->time_wait_pool, sizeof(struct time_wait), MAX_TIME_WAIT);
 	delivery_add_pool(delivery, &pds->bitmap_pool, RECEIVE_BITMAP_BYTES, UINT32_MAX);

@@ -102,9 +102,7 @@ static inline void pdc_set_peer_id(struct pdc *pdc, uint16_t id)
 /* @key is a flow_key(), or a RUDI packet's id. */
 static inline struct packet *pds_find_packet(const struct pds *pds, uint64_t key)
 {
-	struct table_node *node = table_find(&pds->packet_table, key);
-
-	return node ? container_of(node, struct packet, by_psn) : NULL;
+	return table_find_entry(&pds->packet_table, key, struct packet, by_psn);
 }
 
 static inline struct packet *pdc_find_packet(const struct pdc *pdc, uint32_t psn)

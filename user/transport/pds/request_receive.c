@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Takes a packet that has a PSN: drops a duplicate, buffers an early one, has SES execute the rest.
- */
+/* Takes a packet that has a PSN: drops a duplicate, buffers an early one, executes the rest. */
 #include "transport/pds/pds.h"
 
 bool pdc_clear(struct pdc *pdc, uint32_t psn)

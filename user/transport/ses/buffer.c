@@ -84,9 +84,10 @@ static OUT_OF_LINE bool buffer_scatter_runs(struct buffer buffer, uint32_t offse
 		part = length - done;
 		count = buffer_slice(&buffer, offset + done, &part, runs,
 				     payload->cma ? ARRAY_SIZE(runs) : 1);
-		if (!payload->cma)
-			payload_copy(payload, done, runs->iov_base, part);
-		else if (!payload->cma->fetch(payload->cma, payload->start + done, runs, count))
+		if (!count ||
+		    !(payload->cma ? payload->cma->fetch(payload->cma, payload->start + done, runs,
+							 count)
+				   : payload_copy(payload, done, runs->iov_base, part)))
 			return false;
 	}
 	return true;

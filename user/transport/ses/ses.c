@@ -7,11 +7,7 @@ static void ses_flow_opened(struct flow *base)
 	struct ses_flow *flow = to_ses_flow(base);
 
 	memset(flow, 0, offsetof(struct ses_flow, base));
-	list_init(&flow->open);
-	list_init(&flow->queue);
-	list_init(&flow->unpaused);
-	list_init(&flow->barriers);
-	list_init(&flow->inbound);
+	list_init_all(&flow->open, &flow->queue, &flow->unpaused, &flow->barriers, &flow->inbound);
 	flow->review_at = NEVER;
 }
 
@@ -86,8 +82,7 @@ bool ses_init(struct ses *ses, const struct transport_config *config, struct tra
 {
 	struct delivery *delivery = &ses->delivery;
 
-	list_init(&ses->finished);
-	list_init(&ses->restarting);
+	list_init_all(&ses->finished, &ses->restarting);
 	delivery_add_pool(delivery, &ses->internal_pool, sizeof(struct internal_message),
 			  UINT32_MAX);
 	delivery_add_pool(delivery, &ses->inbound_pool, sizeof(struct inbound), UINT32_MAX);

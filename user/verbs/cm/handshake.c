@@ -137,8 +137,7 @@ void cm_destroy_connection(struct cm_connection *connection)
 {
 	struct cm_manager *manager = cm_manager_of(connection);
 
-	/* The active side has no token to cancel with. It rejects the reply instead, if one comes.
-	 */
+	/* The active side has no token to cancel with, so it rejects any reply instead. */
 	if (connection->state == CM_REQUEST_RECEIVED || connection->state == CM_REPLY_SENT)
 		cm_send(connection, CM_REJECT, NULL, 0);
 	else if (connection->state == CM_CONNECTED)

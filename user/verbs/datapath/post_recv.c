@@ -48,8 +48,7 @@ static int recv_check_qp(const struct qp *qp)
 	return 0;
 }
 
-/* Returns the entry for a receive that recv_check_room() has passed, for its SGEs to be filled in.
- */
+/* Returns the entry, still without SGEs, for a receive that recv_check_room() has passed. */
 static struct receive_wqe *recv_add_plain(struct receive_queue *queue, uint64_t wr_id,
 					  uint32_t count)
 {

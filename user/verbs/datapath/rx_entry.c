@@ -154,8 +154,7 @@ static OUT_OF_LINE void rx_entry_write_grh(const struct engine *engine, struct r
 		skip -= step;
 	}
 	entry->wc.wc_flags |= SUET_WC_GRH;
-	/* The GRH cannot tell the two encapsulations apart, so suet_init_ah_from_wc() reads this.
-	 */
+	/* For suet_init_ah_from_wc(): the GRH cannot tell the two encapsulations apart. */
 	entry->wc.dlid_path_bits = entry->sgid_index % 2;
 }
 

@@ -28,8 +28,7 @@ static uint64_t counters_take(struct link_counters *list, const char *name)
 	return 0;
 }
 
-/* A link and the engine drop packets for some of the same reasons, and each reason is given once.
- */
+/* A link and the engine drop packets for some of the same reasons. Each is given once. */
 static void report_add_engine_counters(const struct transport *transport,
 				       struct link_counters *of_links,
 				       struct report_builder *builder)

@@ -90,8 +90,7 @@ struct buffers {
 	struct region *regions[MAX_SGE];
 };
 
-/* Returns the SGEs' total length, or -1, holding nothing, if one is not within a suitable region.
- */
+/* Returns the SGEs' total length, or -1, holding nothing, if one is outside a suitable region. */
 int64_t buffers_take(struct buffers *buffers, const struct context *context,
 		     const struct suet_pd *pd, const struct suet_sge *sges, uint32_t count,
 		     uint32_t access);

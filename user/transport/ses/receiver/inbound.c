@@ -15,10 +15,8 @@ static uint32_t task_restart_token(const struct task *task)
 
 static struct inbound *inbound_find(const struct ses_flow *flow, uint16_t id)
 {
-	struct table_node *node =
-		table_find(&flow_ses(flow)->inbound_table, flow_key(&flow->base, id));
-
-	return node ? container_of(node, struct inbound, by_id) : NULL;
+	return table_find_entry(&flow_ses(flow)->inbound_table, flow_key(&flow->base, id),
+				struct inbound, by_id);
 }
 
 static OUT_OF_LINE void inbound_free(struct inbound *inbound)

@@ -8,10 +8,8 @@
 
 struct message *message_find(const struct ses_flow *flow, uint16_t id)
 {
-	struct table_node *node =
-		table_find(&flow_ses(flow)->message_table, flow_key(&flow->base, id));
-
-	return node ? container_of(node, struct message, ses.by_id) : NULL;
+	return table_find_entry(&flow_ses(flow)->message_table, flow_key(&flow->base, id),
+				struct message, ses.by_id);
 }
 
 bool message_assign_id(struct message *message)

@@ -28,8 +28,7 @@ static OUT_OF_LINE void message_refused(struct message *message,
 		   (code == UET_RC_NO_MATCH && message_traits(message)->is_send)) {
 		deferral_pause(message, MESSAGE_RNR_WAIT);
 	} else {
-		/* Another endpoint may take the job or process later, and only a new SYN finds it.
-		 */
+		/* Another endpoint may take the name later, and only a new SYN finds it. */
 		flow->base.close_wanted |= code == UET_RC_BAD_JOB_ID || code == UET_RC_BAD_PID;
 		message_finish(message, OUTCOME_REFUSED, code);
 	}
