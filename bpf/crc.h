@@ -47,7 +47,7 @@ __noinline __u32 packet_crc(struct xdp_packet *packet)
 	if (!packet || !loop.state)
 		return 0;
 	if (!packet->native)
-		((struct udphdr *)(packet->bytes + packet->transport_at))->check = 0;
+		packet_udp(packet)->check = 0;
 	packet->cursor = ETH_HLEN + (packet->ipv6 ? __builtin_offsetof(struct ipv6hdr, saddr)
 						  : __builtin_offsetof(struct iphdr, saddr));
 	packet->crc = ~0U;

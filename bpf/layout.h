@@ -5,7 +5,10 @@
 
 #include "guard.h"
 
-/* Raise this with any change here or in guard.h. A library adopts only a program of its own. */
+/*
+ * Raise this with any change here or in guard.h that an earlier library would misread. A library
+ * adopts only a program of its own layout.
+ */
 #define LAYOUT_VERSION 3
 
 /* Slot 0 is nobody's, so that no PDCID is 0. */
@@ -86,7 +89,12 @@ struct job_entry {
 	__u32 table_size;
 	__u32 max_functions;
 	__u32 prefixes;
-	__u32 shared; /* it has been joined or exported, so its maker may not be its last holder */
+	__u32 sharing; /* enum job_sharing */
+};
+
+enum job_sharing {
+	JOB_SHARED = 1 << 0,   /* joined or exported, so its maker may not be its last holder */
+	JOB_PREPARED = 1 << 1, /* exported or offered, for processes without privilege */
 };
 
 #define TABLE_RECORD_MAX_WORDS 8
@@ -123,6 +131,7 @@ enum verdict_flag {
 	VERDICT_TRIMMED = 1 << 2,
 	VERDICT_LAST_HOP = 1 << 3,
 	VERDICT_RETURNED = 1 << 4, /* a function's own frame, for a peer outside all its jobs */
+	VERDICT_QUOTED = 1 << 5, /* the endpoint's own frame, as ICMP's "port unreachable" had it */
 };
 
 /* A packet that is lost or refused moves exactly one drop_ counter. */

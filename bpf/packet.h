@@ -17,6 +17,8 @@
 #include <bpf/bpf_endian.h>
 #include <bpf/bpf_helpers.h>
 
+#include <uet/ports.h>
+
 #include "layout.h"
 
 /* Enough for the longest headers that are looked at. */
@@ -73,6 +75,11 @@ static __always_inline void *packet_at(struct xdp_packet *packet, __u64 offset)
 static __always_inline void *packet_ip(struct xdp_packet *packet)
 {
 	return packet->bytes + ETH_HLEN;
+}
+
+static __always_inline struct udphdr *packet_udp(struct xdp_packet *packet)
+{
+	return (void *)(packet->bytes + packet->transport_at);
 }
 
 static __always_inline void *packet_pds(struct xdp_packet *packet)
@@ -142,8 +149,8 @@ static __always_inline bool parse_encapsulation(struct xdp_packet *packet,
 						const struct fabric_settings *settings)
 {
 	const struct ethhdr *ethernet = (void *)packet->bytes;
-	const struct udphdr *udp;
 	int protocol = -1;
+	__u16 port;
 
 	packet->ipv6 = ethernet->h_proto == bpf_htons(ETH_P_IPV6);
 	if (packet->ipv6)
@@ -158,9 +165,19 @@ static __always_inline bool parse_encapsulation(struct xdp_packet *packet,
 		packet->pds_at = packet->transport_at + sizeof(struct uet_entropy);
 		return protocol == settings->ip_protocol;
 	}
-	udp = (void *)(packet->bytes + packet->transport_at);
-	packet->pds_at = packet->transport_at + sizeof(*udp);
-	return packet->frame_length >= packet->pds_at && udp->dest == bpf_htons(settings->udp_port);
+	port = bpf_ntohs(packet_udp(packet)->dest);
+	packet->pds_at = packet->transport_at + sizeof(struct udphdr);
+	return packet->frame_length >= packet->pds_at &&
+	       (port == settings->udp_port || uet_is_further_port(port));
+}
+
+/* The port from uet/ports.h that the packet goes to, or 0. Other programs may use those too. */
+static __always_inline __u16 further_port(struct xdp_packet *packet,
+					  const struct fabric_settings *settings)
+{
+	__u16 port = bpf_ntohs(packet_udp(packet)->dest);
+
+	return packet->native || port == settings->udp_port ? 0 : port;
 }
 
 static __always_inline bool is_reliable_request(const struct xdp_packet *packet)
@@ -227,7 +244,7 @@ static __always_inline void parse_request(struct xdp_packet *packet)
 
 static __always_inline bool lengths_agree(struct xdp_packet *packet)
 {
-	const struct udphdr *udp = (void *)(packet->bytes + packet->transport_at);
+	const struct udphdr *udp = packet_udp(packet);
 
 	if (packet->ip_end > packet->frame_length || packet->ip_end > PACKET_MAX_SIZE ||
 	    packet->ip_end < packet->pds_at)
@@ -270,6 +287,12 @@ static __always_inline bool parse_uet(struct xdp_packet *packet, bool has_crc, b
 	if (packet->has_request)
 		parse_request(packet);
 	return true;
+}
+
+static __always_inline bool is_greeting(const struct xdp_packet *packet)
+{
+	return packet->type == UET_PDS_RUDI_REQ && packet->has_request &&
+	       packet->opcode == UET_OP_NO_OP;
 }
 
 /* Whether the packet has the whole SES header of a response, for response_job() to read. */

@@ -82,8 +82,12 @@ __noinline int send_reply(struct xdp_md *ctx, struct xdp_packet *packet, __u32 h
 	else
 		reverse_ipv4(packet);
 	if (!packet->native) {
-		struct udphdr *udp = (void *)(packet->bytes + packet->transport_at);
+		struct udphdr *udp = packet_udp(packet);
 
+		if (further_port(packet, &state->settings)) {
+			udp->dest = bpf_htons(uet_reply_port(bpf_ntohs(udp->source)));
+			udp->source |= bpf_htons(UET_FIRST_ENTROPY_PORT);
+		}
 		udp->len = bpf_htons(packet->ip_end - packet->transport_at);
 		udp->check = 0;
 	}
@@ -112,8 +116,9 @@ static __always_inline __be16 request_message_id(struct xdp_packet *packet)
 	return packet->next == UET_HDR_REQUEST_STD ? request->message_id : 0;
 }
 
-/* Answers a SYN or a RUDI request with @code, and returns the XDP action. */
-__noinline int send_response(struct xdp_md *ctx, struct xdp_packet *packet, __u32 code)
+/* Answers a SYN or a RUDI request with @code and @length, and returns the XDP action. */
+__noinline int send_response(struct xdp_md *ctx, struct xdp_packet *packet, __u32 code,
+			     __u32 length)
 {
 	struct uet_ses_response response;
 	struct uet_pds_ack *ack;
@@ -126,7 +131,7 @@ __noinline int send_response(struct xdp_md *ctx, struct xdp_packet *packet, __u3
 		.return_code = code,
 		.message_id = request_message_id(packet),
 		.job = bpf_htonl(packet->job),
-		.modified_length = code == UET_RC_OK ? bpf_htonl(packet->request_length) : 0,
+		.modified_length = bpf_htonl(length),
 	};
 	/* The PSN, or the pkt_id, stays where it is. */
 	ack = packet_pds(packet);

@@ -193,7 +193,9 @@ __noinline int serve(struct xdp_md *ctx, struct xdp_packet *packet)
 	if (packet->opcode == UET_OP_READ)
 		action = serve_read(ctx, packet, &span, message_offset);
 	else
-		action = move_span(ctx, &span) ? send_response(ctx, packet, UET_RC_OK) : XDP_DROP;
+		action = move_span(ctx, &span)
+				 ? send_response(ctx, packet, UET_RC_OK, packet->request_length)
+				 : XDP_DROP;
 	if (action == XDP_DROP)
 		count(packet->slot, COUNT_drop_helper_failed);
 	else if (action == XDP_TX)

@@ -77,7 +77,10 @@ static __always_inline enum counter filter_check(struct __sk_buff *skb, struct x
 	    !parse_encapsulation(packet, &state->settings) ||
 	    !parse_uet(packet, state->settings.crc, false))
 		return COUNT_drop_out_not_uet;
-	if ((packet->bytes[0] & 1) || !is_own_address(state, &packet->source))
+	/* At a further port, a lower source port would pass for a process on sockets. */
+	if ((packet->bytes[0] & 1) || !is_own_address(state, &packet->source) ||
+	    (further_port(packet, &state->settings) &&
+	     bpf_ntohs(packet_udp(packet)->source) < UET_FIRST_ENTROPY_PORT))
 		return COUNT_drop_out_address;
 	if (!job_is_own(packet, endpoint))
 		return COUNT_drop_out_job;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The receive path: parse, steer to an endpoint, guard its memory, and hand the frame up. */
+#include "icmp.h"
 #include "serve.h"
+#include "sockets.h"
 
 /* This must be all of .rodata, where a library that adopts the program looks for it. */
 const volatile __u32 layout_version = LAYOUT_VERSION;
@@ -9,6 +11,12 @@ static __always_inline int drop(const struct xdp_packet *packet, enum counter re
 {
 	count(packet->slot, reason);
 	return XDP_DROP;
+}
+
+static __always_inline int pass(void)
+{
+	count(SLOT_NONE, COUNT_passed);
+	return XDP_PASS;
 }
 
 static __always_inline enum counter counter_of(int code)
@@ -165,8 +173,11 @@ __noinline int deny(struct xdp_md *ctx, struct xdp_packet *packet, int code, int
 	return hand_up_headers(ctx, packet, counter_of(code));
 }
 
-/* For a packet that no endpoint takes: says so, if its sender waits for a reply. */
-__noinline int refuse(struct xdp_md *ctx, struct xdp_packet *packet)
+/*
+ * For a packet that no endpoint takes: says so, if its sender waits for a reply. @bound tells it
+ * which name ports may have its process.
+ */
+__noinline int refuse(struct xdp_md *ctx, struct xdp_packet *packet, __u32 bound)
 {
 	bool named;
 	int code;
@@ -181,14 +192,15 @@ __noinline int refuse(struct xdp_md *ctx, struct xdp_packet *packet)
 	named = is_steered_by_name(packet);
 	if (named && !packet->has_request)
 		return drop(packet, COUNT_drop_no_endpoint);
-	code = unowned_code(packet);
-	count(SLOT_NONE, named ? counter_of(code) : COUNT_drop_no_endpoint);
+	code = bound ? UET_RC_BAD_PID : unowned_code(packet);
+	if (!bound || !is_greeting(packet))
+		count(SLOT_NONE, named ? counter_of(code) : COUNT_drop_no_endpoint);
 	if (!awaits_reply(packet) && packet->type != UET_PDS_RUDI_REQ)
 		return XDP_DROP;
 	if (!may_answer())
 		return drop(packet, COUNT_unanswered);
 	count(SLOT_NONE, COUNT_answered);
-	return named ? send_response(ctx, packet, code) : send_no_connection(ctx, packet);
+	return named ? send_response(ctx, packet, code, bound) : send_no_connection(ctx, packet);
 }
 
 /* JobID 0 is that of absolute QPs outside any job, so anyone may hear from it. */
@@ -230,21 +242,34 @@ static __always_inline int admit_packet(struct xdp_md *ctx, struct xdp_packet *p
 	return deliver_frame(ctx, packet, COUNT_delivered);
 }
 
+/* Takes a packet that no endpoint owns. The ids of a process on sockets have no slot. */
+static __always_inline bool is_for_socket(struct xdp_md *ctx, struct xdp_packet *packet, __u16 port)
+{
+	if (job_is_prepared(packet) || (!port && packet->slot && !is_steered_by_name(packet)))
+		return false;
+	return port > UET_ALIAS_PORT || socket_is_waiting(ctx, packet);
+}
+
 static __always_inline int steer_packet(struct xdp_md *ctx, struct xdp_packet *packet,
-					struct xdp_state *state)
+					struct xdp_state *state, __u16 port)
 {
 	bool named = is_steered_by_name(packet);
 	const struct xdp_endpoint *endpoint;
 	bool owned, live;
+	__u32 bound = 0;
 
 	packet->slot = named ? slot_by_name(packet) : slot_by_id(packet);
 	owned = live =
 		endpoint_in(state, packet->slot)->stats_id && slot_is_live(ctx, packet->slot);
+	if (!live && is_for_socket(ctx, packet, port))
+		return pass();
+	if (!live && named)
+		bound = bound_name_ports(ctx, packet);
 	/*
 	 * The direct endpoint answers for what nobody owns, but only while it is alone: a
 	 * connection that it accepted would stay with it after the true owner had come.
 	 */
-	if (!live && named && (!state->shared || !packet->has_request)) {
+	if (!live && named && !bound && (!state->shared || !packet->has_request)) {
 		packet->slot = SLOT_DIRECT;
 		live = slot_is_live(ctx, SLOT_DIRECT);
 	}
@@ -253,7 +278,7 @@ static __always_inline int steer_packet(struct xdp_md *ctx, struct xdp_packet *p
 	endpoint = endpoint_in(state, packet->slot);
 	if (state->filtering && !peer_is_allowed(packet, endpoint, &packet->source))
 		return drop(packet, COUNT_drop_peer);
-	return live ? admit_packet(ctx, packet, endpoint, owned) : refuse(ctx, packet);
+	return live ? admit_packet(ctx, packet, endpoint, owned) : refuse(ctx, packet, bound);
 }
 
 /* A helper costs as much as all the parsing, so the usual frame is copied word by word. */
@@ -279,25 +304,53 @@ static __always_inline bool load_head(struct xdp_md *ctx, struct xdp_packet *pac
 	return true;
 }
 
+static __always_inline int take_icmp(struct xdp_md *ctx, struct xdp_packet *packet,
+				     struct xdp_state *state)
+{
+	__u32 slot = slot_by_quote(packet);
+
+	if (!endpoint_in(state, slot)->stats_id || !slot_is_live(ctx, slot))
+		return pass();
+	packet->slot = slot;
+	if (state->filtering && !endpoint_allows(endpoint_in(state, slot), &packet->source))
+		return drop(packet, COUNT_drop_peer);
+	if (!unwrap_quote(ctx, packet))
+		return drop(packet, COUNT_drop_helper_failed);
+	packet->verdict =
+		(struct verdict){VERDICT_MAGIC, .flags = VERDICT_QUOTED | VERDICT_TRUNCATED};
+	return deliver_frame(ctx, packet, COUNT_delivered);
+}
+
 SEC("xdp.frags")
 int suet_xdp(struct xdp_md *ctx)
 {
 	struct xdp_packet *packet = entry_of(&suet_packet, 0);
 	struct xdp_state *state = entry_of(&suet_state, 0);
+	__u16 port;
 
 	if (!packet || !state)
 		return XDP_PASS;
 	packet->slot = SLOT_NONE;
-	if (!load_head(ctx, packet) || !parse_encapsulation(packet, &state->settings) ||
-	    !is_own_address(state, &packet->destination)) {
-		count(SLOT_NONE, COUNT_passed);
-		return XDP_PASS;
-	}
+	if (!load_head(ctx, packet))
+		return pass();
+	if (!parse_encapsulation(packet, &state->settings))
+		return take_icmp(ctx, packet, state);
+	port = further_port(packet, &state->settings);
+	if ((port > UET_ALIAS_PORT && port < UET_FIRST_NAME_PORT) ||
+	    !is_own_address(state, &packet->destination))
+		return pass();
 	packet->verdict = (struct verdict){
 		.magic = VERDICT_MAGIC,
 		.flags = trimming_of(packet, &state->settings),
 	};
-	if (!parse_uet(packet, state->settings.crc, is_trimmed(packet)))
+	/* A frame is never split after this. So a train is one packet, or too long for an endpoint.
+	 */
+	if (!parse_uet(packet, state->settings.crc, is_trimmed(packet))) {
+		if (port || (packet->ip_end > PACKET_MAX_SIZE && socket_is_waiting(ctx, packet)))
+			return pass();
 		return drop(packet, COUNT_drop_malformed);
-	return steer_packet(ctx, packet, state);
+	}
+	if (port > UET_ALIAS_PORT && !is_greeting(packet))
+		return pass();
+	return steer_packet(ctx, packet, state, port);
 }

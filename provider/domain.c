@@ -36,6 +36,21 @@ static int attach(struct domain *domain, const struct fi_info *info)
 	return -FI_EADDRNOTAVAIL;
 }
 
+static void log_attachment(struct suet_context *context, uint32_t job)
+{
+	static const char *const ways[] = {
+		[SUET_ATTACH_DIRECT] = "directly",
+		[SUET_ATTACH_FUNCTION] = "as a function",
+		[SUET_ATTACH_NONE] = "to no interface",
+		[SUET_ATTACH_SOCKET] = "by sockets",
+	};
+	struct suet_attach_info how;
+
+	suet_query_attach(context, &how, sizeof(how));
+	inform(FI_LOG_DOMAIN, "%s is open in job %u, attached %s, because %s",
+	       context->device->name, job, ways[how.attach], suet_attach_reason_str(how.reason));
+}
+
 static int join_job(struct domain *domain)
 {
 	struct suet_job_attr attr = {
@@ -54,7 +69,7 @@ static int join_job(struct domain *domain)
 					       SUET_ACCESS_LOCAL_WRITE | SUET_ACCESS_ON_DEMAND);
 	if (!domain->local_mr)
 		return library_failure(FI_LOG_DOMAIN, errno);
-	inform(FI_LOG_DOMAIN, "%s is open in job %u", context->device->name, attr.id);
+	log_attachment(context, attr.id);
 	return 0;
 }
 

@@ -77,7 +77,7 @@ static int describe(struct suet_context *context, const struct query *query, str
 /* Appends an entry for @device to the list at @list, if the device suits. */
 static void add_device_info(const char *device, const struct query *query, struct fi_info **list)
 {
-	struct suet_open_attr attr = {.flags = SUET_OPEN_QUERY_ONLY};
+	struct suet_open_attr attr = {.flags = SUET_OPEN_QUERY_ONLY, .attach = settings.attach};
 	struct suet_context *context = suet_open_device_ex(device, &attr, sizeof(attr));
 	struct fi_info *info;
 

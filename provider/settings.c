@@ -39,8 +39,9 @@ static const struct parameter {
 	 .most = UINT16_MAX},
 	{"encap", "What carries UET: udp or ip (default: udp)", &settings.encapsulation,
 	 .words = {"udp", "ip"}},
-	{"attach", "How to attach: auto, direct or function (default: auto)", &settings.attach,
-	 .words = {"auto", "direct", "function"}},
+	{"attach", "How to attach: auto, direct, function or socket (default: auto)",
+	 &settings.attach,
+	 .words = {"auto", "direct", "function", [SUET_ATTACH_SOCKET] = "socket"}},
 	{"local", "The same-host back end: auto, shm or cma (default: auto)", &settings.local,
 	 .words = {"auto", "shm", "cma"}},
 	{"cc", "Congestion control: nscc, rccc, nscc+rccc or none (default: nscc)",
@@ -52,8 +53,8 @@ static bool parse(const struct parameter *parameter, const char *text)
 	unsigned long long number;
 	char *end;
 
-	for (uint32_t i = 0; parameter->words[i]; i++) {
-		if (!strcasecmp(text, parameter->words[i])) {
+	for (uint32_t i = 0; i < ARRAY_SIZE(parameter->words); i++) {
+		if (parameter->words[i] && !strcasecmp(text, parameter->words[i])) {
 			*parameter->value = i;
 			return true;
 		}

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0
 # shellcheck shell=bash
 #
-# The body of `suet demo`. It follows the rig's process.sh and network.sh; $1 is the suet command.
+# The body of `suet demo`. It follows the rig's process.sh and network.sh. $1 is the suet command,
+# and $2 is xdp or socket.
 set -eu -o pipefail
 
 SUET=$1
+WAY=$2
 FILE_SIZE=$((48 << 20))
 
 heading() {
@@ -54,29 +56,35 @@ measure() {
 }
 
 command -v ip >/dev/null || fail "suet demo: the ip command is missing; install iproute2"
-object=$(find_object)
+[[ $WAY == socket ]] || object=$(find_object)
 session_open
 cd "$SCRATCH"
 peer=$(address b)
 
 heading "Two hosts, a and b: network namespaces joined by a veth pair"
-net_pair 9000
-for host in a b; do
-	show $host ip link set dev "$DEV" xdp obj "$object" sec xdp.frags
-done
+if [[ $WAY == xdp ]]; then
+	guard=XDP
+	net_pair 9000
+	for host in a b; do
+		show $host ip link set dev "$DEV" xdp obj "$object" sec xdp.frags
+	done
+else
+	guard='The target'
+	net_pair 1500
+fi
 show b "$SUET" info --dev "$DEV"
 
 heading "A file crosses by RDMA write, and comes back by RDMA read"
 make_file
 show_server serve serve region --dev "$DEV" --qpn 0x10 --rkey 0x5eed
 show a "$SUET" put original "$peer" --dev "$DEV" --qpn 0x10 --rkey 0x5eed
-show a "$SUET" get copy "$peer" --dev "$DEV" --qpn 0x10 --rkey 0x5eed --length "$FILE_SIZE"
+show a "$SUET" get copy "$peer" --dev "$DEV" --qpn 0x10 --rkey 0x5eed
 sha256sum original region copy
 cmp original region
 cmp original copy
 echo "All three are identical."
 
-heading "XDP refuses a bad key and a foreign job"
+heading "$guard refuses a bad key and a foreign job"
 echo intruder >note
 show_refusal put note "$peer" --dev "$DEV" --qpn 0x10 --rkey 0xbad
 show_refusal put note "$peer" --dev "$DEV" --qpn 0x10 --rkey 0x5eed --job 2

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include <uet/pds.h>
+#include <uet/ports.h>
 
 #include "base/capability.h"
 #include "commands.h"
@@ -21,6 +22,7 @@
 
 #define DEFAULT_TIMEOUT (3 * SECOND)
 #define FUNCTION_MEMORY (8 << 20)
+#define AMPLE_SOCKET_BUFFER (2 << 20)
 /* The probe is a write that nobody will accept: any refusal proves that it arrived. */
 #define PROBE_QPN 0xffffff
 #define PROBE_KEY 0xd0c704
@@ -49,7 +51,7 @@ __attribute__((format(printf, 3, 4))) static void find(enum verdict verdict, con
 	faults += verdict == FAULT;
 }
 
-static void check_kernel(void)
+static void check_kernel(bool needs_xdp)
 {
 	struct utsname system;
 	int fd = socket(AF_XDP, SOCK_RAW | SOCK_CLOEXEC, 0), error = errno;
@@ -58,8 +60,8 @@ static void check_kernel(void)
 	if (fd >= 0)
 		close(fd);
 	if (fd < 0 && error == EAFNOSUPPORT)
-		find(FAULT, "kernel", "%s has no AF_XDP; boot one built with CONFIG_XDP_SOCKETS",
-		     system.release);
+		find(needs_xdp ? FAULT : WARNING, "kernel",
+		     "%s has no AF_XDP; boot one built with CONFIG_XDP_SOCKETS", system.release);
 	else if (strverscmp(system.release, "6.1") < 0)
 		find(WARNING, "kernel",
 		     "%s is older than any that is tested; upgrade to 6.1 or later",
@@ -118,9 +120,24 @@ static bool ask_interface(unsigned long question, struct ifreq *request)
 	return answered;
 }
 
-static bool check_interface(const struct in6_addr *peer)
+/* Whether opening with @attr can be expected to take sockets. */
+static bool expect_sockets(const struct suet_open_attr *attr)
 {
-	struct suet_open_attr attr = {.flags = SUET_OPEN_QUERY_ONLY};
+	struct suet_open_attr query = *attr;
+	struct suet_context *context;
+	bool sockets;
+
+	query.flags |= SUET_OPEN_QUERY_ONLY;
+	context = suet_open_device_ex(settings.device, &query, sizeof(query));
+	sockets = context && attach_info(context).attach == SUET_ATTACH_SOCKET;
+	if (context)
+		suet_close_device(context);
+	return sockets;
+}
+
+static bool check_interface(enum suet_attach way, const struct in6_addr *peer)
+{
+	struct suet_open_attr attr = {.flags = SUET_OPEN_QUERY_ONLY, .attach = way};
 	struct suet_context *context = suet_open_device_ex(settings.device, &attr, sizeof(attr));
 	struct ethtool_drvinfo driver = {.cmd = ETHTOOL_GDRVINFO, .driver = "unknown"};
 	union suet_gid target = address_to_gid(peer ?: &in6addr_any), own;
@@ -165,12 +182,14 @@ static bool check_mtu_suffices(void)
 	return false;
 }
 
-static void check_payload(uint32_t payload)
+static void check_payload(uint32_t payload, bool sockets)
 {
 	uint32_t mtu = interface_mtu();
 
 	if (payload == UET_MAX_PAYLOAD_MTU || settings.payload_mtu)
 		find(FINE, "mtu", "%u, for a payload of %u", mtu, payload);
+	else if (sockets)
+		find(FINE, "mtu", "%u, which full frames fill", mtu);
 	else if (mtu >= 2 * payload + UET_HEADER_ALLOWANCE)
 		find(WARNING, "mtu",
 		     "%u, but without multi-buffer AF_XDP the payload is %u; use Linux 6.6 or later",
@@ -181,33 +200,68 @@ static void check_payload(uint32_t payload)
 		     mtu, payload, settings.device);
 }
 
-static bool check_attachment(struct endpoint *endpoint, const struct suet_open_attr *attr,
-			     const struct in6_addr *peer)
+static void check_xdp(const struct suet_open_attr *attr, const struct suet_context_attr *got)
 {
-	struct suet_context_attr got;
-
-	endpoint->context = suet_open_device_ex(settings.device, attr, sizeof(*attr));
-	if (!endpoint->context) {
-		find(FAULT, "xdp", "%s", suet_last_error());
-		return false;
-	}
-	endpoint_prepare(endpoint, peer);
-	got = endpoint_attr(endpoint);
 	if (attr->xdp_mode == SUET_XDP_GENERIC)
 		find(FINE, "xdp", "generic mode, as asked");
-	else if (got.settings.xdp_mode == SUET_XDP_GENERIC)
+	else if (got->settings.xdp_mode == SUET_XDP_GENERIC)
 		find(WARNING, "xdp",
 		     "generic mode, which is slower; 'suet doctor --xdp native' shows what the driver objects to");
 	else
 		find(FINE, "xdp", "native mode, %s, %s",
-		     got.settings.flags & SUET_OPEN_ZERO_COPY ? "zero-copy" : "copy",
-		     got.flags & SUET_CONTEXT_MULTI_BUFFER ? "multi-buffer" : "single-buffer");
-	if (got.settings.attach == SUET_ATTACH_DIRECT)
-		find(FINE, "queues", "direct, with a socket on %u receive queue%s", got.queues,
-		     got.queues == 1 ? "" : "s");
+		     got->settings.flags & SUET_OPEN_ZERO_COPY ? "zero-copy" : "copy",
+		     got->flags & SUET_CONTEXT_MULTI_BUFFER ? "multi-buffer" : "single-buffer");
+	if (got->settings.attach == SUET_ATTACH_DIRECT)
+		find(FINE, "queues", "direct, with a socket on %u receive queue%s", got->queues,
+		     got->queues == 1 ? "" : "s");
 	else
 		find(FINE, "queues", "a function, which every queue feeds");
-	check_payload(got.settings.payload_mtu);
+}
+
+static void check_sockets(const struct suet_open_attr *got, uint32_t port)
+{
+	if (port == got->udp_port)
+		find(FINE, "port",
+		     "UDP %u; more processes on this host would need %u to %u open too", port,
+		     UET_FIRST_PORT, UET_LAST_PORT);
+	else
+		find(WARNING, "port",
+		     "UDP %u, since another process has %u; open %u to %u in any firewall, and stop that process if the peer is SoftUET 0.1 or another UET",
+		     port, got->udp_port, UET_FIRST_PORT, UET_LAST_PORT);
+	if (got->socket_buffer >= AMPLE_SOCKET_BUFFER)
+		find(FINE, "buffer", "%ju KiB", (uintmax_t)got->socket_buffer >> 10);
+	else
+		find(WARNING, "buffer",
+		     "%ju KiB; for bulk speed, have root run 'sysctl net.core.rmem_max=4194304'",
+		     (uintmax_t)got->socket_buffer >> 10);
+}
+
+static bool check_attachment(struct endpoint *endpoint, const struct suet_open_attr *attr,
+			     const struct in6_addr *peer, bool sockets)
+{
+	struct suet_context_attr got;
+	struct suet_attach_info how;
+
+	endpoint->context = suet_open_device_ex(settings.device, attr, sizeof(*attr));
+	if (!endpoint->context) {
+		find(FAULT, sockets ? "attach" : "xdp", "%s", suet_last_error());
+		return false;
+	}
+	endpoint_prepare(endpoint, peer);
+	got = endpoint_attr(endpoint);
+	how = attach_info(endpoint->context);
+	if (how.reason == SUET_REASON_FOREIGN_XDP || how.reason == SUET_REASON_XDP_FAILED)
+		find(WARNING, "attach",
+		     "socket, because %s; 'suet doctor --attach direct' says more",
+		     suet_attach_reason_str(how.reason));
+	else
+		find(FINE, "attach", "%s, because %s", attach_name(how.attach),
+		     suet_attach_reason_str(how.reason));
+	if (how.attach == SUET_ATTACH_SOCKET)
+		check_sockets(&got.settings, how.udp_port);
+	else
+		check_xdp(attr, &got);
+	check_payload(got.settings.payload_mtu, how.attach == SUET_ATTACH_SOCKET);
 	return true;
 }
 
@@ -258,6 +312,12 @@ static uint32_t probe(const struct endpoint *endpoint, struct suet_qp_ex *qp, ui
 	return completion.vendor_err;
 }
 
+static uint64_t requests_sent(const struct endpoint *endpoint)
+{
+	return endpoint_counter(endpoint, "tx_packets") +
+	       endpoint_counter(endpoint, "tx_greetings");
+}
+
 /*
  * Only an answer to a lone packet proves anything. When a long one is lost, the engine tries short
  * ones, and the refusal of any of those ends the probe too.
@@ -265,11 +325,11 @@ static uint32_t probe(const struct endpoint *endpoint, struct suet_qp_ex *qp, ui
 static bool path_carries(const struct endpoint *endpoint, struct suet_qp_ex *qp, uint32_t length)
 {
 	for (int attempt = 0; attempt < PROBE_ATTEMPTS; attempt++) {
-		uint64_t before = endpoint_counter(endpoint, "tx_packets");
+		uint64_t before = requests_sent(endpoint);
 
 		if (probe(endpoint, qp, length) || endpoint_counter(endpoint, "mtu_reductions"))
 			return false;
-		if (endpoint_counter(endpoint, "tx_packets") == before + 1)
+		if (requests_sent(endpoint) == before + 1)
 			return true;
 	}
 	return false;
@@ -314,13 +374,15 @@ static void check_peer(const struct endpoint *endpoint)
 static bool examine(const struct suet_open_attr *attr, const struct in6_addr *peer)
 {
 	struct endpoint endpoint = {0};
-	bool permitted, complete = true;
+	bool sockets = expect_sockets(attr), permitted = true, complete = true;
 
-	check_kernel();
-	permitted = check_privileges();
-	check_limits();
-	if (!check_interface(peer) || !check_mtu_suffices() || !permitted ||
-	    !check_attachment(&endpoint, attr, peer))
+	check_kernel(attr->attach != SUET_ATTACH_AUTO && !sockets);
+	if (!sockets) {
+		permitted = check_privileges();
+		check_limits();
+	}
+	if (!check_interface(attr->attach, peer) || !check_mtu_suffices() || !permitted ||
+	    !check_attachment(&endpoint, attr, peer, sockets))
 		return false;
 	if (peer && check_route(&endpoint, peer))
 		check_peer(&endpoint);

@@ -162,6 +162,25 @@ struct suet_context_attr endpoint_attr(const struct endpoint *endpoint)
 	return attr;
 }
 
+struct suet_attach_info attach_info(struct suet_context *context)
+{
+	struct suet_attach_info info;
+
+	must_succeed(suet_query_attach(context, &info, sizeof(info)));
+	return info;
+}
+
+const char *attach_name(enum suet_attach way)
+{
+	static const char *const names[] = {
+		[SUET_ATTACH_AUTO] = "direct or function", [SUET_ATTACH_DIRECT] = "direct",
+		[SUET_ATTACH_FUNCTION] = "function",	   [SUET_ATTACH_NONE] = "none",
+		[SUET_ATTACH_SOCKET] = "socket",
+	};
+
+	return names[way];
+}
+
 uint64_t endpoint_counter(const struct endpoint *endpoint, const char *name)
 {
 	uint64_t value;
@@ -173,6 +192,7 @@ uint64_t endpoint_counter(const struct endpoint *endpoint, const char *name)
 void endpoint_describe(const struct endpoint *endpoint)
 {
 	struct suet_open_attr got = endpoint_attr(endpoint).settings;
+	struct suet_attach_info how = attach_info(endpoint->context);
 	union suet_gid own;
 
 	must_succeed(suet_query_gid(endpoint->context, 1, endpoint->gid_index, &own));
@@ -180,10 +200,13 @@ void endpoint_describe(const struct endpoint *endpoint)
 	       endpoint->job_id);
 	if (got.attach == SUET_ATTACH_NONE)
 		return;
-	printf(" attach=%s xdp=%s socket=%s mtu=%u",
-	       got.attach == SUET_ATTACH_DIRECT ? "direct" : "function",
-	       got.xdp_mode == SUET_XDP_GENERIC ? "generic" : "native",
-	       got.flags & SUET_OPEN_ZERO_COPY ? "zero-copy" : "copy", got.payload_mtu);
+	printf(" attach=%s", attach_name(got.attach));
+	if (got.attach == SUET_ATTACH_SOCKET)
+		printf(" port=%u", how.udp_port);
+	else
+		printf(" xdp=%s socket=%s", got.xdp_mode == SUET_XDP_GENERIC ? "generic" : "native",
+		       got.flags & SUET_OPEN_ZERO_COPY ? "zero-copy" : "copy");
+	printf(" mtu=%u why=%s", got.payload_mtu, suet_attach_reason_name(how.reason));
 }
 
 static const char *last_warning_or(const char *fallback)

@@ -39,6 +39,8 @@ struct suet_ah_attr endpoint_path(const struct endpoint *endpoint);
 struct suet_ah_ex *endpoint_address(const struct endpoint *endpoint, uint32_t qpn);
 
 struct suet_context_attr endpoint_attr(const struct endpoint *endpoint);
+struct suet_attach_info attach_info(struct suet_context *context);
+const char *attach_name(enum suet_attach way);
 uint64_t endpoint_counter(const struct endpoint *endpoint, const char *name);
 /* Prints " key=value" for where the endpoint is, and how it is attached. */
 void endpoint_describe(const struct endpoint *endpoint);

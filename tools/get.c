@@ -18,7 +18,8 @@
 static uint64_t length = UNSET;
 
 static const struct flag flags[] = {
-	{"length", "N", FLAG_SIZE, &length, 0, INT64_MAX, "how many bytes to read"},
+	{"length", "N", FLAG_SIZE, &length, 0, INT64_MAX,
+	 "how many bytes to read (all from --offset on)"},
 	{0},
 };
 
@@ -123,13 +124,13 @@ static int get(char **operands)
 	FILE *file;
 
 	transfer_check_flags();
-	if (length == UNSET)
-		die_of_usage("give --length, the number of bytes to read");
 	catch_stop_signals();
 	file = open_output(path);
 	if (!file)
 		die("cannot write to %s: %s", path, strerror(errno));
 	transfer_open(&transfer, FROM_PEER, operands[1], length);
+	if (length == UNSET)
+		length = transfer.total = transfer_measure(&transfer);
 	do {
 		while (transfer_buffer(&transfer) && (position < length || !transfer.posted)) {
 			uint32_t part = min_u64(length - position, CHUNK_SIZE);
@@ -149,7 +150,7 @@ static int get(char **operands)
 
 const struct command get_command = {
 	.name = "get",
-	.synopsis = "FILE PEER --qpn Q --rkey K --length N [--offset N]",
+	.synopsis = "FILE PEER --qpn Q --rkey K [--length N] [--offset N]",
 	.summary = "Read a peer's region into a file by RDMA",
 	.details = "A failure leaves an existing FILE as it was. A FILE of - is standard output.\n",
 	.flags = {flags, transfer_flags, job_flags, transport_flags},

@@ -38,6 +38,15 @@ static void print_port(struct suet_context *context)
 	printf("  limits: messages of %u bytes\n", port.max_msg_sz);
 }
 
+static void print_attach(struct suet_context *context)
+{
+	struct suet_attach_info how = attach_info(context);
+
+	if (how.reason)
+		printf("  attach: %s, because %s\n", attach_name(how.attach),
+		       suet_attach_reason_str(how.reason));
+}
+
 static void print_limits(struct suet_context *context)
 {
 	struct suet_device_attr_ex device;
@@ -104,6 +113,7 @@ static bool print_device(const char *name)
 		return false;
 	}
 	print_port(must_have(context));
+	print_attach(context);
 	print_limits(context);
 	suet_close_device(context);
 	print_users(name);

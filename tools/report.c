@@ -18,6 +18,20 @@ unsigned int for_each_device(bool (*visit)(const char *name))
 	return count;
 }
 
+enum suet_attach_reason report_reason(const struct suet_report_entry *entry)
+{
+	for (uint32_t i = 0; i < entry->counter_count; i++)
+		if (!strcmp(entry->counters[i].name, "attach_reason"))
+			return entry->counters[i].value;
+	return SUET_REASON_NONE;
+}
+
+static void report_print_reason(const struct suet_report_entry *entry)
+{
+	if (report_reason(entry) && strcmp(entry->detail, "none"))
+		printf(", because %s", suet_attach_reason_str(report_reason(entry)));
+}
+
 void report_print_title(const struct suet_report_entry *entry)
 {
 	switch (entry->kind) {
@@ -27,6 +41,7 @@ void report_print_title(const struct suet_report_entry *entry)
 	case SUET_REPORT_CONTEXT:
 		printf("  process %u, %s", entry->pid,
 		       strcmp(entry->detail, "none") ? entry->detail : "no socket");
+		report_print_reason(entry);
 		return;
 	case SUET_REPORT_JOB:
 		printf("    job %u", entry->job_id);

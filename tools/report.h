@@ -11,6 +11,8 @@ unsigned int for_each_device(bool (*visit)(const char *name));
 /* Prints what @entry is about, indented by its depth, with no newline. */
 void report_print_title(const struct suet_report_entry *entry);
 /* Prints a line if some processes did not answer. */
+/* Why the context of @entry is attached as it is. */
+enum suet_attach_reason report_reason(const struct suet_report_entry *entry);
 void report_print_silent(const struct suet_report *report);
 
 #endif

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/user_namespace.h"
+
 #define DEFAULT_JOB 1
 #define MAX_DSCP 63
 #define GID_BITS 128
@@ -15,7 +17,7 @@
 
 struct settings settings = {.job = UNSET};
 
-/* The words of each choice stand in the order of the library's enum. */
+/* The words of each choice stand in the order of the library's enum, but for --attach. */
 const struct flag job_flags[] = {
 	{"dev", "IF", FLAG_TEXT, &settings.device, .help = "the network interface, or 'local'"},
 	{"job", "N", FLAG_NUMBER, &settings.job, 0, SUET_MAX_JOB_ID, "the JobID (1)"},
@@ -36,7 +38,7 @@ const struct flag job_flags[] = {
 };
 
 const struct flag transport_flags[] = {
-	{"attach", "auto|direct|function", FLAG_CHOICE, &settings.attach,
+	{"attach", "auto|direct|function|socket", FLAG_CHOICE, &settings.attach,
 	 .help = "how to attach to the interface"},
 	{"local", "auto|shm|cma", FLAG_CHOICE, &settings.local,
 	 .help = "the back end for peers on this host"},
@@ -87,13 +89,15 @@ static void parse_dscp(const char *list, struct suet_open_attr *attr)
 
 struct suet_open_attr settings_open_attr(void)
 {
+	static const enum suet_attach ways[] = {SUET_ATTACH_AUTO, SUET_ATTACH_DIRECT,
+						SUET_ATTACH_FUNCTION, SUET_ATTACH_SOCKET};
 	uint64_t mtu = settings.payload_mtu;
 	struct suet_open_attr attr = {
 		.flags = (settings.zero_copy ? SUET_OPEN_ZERO_COPY : 0) |
 			 (settings.no_crc ? SUET_OPEN_NO_CRC : 0) |
 			 (settings.no_pack ? SUET_OPEN_NO_PACK : 0) |
 			 (settings.no_extensions ? SUET_OPEN_NO_EXTENSIONS : 0),
-		.attach = settings.attach,
+		.attach = ways[settings.attach],
 		.local = settings.local,
 		.xdp_mode = settings.xdp_mode,
 		.congestion = settings.congestion,
@@ -201,14 +205,19 @@ static const char *device_towards(const struct in6_addr *peer)
 static const char *only_device(void)
 {
 	static char name[SUET_SYSFS_NAME_MAX];
-	int count;
+	int count, ethernet = 0, chosen = 0;
 	struct suet_device **devices = must_have(suet_get_device_list(&count));
 
-	/* The local device is always last. */
-	if (count != 2)
-		die("there are %d Ethernet interfaces; name one, or 'local', with --dev ('suet info' lists them)",
-		    count - 1);
-	snprintf(name, sizeof(name), "%s", suet_get_device_name(devices[0]));
+	/* The local device is always last. Only Ethernet has a GUID, and a tunnel is second choice.
+	 */
+	count--;
+	for (int i = 0; i < count; i++)
+		if (suet_get_device_guid(devices[i]) && !ethernet++)
+			chosen = i;
+	if (ethernet != 1 && count != 1)
+		die("there are %d %sinterfaces; name one, or 'local', with --dev ('suet info' lists them)",
+		    ethernet ?: count, ethernet || !count ? "Ethernet " : "");
+	snprintf(name, sizeof(name), "%s", suet_get_device_name(devices[chosen]));
 	suet_free_device_list(devices);
 	return name;
 }
@@ -221,7 +230,7 @@ void choose_device_and_job(const struct in6_addr *peer)
 
 	if (peer)
 		check_allowed(peer);
-	if (!is_local && (inherited || geteuid())) {
+	if (!is_local && (inherited || geteuid() || user_namespace())) {
 		uint32_t id = settings.job == UNSET ? SUET_ANY_JOB : settings.job;
 		int error = suet_find_job(settings.device, id, &prepared, sizeof(prepared));
 

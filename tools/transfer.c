@@ -10,6 +10,8 @@
 
 #define BAR "=============================="
 #define BAR_WIDTH ((int)sizeof(BAR) - 1)
+#define GALLOP_SHIFT 4
+#define MAX_REGION (UINT64_C(1) << 60)
 #define REDRAW_PERIOD (100 * MILLISECOND)
 
 static uint64_t qpn = UNSET, rkey, offset;
@@ -111,7 +113,9 @@ void transfer_post(struct transfer *transfer, uint64_t position, uint32_t length
 	must_succeed(suet_wr_complete(qp));
 }
 
-static void await_completion(struct transfer *transfer)
+/* Returns false if none has come for a while. A failure other than @tolerated is fatal. */
+static bool take_completion(struct transfer *transfer, struct suet_wc *wc,
+			    enum suet_wc_cause tolerated)
 {
 	struct suet_cq *cq = transfer->endpoint.cq;
 	struct suet_wc_ex completion;
@@ -122,15 +126,46 @@ static void await_completion(struct transfer *transfer)
 	}
 	if (suet_poll_cq_ex(cq, 1, &completion, sizeof(completion)) <= 0) {
 		suet_wait_cq(cq, NAP_MS);
-		return;
+		return false;
 	}
-	if (completion.wc.status != SUET_WC_SUCCESS) {
+	*wc = completion.wc;
+	if (wc->status != SUET_WC_SUCCESS && wc->vendor_err != tolerated) {
 		erase_progress(transfer);
 		die_of_completion(transfer->direction == TO_PEER ? "writing to" : "reading from",
 				  &completion);
 	}
-	if (!(completion.wc.opcode & SUET_WC_RECV))
-		transfer->chunks[completion.wc.wr_id].done = true;
+	return !(wc->opcode & SUET_WC_RECV);
+}
+
+/* Whether the region has @length bytes from --offset on. For 0, dies unless it reaches there. */
+static bool region_holds(struct transfer *transfer, uint64_t length)
+{
+	struct suet_wc wc;
+
+	transfer_post(transfer, length - !!length, !!length);
+	transfer->retired++;
+	while (!take_completion(transfer, &wc, length ? SUET_CAUSE_OUT_OF_RANGE : SUET_CAUSE_NONE))
+		;
+	return wc.status == SUET_WC_SUCCESS;
+}
+
+/* RDMA cannot ask for a length. But a target refuses what lies beyond it, whichever its release. */
+uint64_t transfer_measure(struct transfer *transfer)
+{
+	uint64_t held = 0, beyond = 1;
+
+	for (; beyond < MAX_REGION && region_holds(transfer, beyond); beyond <<= GALLOP_SHIFT)
+		held = beyond;
+	while (beyond - held > 1) {
+		uint64_t middle = held + (beyond - held) / 2;
+
+		*(region_holds(transfer, middle) ? &held : &beyond) = middle;
+	}
+	if (!held)
+		region_holds(transfer, 0);
+	transfer->posted = transfer->retired = 0;
+	transfer->started = clock_now();
+	return held;
 }
 
 const struct chunk *transfer_retire(struct transfer *transfer)
@@ -140,8 +175,11 @@ const struct chunk *transfer_retire(struct transfer *transfer)
 	if (transfer->retired == transfer->posted)
 		return NULL;
 	while (!chunk->done) {
+		struct suet_wc wc;
+
 		draw_progress(transfer);
-		await_completion(transfer);
+		if (take_completion(transfer, &wc, SUET_CAUSE_NONE))
+			transfer->chunks[wc.wr_id].done = true;
 	}
 	transfer->retired++;
 	transfer->moved += chunk->length;

@@ -41,6 +41,9 @@ void transfer_open(struct transfer *transfer, enum direction direction, const ch
 /* Prints a summary unless @quiet. */
 void transfer_close(struct transfer *transfer, bool quiet);
 
+/* Finds how many bytes the region has from --offset on. Call it before posting anything. */
+uint64_t transfer_measure(struct transfer *transfer);
+
 /* The buffer of the next request, or NULL until a chunk has been retired. */
 uint8_t *transfer_buffer(struct transfer *transfer);
 /* Moves @length bytes between that buffer and @position, which counts from --offset. */

@@ -42,24 +42,28 @@ struct suet_context {
 };
 
 /*
- * Lists the Ethernet interfaces of this network namespace, those that are up and have an address
- * first, and then the local device. The list ends with NULL. @num_devices may be NULL.
+ * Lists the interfaces of this network namespace: those of Ethernet, and any other that has an IP
+ * address. Those that are up and have an address come first, with Ethernet ahead, and the local
+ * device last. Loopback is left out, but can be opened. The list ends with NULL. @num_devices may
+ * be NULL.
  */
 struct suet_device **suet_get_device_list(int *num_devices);
 /* Frees the list and its devices. An open context has a copy of its own. */
 void suet_free_device_list(struct suet_device **list);
 /* The interface's name, or SUET_LOCAL_DEVICE. */
 const char *suet_get_device_name(struct suet_device *device);
-/* The EUI-64 of the interface's MAC address; 0 for the local device. */
+/* The EUI-64 of the interface's MAC address; 0 for a device that has none. */
 __be64 suet_get_device_guid(struct suet_device *device);
 /* The interface's index; 0 for the local device. */
 int suet_get_device_index(struct suet_device *device);
 
+/* SUET_ATTACH=direct, function or socket in the environment takes the place of auto. */
 enum suet_attach {
-	SUET_ATTACH_AUTO,     /* direct if it is free and permitted, else a function */
-	SUET_ATTACH_DIRECT,   /* on the interface's own queues: one privileged context at a time */
+	SUET_ATTACH_AUTO,   /* direct if it is free and permitted, else a function, else sockets */
+	SUET_ATTACH_DIRECT, /* on the interface's own queues: one privileged context at a time */
 	SUET_ATTACH_FUNCTION, /* on a private veth, isolated from other contexts by the kernel */
 	SUET_ATTACH_NONE,     /* moves no data: a context that only serves jobs, or awaits one */
+	SUET_ATTACH_SOCKET,   /* on UDP sockets: no privilege, and nothing guards a JobID */
 };
 
 enum suet_local {
@@ -133,6 +137,7 @@ struct suet_open_attr {
 	uint64_t link_rate;	   /* bits per second, for congestion control */
 	uint64_t unexpected_bytes; /* to buffer unexpected messages; 4 MiB */
 	uint64_t chaos_seed;
+	uint64_t socket_buffer; /* bytes to ask of the kernel; SUET_SOCKET_BUFFER, or 4 MiB */
 };
 
 /* Opens @device with the defaults. See suet_open_device_ex(). */
@@ -140,10 +145,10 @@ struct suet_context *suet_open_device(struct suet_device *device);
 /*
  * Opens the device called @name. @attr may be NULL.
  *
- * A process without the privilege to attach to an interface can still open it, unless it asks for
- * SUET_ATTACH_DIRECT. It reaches the network once it has imported or joined a job. Until then
- * whatever needs the network imports the job that suet_find_job() finds or, if there is none, fails
- * with EPERM, naming the capability that is missing.
+ * SUET_ATTACH_AUTO takes sockets where XDP cannot be had, unless an XDP mode or zero-copy is asked
+ * for. A process without privilege decides when it imports or makes a job, or first needs the
+ * network: it becomes a function if it is given a prepared job or suet_find_job() finds one, and
+ * takes sockets if not. A way that is named never falls back, and gives EPERM instead.
  *
  * ENODEV: no such device. EINVAL: a value out of range. EBUSY: direct attachment is taken, or a
  * foreign XDP program is attached. EADDRNOTAVAIL: the interface has no IP address. EMSGSIZE: its
@@ -176,6 +181,36 @@ struct suet_context_attr {
 /* Says what the context got. */
 int suet_query_context(struct suet_context *context, struct suet_context_attr *attr,
 		       size_t attr_size);
+
+enum suet_attach_reason {
+	SUET_REASON_NONE, /* the local device, or SUET_ATTACH_NONE */
+	SUET_REASON_ASKED,
+	SUET_REASON_PRIVILEGED,
+	SUET_REASON_PREPARED_JOB,
+	/* Why auto has taken sockets. */
+	SUET_REASON_UNPRIVILEGED,
+	SUET_REASON_FOREIGN_XDP,
+	SUET_REASON_NOT_ETHERNET,
+	SUET_REASON_XDP_FAILED, /* as on an old kernel; the log says at which step */
+};
+
+struct suet_attach_info {
+	enum suet_attach attach;
+	enum suet_attach_reason reason;
+	/* That its data comes to, or 0. Only at UET's own can other implementations reach it. */
+	uint32_t udp_port;
+};
+
+/*
+ * Says how the context is attached, and why. One that has yet to attach, or is for queries only,
+ * gives what it would do now, with SUET_ATTACH_AUTO for "direct, or else a function". Returns 0.
+ */
+int suet_query_attach(struct suet_context *context, struct suet_attach_info *info,
+		      size_t info_size);
+/* A word, such as "unprivileged". */
+const char *suet_attach_reason_name(enum suet_attach_reason reason);
+/* A clause that can follow "because". */
+const char *suet_attach_reason_str(enum suet_attach_reason reason);
 
 enum suet_fork_status {
 	SUET_FORK_DISABLED,

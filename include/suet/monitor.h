@@ -18,7 +18,7 @@ struct suet_counter {
 /* What an entry of a report is about, and what its detail says. */
 enum suet_report_kind {
 	SUET_REPORT_DEVICE,  /* XDP's counters; "native" or "generic" */
-	SUET_REPORT_CONTEXT, /* sockets and engine; "direct", "function" or "none" */
+	SUET_REPORT_CONTEXT, /* link and engine; "direct", "function", "socket" or "none" */
 	SUET_REPORT_JOB,     /* one context's traffic under job_id */
 	SUET_REPORT_QP,	     /* "ru", "rc" or "ud" */
 	SUET_REPORT_REGION,  /* length, and never a key; remote rights, as letters of "rwa" */

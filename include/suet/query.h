@@ -193,7 +193,8 @@ enum suet_gid_type {
 	SUET_GID_TYPE_UET_IP,
 };
 
-/* Each address of the interface has two entries, one for each UET type. */
+/* Each address of the interface has an entry for each UET type. Over sockets the second is empty.
+ */
 struct suet_gid_entry {
 	union suet_gid gid;
 	uint32_t gid_index, port_num;
@@ -201,9 +202,10 @@ struct suet_gid_entry {
 	uint32_t ndev_ifindex;
 };
 
-/* Returns 0, or -1 with errno set. */
+/* Returns 0, or -1 with errno set. An empty entry gives zeros. */
 int suet_query_gid(struct suet_context *context, uint8_t port_num, int index, union suet_gid *gid);
-/* @flags must be 0. EINVAL: @gid_index is past the table, which is fixed at open. */
+/* @flags must be 0. EINVAL: @gid_index is past the table, which is fixed at open. ENODATA: the
+ * entry is empty. */
 int suet_query_gid_ex(struct suet_context *context, uint32_t port_num, uint32_t gid_index,
 		      struct suet_gid_entry *entry, uint32_t flags);
 /* Returns how many entries there are, or a negative errno: -EINVAL if they do not fit. */
@@ -212,6 +214,7 @@ ssize_t suet_query_gid_table(struct suet_context *context, struct suet_gid_entry
 /*
  * Picks the GID of @type to reach @peer from, or with a NULL @peer the one that others are most
  * likely to reach. EADDRNOTAVAIL: the interface has no address of the peer's family.
+ * EOPNOTSUPP: sockets have no UET over IP.
  */
 int suet_select_gid(struct suet_context *context, enum suet_gid_type type,
 		    const union suet_gid *peer, uint8_t *gid_index);

@@ -18,7 +18,17 @@ enum uet_feature {
 	UET_FEATURE_FRAGMENT_V1 = 1 << 2,
 	/* A READ may ask for any length: payload_length takes all 32 bits of its word. */
 	UET_FEATURE_LONG_READ_V1 = 1 << 3,
+	/* A payload may be as long as its frame allows, and need not be a power of 2. */
+	UET_FEATURE_FULL_FRAMES_V1 = 1 << 4,
+	/* Its sender can be sent trains: runs of packets that a kernel may leave unsegmented. */
+	UET_FEATURE_TRAINS_V1 = 1 << 5,
 };
+
+/*
+ * A greeting is a hello over RUDI, which asks whether a port has the owner of a JobID and PIDonFEP.
+ * An owner that also has UET's own port adds this bit to its features. See uet/ports.h.
+ */
+#define UET_HAS_STANDARD_PORT (1U << 31)
 
 /* Vendor bits of a memory key. */
 #define UET_KEY_ASSIGNED (1ULL << 48)  /* the target picked it */

@@ -174,8 +174,11 @@ static void a_trimmed_packet_goes_up_as_headers(void **state)
 static void expect_answer(enum station_gid gid, const struct craft *request, struct craft answer)
 {
 	struct frame_ends ends = probe_ends(gid);
-	struct frame_ends back = {
-		{2, 0, 0, 0, 0, 2}, {2, 0, 0, 0, 0, 1}, ends.destination, ends.source, ends.native};
+	struct frame_ends back = {{2, 0, 0, 0, 0, 2},
+				  {2, 0, 0, 0, 0, 1},
+				  ends.destination,
+				  ends.source,
+				  .native = ends.native};
 	uint8_t frame[CRAFT_MAX_FRAME];
 
 	assert_int_equal(probe_frame(frame, craft_frame(request, &ends, frame)), XDP_TX);

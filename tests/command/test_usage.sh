@@ -61,7 +61,6 @@ bad_files_are_named() {
 	refuses '--qpn and --rkey' put empty ::1
 	refuses 'cannot open absent' put absent ::1 --qpn 1 --rkey 1
 	refuses 'directory' put . ::1 --qpn 1 --rkey 1
-	refuses 'give --length' get empty ::1 --qpn 1 --rkey 1
 	refuses 'cannot write to absent/file' get absent/file ::1 --qpn 1 --rkey 1 --length 1
 }
 

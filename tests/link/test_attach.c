@@ -37,7 +37,7 @@ static void interfaces_are_listed_with_ipv4_first(void **state)
 	assert_int_equal(list->payload_mtu, 2048);
 	assert_memory_equal(&list->addresses[0], &FAR->ipv4, sizeof(FAR->ipv4));
 	assert_memory_equal(&list->addresses[1], &FAR->ipv6, sizeof(FAR->ipv6));
-	scene_expect_error(link_find_interface("lo", list, scene.why), ENODEV, "not an Ethernet");
+	assert_int_equal(link_find_interface("lo", list, scene.why), 0);
 	scene_expect_error(link_find_interface("nope", list, scene.why), ENODEV, "\"nope\"");
 	free(list);
 	assert_int_equal(link_route_to(&NEAR->ipv4, &ifindex, &source), 0);

@@ -78,7 +78,7 @@ static void send_raw(const uint8_t *frame, uint32_t length, uint32_t linear)
 static struct frame_ends honest_ends(void)
 {
 	return (struct frame_ends){
-		{2, 0, 0, 0, 0, 2}, {2, 0, 0, 0, 0, 1}, FAR->ipv4, NEAR->ipv4, false};
+		{2, 0, 0, 0, 0, 2}, {2, 0, 0, 0, 0, 1}, FAR->ipv4, NEAR->ipv4, .native = false};
 }
 
 static struct craft honest_request(void)

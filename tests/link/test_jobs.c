@@ -80,16 +80,16 @@ static void a_job_is_live_while_a_handle_or_descriptor_is_open(void **state)
 static void importing_the_wrong_file_is_refused(void **state)
 {
 	struct link_job **job = &scene.jobs[1];
-	unsigned int ifindex;
+	struct link_job_info info;
 	int fd, ends[2];
-	uint32_t id;
 
 	(void)state;
 	open_with_job(NO_SLOT);
 	fd = scene_export(scene.jobs[0]);
-	assert_int_equal(link_job_identify(fd, &ifindex, &id, NULL), 0);
-	assert_int_equal(ifindex, FAR->ifindex);
-	assert_int_equal(id, JOB);
+	assert_int_equal(link_job_identify(fd, &info, NULL), 0);
+	assert_int_equal(info.ifindex, FAR->ifindex);
+	assert_int_equal(info.id, JOB);
+	assert_true(info.prepared);
 	scene_expect_error(scene.near->ops->job_import(scene.near, fd, job, scene.why), EINVAL,
 			   "another interface");
 	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
@@ -98,8 +98,7 @@ static void importing_the_wrong_file_is_refused(void **state)
 	assert_int_equal(write(ends[1], &(uint64_t){JOB_HEADER_MAGIC + 1}, 8), 8);
 	scene_expect_error(scene.far->ops->job_import(scene.far, ends[0], job, scene.why), EPROTO,
 			   "another version");
-	scene_expect_error(link_job_identify(ends[0], &ifindex, &id, scene.why), EPROTO,
-			   "another version");
+	scene_expect_error(link_job_identify(ends[0], &info, scene.why), EPROTO, "another version");
 	scene_expect_error(
 		scene.far->ops->job_import(scene.far, scene.far->data_fd, job, scene.why), EINVAL,
 		"not a job");

@@ -25,7 +25,7 @@ static void carry_every_size_on(enum station_gid gid)
 		pattern_fill(bytes, size, i);
 		write.pds.spdcid = craft_pdcid(scene.near->slot);
 		write.request.key = KEY;
-		write.marks = (struct marks){0xc000 + i, 10, ECN_CAPABLE};
+		write.marks = (struct marks){0xc000 + i, 10, .ecn = ECN_CAPABLE};
 		station_queue(scene.path, &write);
 		eventually((scene.near->ops->service(scene.near, 0),
 			    station_poll(scene.far, &scene.arrival)));

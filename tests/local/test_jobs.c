@@ -30,7 +30,7 @@ static void a_job_is_taken_while_a_handle_or_a_descriptor_is_open(void **state)
 {
 	struct link *first = open_device(), *second = open_device();
 	struct link_job *job, *imported, *other;
-	uint32_t identified;
+	struct link_job_info identified;
 	int fd;
 
 	(void)state;
@@ -39,8 +39,8 @@ static void a_job_is_taken_while_a_handle_or_a_descriptor_is_open(void **state)
 	fd = job->ops->export(job, NULL);
 	job->ops->close(job);
 	assert_int_equal(allocate(second, &other), -EEXIST);
-	assert_int_equal(link_job_identify(fd, &(unsigned int){0}, &identified, NULL), 0);
-	assert_int_equal(identified, id);
+	assert_int_equal(link_job_identify(fd, &identified, NULL), 0);
+	assert_int_equal(identified.id, id);
 	assert_int_equal(second->ops->job_import(second, fd, &imported, NULL), 0);
 	close(fd);
 	end_serve(first);
@@ -111,8 +111,7 @@ static void a_job_of_another_version_is_named_as_such(void **state)
 	assert_int_equal(fd_message_send(ends[1], &magic, sizeof(magic), NULL), 0);
 	assert_int_equal(link->ops->job_import(link, ends[0], &job, why), -EPROTO);
 	assert_non_null(strstr(why, "another version"));
-	assert_int_equal(link_job_identify(ends[0], &(unsigned int){0}, &(uint32_t){0}, NULL),
-			 -EPROTO);
+	assert_int_equal(link_job_identify(ends[0], &(struct link_job_info){0}, NULL), -EPROTO);
 	close(ends[0]);
 	close(ends[1]);
 	link->ops->close(link);

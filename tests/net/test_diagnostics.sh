@@ -84,7 +84,7 @@ doctor_finds_faults() {
 	expect_failure '^FAIL +route .*ip route add' on a "$SUET" doctor --dev "$DEV" 198.51.100.1
 	expect_failure '^FAIL +interface .*nonesuch' on a "$SUET" doctor --dev nonesuch
 	expect_failure '^FAIL +privileges .*CAP_NET_RAW.*suet run' \
-		on a setpriv --reuid=nobody "$SUET" doctor --dev "$DEV"
+		on a setpriv --reuid=nobody "$SUET" doctor --dev "$DEV" --attach function
 	files 1K
 	serve
 	on m ip link set port-b mtu 1500

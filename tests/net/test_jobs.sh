@@ -57,10 +57,10 @@ unprivileged_ends_move_a_file() {
 offer_is_for_one_user() {
 	prepare
 	serve --job 7
-	expect_failure 'CAP_' on a "${AS_NOBODY[@]}" "$SUET" put original "$PEER" "${TARGET[@]}"
+	expect_failure 'CAP_' on a "${AS_NOBODY[@]}" "$SUET" put original "$PEER" "${TARGET[@]}" --attach function
 	start job a "$SUET" job --dev "$DEV" --job 7 --user nobody
 	expect_failure 'CAP_|not permitted' on a setpriv --reuid=daemon --regid=daemon --clear-groups \
-		"$SUET" put original "$PEER" "${TARGET[@]}" --job 7
+		"$SUET" put original "$PEER" "${TARGET[@]}" --job 7 --attach function
 	expect_failure 'job 8 .* but job 7' on a "${AS_NOBODY[@]}" "$SUET" put original "$PEER" "${TARGET[@]}" --job 8
 	on a "${AS_NOBODY[@]}" "$SUET" put original "$PEER" "${TARGET[@]}"
 	cmp original region
@@ -74,7 +74,7 @@ jobs_share_a_qpn_but_not_a_fate() {
 	serve --job 1
 	start second b "$SUET" serve other --job 2 "${TARGET[@]}"
 	expect_match "$(on b "$SUET" info --dev "$DEV" | tr -d '\n')" \
-		"process $(pid_of second), function +job 2 +qp 0x10, ru.*region.* rwa, 307200 bytes"
+		"process $(pid_of second), function, because [a-zA-Z ]+job 2 +qp 0x10, ru.*region.* rwa, 307200 bytes"
 	signal serve STOP
 	put original --job 2
 	cmp original other

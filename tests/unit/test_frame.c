@@ -68,14 +68,14 @@ static void the_worked_packets_encode(void **state)
 					  {2, 0, 0, 0, 0, 2},
 					  host(packet->from),
 					  host(packet->to),
-					  packet->native};
+					  .native = packet->native};
 		uint8_t frame[256], expected[256];
 		size_t length = ip_packet_of(packet, expected);
 		struct frame_template headers;
 
 		frame_template_init(&headers, &FRAME_DEFAULT_FORMAT, &ends);
-		assert_int_equal(frame_encode(&headers, (struct marks){0xc123, packet->dscp, 0},
-					      frame,
+		assert_int_equal(frame_encode(&headers,
+					      (struct marks){0xc123, .dscp = packet->dscp}, frame,
 					      from_hex(packet->datagram, frame + headers.length)),
 				 ETH_HLEN + length);
 		assert_memory_equal(frame, ((uint8_t[]){2, 0, 0, 0, 0, 2, 2, 0, 0, 0, 0, 1, 8, 0}),
@@ -122,7 +122,7 @@ static void the_crc_covers_all_from_the_source_but_the_udp_checksum(void **state
 
 static void ipv6_keeps_its_marks(void **state)
 {
-	const struct marks marks = {0xbeef, 0x2b, ECN_MARKED};
+	const struct marks marks = {0xbeef, 0x2b, .ecn = ECN_MARKED};
 	struct frame_ends ends = {.source.s6_addr = {0x20, 1}, .destination.s6_addr = {0x20, 2}};
 	struct frame_template headers;
 	struct frame_view view;

@@ -203,10 +203,9 @@ static void import_as_nobody(struct peer *parent, void *fd)
 	net_enter(&net.hosts[0]);
 	drop_privilege();
 	assert_refused(context = suet_open_device_ex(NET_DEVICE, NULL, 0), 0);
+	job = import(context, *(int *)fd);
 	assert_refused(try_alloc(context, job_id + 1), EPERM);
 	assert_non_null(strstr(suet_last_error(), "CAP_"));
-
-	job = import(context, *(int *)fd);
 	assert_ok(suet_query_job(job, &attr));
 	assert_int_equal(attr.id, job_id);
 	assert_refused(suet_create_jkey(suet_alloc_pd(context), job), 0);

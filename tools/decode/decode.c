@@ -34,14 +34,16 @@ static bool decode_frame(const struct framing *framing, uint64_t number,
 
 	if (!encap_open(&encap, framing, &format, &packet))
 		return false;
-	printf("%" PRIu64 " %lld.%06ld", number, (long long)record->ts.tv_sec,
-	       (long)record->ts.tv_usec);
-	encap_print(&encap);
-	printf(" |");
-	dissect_headers(&packet);
-	puts(encap.damaged ? " [bad CRC, or trimmed]" : "");
-	if (expand)
-		dissect_contents(&packet);
+	do {
+		printf("%" PRIu64 " %lld.%06ld", number, (long long)record->ts.tv_sec,
+		       (long)record->ts.tv_usec);
+		encap_print(&encap);
+		printf(" |");
+		dissect_headers(&packet);
+		puts(encap.damaged ? " [bad CRC, or trimmed]" : "");
+		if (expand)
+			dissect_contents(&packet);
+	} while (encap_next(&encap, &packet));
 	return true;
 }
 
@@ -88,7 +90,7 @@ static int decode(char **operands)
 		complain(
 			"none of %" PRIu64 " frames is UET on UDP port %" PRIu64
 			" or IP protocol %" PRIu64
-			"; see --udp-port and --ip-proto, and note that tcpdump misses a host's own UET",
+			"; see --udp-port and --ip-proto, and note that tcpdump misses what a host's XDP sends and takes",
 			frames, udp_port, ip_protocol);
 	pcap_close(capture);
 	return EXIT_SUCCESS;

@@ -9,9 +9,12 @@
 #include <pcap/sll.h>
 #include <pcap/vlan.h>
 #include <string.h>
+#include <uet/ports.h>
 
 #include "address.h"
 #include "wire/crc.h"
+
+#define MAX_PACKET_SIZE (DATAGRAM_MAX_SIZE + UET_CRC_SIZE + 1)
 
 /* Steps over @size bytes. Returns NULL, and stays put, unless they were all captured. */
 static const void *cursor_take(struct cursor *cursor, size_t size)
@@ -142,7 +145,6 @@ static bool take_encapsulation(struct cursor *packet, const struct frame_format 
 			       struct encap *encap)
 {
 	struct uet_entropy entropy;
-	struct udphdr udp;
 
 	if (encap->protocol == format->ip_protocol &&
 	    take_copy(packet, &entropy, sizeof(entropy))) {
@@ -150,29 +152,58 @@ static bool take_encapsulation(struct cursor *packet, const struct frame_format 
 		add_to_crc(encap, &entropy, sizeof(entropy));
 		return true;
 	}
-	if (encap->protocol != IPPROTO_UDP || !take_copy(packet, &udp, sizeof(udp)) ||
-	    ntohs(udp.dest) != format->udp_port)
+	if (encap->protocol != IPPROTO_UDP || !take_copy(packet, &encap->udp, sizeof(encap->udp)))
 		return false;
-	encap->entropy = ntohs(udp.source);
-	udp.check = 0;
-	add_to_crc(encap, &udp, sizeof(udp));
-	return true;
+	encap->entropy = ntohs(encap->udp.source);
+	encap->udp.check = 0;
+	if (ntohs(encap->udp.dest) == format->udp_port)
+		return true;
+	encap->port = ntohs(encap->udp.dest);
+	return uet_is_further_port(encap->port);
 }
 
-/* Takes the trailer off @packet. Returns false only if it was captured and is wrong. */
-static bool strip_crc(struct cursor *packet, struct encap *encap)
+/* Whether the @size bytes at @packet end in their CRC. */
+static bool crc_is_good(const struct encap *encap, const uint8_t *packet, size_t size)
 {
-	bool whole = packet->captured == packet->length;
-	uint32_t trailer;
+	struct udphdr udp = encap->udp;
+	uint32_t crc = encap->crc, trailer;
 
+	udp.len = htons(sizeof(udp) + size);
+	if (encap->protocol == IPPROTO_UDP)
+		crc = crc_add(crc, &udp, sizeof(udp));
+	memcpy(&trailer, packet + size - UET_CRC_SIZE, sizeof(trailer));
+	return ntohl(trailer) == ~crc_add(crc, packet, size - UET_CRC_SIZE);
+}
+
+/* Nothing but its CRC marks the end of a train's first packet. The next is of the same type. */
+static size_t find_packet_size(const struct encap *encap, const struct cursor *train)
+{
+	const uint8_t *bytes = train->bytes;
+
+	if (encap->protocol != IPPROTO_UDP ||
+	    (train->captured == train->length && train->length >= UET_CRC_SIZE &&
+	     crc_is_good(encap, bytes, train->length)))
+		return train->length;
+	for (size_t size = UET_CRC_SIZE; size < min_u64(train->captured, MAX_PACKET_SIZE); size++)
+		if (bytes[size] >> 3 == bytes[0] >> 3 && crc_is_good(encap, bytes, size))
+			return size;
+	return train->length;
+}
+
+bool encap_next(struct encap *encap, struct cursor *packet)
+{
+	if (!encap->train.captured)
+		return false;
+	*packet = encap->train;
+	cursor_limit(packet, encap->packet_size);
+	if (!cursor_take(&encap->train, packet->length))
+		encap->train.captured = 0;
 	if (packet->length < UET_CRC_SIZE)
 		return true;
+	encap->damaged = packet->captured == packet->length &&
+			 !crc_is_good(encap, packet->bytes, packet->length);
 	cursor_limit(packet, packet->length - UET_CRC_SIZE);
-	if (!whole)
-		return true;
-	add_to_crc(encap, packet->bytes, packet->length);
-	memcpy(&trailer, packet->bytes + packet->length, sizeof(trailer));
-	return ntohl(trailer) == ~encap->crc;
+	return true;
 }
 
 bool encap_open(struct encap *encap, const struct framing *framing,
@@ -187,8 +218,13 @@ bool encap_open(struct encap *encap, const struct framing *framing,
 		return false;
 	if (!take_encapsulation(packet, format, encap))
 		return false;
-	encap->damaged = format->crc && !strip_crc(packet, encap);
-	return true;
+	if (!format->crc)
+		return true;
+	encap->train = *packet;
+	encap->packet_size = find_packet_size(encap, packet);
+	encap_next(encap, packet);
+	/* Other programs may use the further ports. */
+	return !encap->port || !encap->damaged;
 }
 
 void encap_print(const struct encap *encap)
@@ -198,6 +234,8 @@ void encap_print(const struct encap *encap)
 	printf(" %s > %s %s ev=%u", address_format(&encap->source).text,
 	       address_format(&encap->destination).text,
 	       encap->protocol == IPPROTO_UDP ? "udp" : "ip", encap->entropy);
+	if (encap->port)
+		printf(" port=%u", encap->port);
 	if (encap->traffic_class >> 2)
 		printf(" dscp=%u", encap->traffic_class >> 2);
 	if (IPTOS_ECN(encap->traffic_class) == IPTOS_ECN_CE)

@@ -6,6 +6,8 @@
 #ifndef TOOLS_DECODE_ENCAP_H
 #define TOOLS_DECODE_ENCAP_H
 
+#include <netinet/udp.h>
+
 #include "wire/frame.h"
 
 /* The part of a packet that is still to be read. */
@@ -22,8 +24,12 @@ struct encap {
 	uint8_t traffic_class;
 	uint8_t protocol;
 	uint16_t entropy;
-	uint32_t crc; /* so far */
-	bool damaged; /* the trailer was captured, and is wrong */
+	uint16_t port; /* that it was sent to, if that is one of uet/ports.h */
+	uint32_t crc;  /* so far: of a UDP packet, up to its UDP header */
+	struct udphdr udp;
+	struct cursor train; /* the packets that follow in the same frame */
+	size_t packet_size;  /* of each of those but the last */
+	bool damaged;	     /* the trailer was captured, and is wrong */
 };
 
 struct framing;
@@ -33,6 +39,8 @@ const struct framing *framing_of(int link_type);
 /* Narrows @packet from a whole frame to the UET packet in it. Returns false if there is none. */
 bool encap_open(struct encap *encap, const struct framing *framing,
 		const struct frame_format *format, struct cursor *packet);
+/* A capture on a host may show a train as one frame. Sets @packet to its next, if there is one. */
+bool encap_next(struct encap *encap, struct cursor *packet);
 /* Prints each word after a space, and no newline. */
 void encap_print(const struct encap *encap);
 

@@ -48,7 +48,8 @@ static void print_entry(const struct sample *sample, size_t index)
 
 	putchar('{');
 	if (entry->kind == SUET_REPORT_CONTEXT)
-		printf("\"pid\":%u,", entry->pid);
+		printf("\"pid\":%u,\"why\":\"%s\",", entry->pid,
+		       suet_attach_reason_name(report_reason(entry)));
 	if (entry->kind == SUET_REPORT_QP)
 		printf("\"qpn\":%u,", entry->qp_num);
 	if (entry->kind == SUET_REPORT_PEER)

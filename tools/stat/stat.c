@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "commands.h"
@@ -34,7 +35,8 @@ static void print_counters(const struct sample *sample, size_t index)
 		const struct suet_counter *counter = &entry->counters[i];
 		double rate;
 
-		if (!counter->value && !all)
+		/* The title has the reason in words. */
+		if ((!counter->value && !all) || !strcmp(counter->name, "attach_reason"))
 			continue;
 		printf("%*s%-*s %14" PRIu64, indent, "", VALUE_COLUMN - indent, counter->name,
 		       counter->value);

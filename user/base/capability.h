@@ -8,16 +8,17 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/base.h"
+#include "base/user_namespace.h"
 
 #define MISSING_CAPABILITIES_SIZE 64
 
+/* One that is held in a user namespace counts for nothing here: BPF wants the host's. */
 static inline bool is_capable(unsigned int capability)
 {
 	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
 
-	return !syscall(SYS_capget, &header, sets) &&
+	return !user_namespace() && !syscall(SYS_capget, &header, sets) &&
 	       (sets[CAP_TO_INDEX(capability)].effective & 1U << capability % 32);
 }
 

@@ -50,6 +50,8 @@ static void chaos_mirror(struct chaos_path *self)
 {
 	self->path.payload_mtu = min_u32(self->inner->payload_mtu, MAX_PAYLOAD_MTU);
 	self->path.frame_size = min_u32(path_room(self->inner), DATAGRAM_MAX_SIZE);
+	self->path.lacks_standard_port = self->inner->lacks_standard_port;
+	self->path.greeting = self->inner->greeting;
 	self->path.error = self->inner->error;
 }
 

@@ -2,6 +2,8 @@
 /* Sets an engine up with its pools, links and transport, and takes it down. */
 #include "engine/engine.h"
 
+#include <sys/eventfd.h>
+
 #include "base/fd.h"
 #include "engine/chaos.h"
 
@@ -48,6 +50,10 @@ void engine_set_links(struct engine *engine, struct link *local, struct link *ne
 	engine->links[LINK_NETWORK] = network;
 	engine->link_count = network ? LINK_COUNT : 1;
 	engine->link_state = engine_main_link(engine)->state;
+	for (unsigned int i = 0; i < engine->link_count; i++)
+		atomic_store(&engine->thread.control_fds[i], engine->links[i]->control_fd);
+	if (atomic_load(&engine->thread.running))
+		eventfd_write(engine->thread.wake_fd, 1);
 }
 
 bool engine_start_transport(struct engine *engine, const struct transport_config *config)

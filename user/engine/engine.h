@@ -49,6 +49,7 @@ struct engine_task {
 struct engine_thread {
 	pthread_t id;
 	int wake_fd, owner_fd;
+	atomic_int control_fds[LINK_COUNT]; /* the links', which it waits on without the lock */
 	atomic_bool running;
 	atomic_uint polls;	/* by the application, since the thread last looked */
 	atomic_bool standby;	/* the thread leaves progress to the application */
@@ -86,7 +87,7 @@ struct engine {
 void engine_init(struct engine *engine, const struct engine_ops *ops, void *owner);
 /* Makes paths drop and delay packets. Returns false when out of memory. */
 bool engine_enable_chaos(struct engine *engine, uint64_t seed);
-/* The engine takes the links over. @network may be NULL. */
+/* The engine takes the links over. @network may be NULL, or replace one that has had no path. */
 void engine_set_links(struct engine *engine, struct link *local, struct link *network);
 /* Replaces the transport, which must be unused. Returns false when out of memory. */
 bool engine_start_transport(struct engine *engine, const struct transport_config *config);

@@ -5,7 +5,8 @@
 #include "engine/chaos.h"
 #include "engine/engine.h"
 
-#define RECEIVE_BATCH 32
+/* A whole train, so that it gets one ACK. */
+#define RECEIVE_BATCH 64
 /* A link that is backed up gives no sign when it clears. */
 #define RETRY_DELAY (20 * MICROSECOND)
 

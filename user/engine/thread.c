@@ -34,6 +34,10 @@ static void thread_wait(struct progress_loop *loop, unsigned int count, instant_
 {
 	struct timespec span;
 
+	for (unsigned int i = FD_LINKS; i < loop->control_count; i++)
+		loop->fds[i] = (struct pollfd){
+			.fd = atomic_load(&loop->engine->thread.control_fds[i - FD_LINKS]),
+			.events = POLLIN};
 	if (ppoll(loop->fds, count, time_until(min_u64(until, loop->service_due), &span), NULL) < 0)
 		for (unsigned int i = 0; i < count; i++)
 			loop->fds[i].revents = 0;
@@ -99,7 +103,7 @@ static void thread_progress(struct progress_loop *loop)
 			until = 0;
 		thread->asleep_until = until;
 		engine_unlock(engine);
-		thread_wait(loop, loop->control_count + engine->link_count, until);
+		thread_wait(loop, 2 * loop->control_count - FD_LINKS, until);
 		engine_lock(engine);
 		thread->asleep_until = 0;
 		engine_disarm(engine);
@@ -116,12 +120,10 @@ static void *thread_main(void *argument)
 		.engine = engine,
 		.fds[FD_WAKE] = {.fd = thread->wake_fd, .events = POLLIN},
 		.fds[FD_OWNER] = {.fd = thread->owner_fd, .events = POLLIN},
-		.control_count = FD_LINKS + engine->link_count,
 	};
 
-	for (unsigned int i = 0; i < engine->link_count; i++)
-		loop.fds[FD_LINKS + i] =
-			(struct pollfd){.fd = engine->links[i]->control_fd, .events = POLLIN};
+	loop.control_count = FD_LINKS + engine_lock(engine)->link_count;
+	engine_unlock(engine);
 	while (atomic_load(&thread->running)) {
 		instant_t now = clock_now();
 

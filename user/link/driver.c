@@ -4,10 +4,10 @@
 
 #include "link/netlink/netlink.h"
 
-extern const struct link_driver xdp_driver, shm_driver;
+extern const struct link_driver xdp_driver, socket_driver, shm_driver;
 
 /* In order of preference. */
-static const struct link_driver *const drivers[] = {&xdp_driver, &shm_driver, NULL};
+static const struct link_driver *const drivers[] = {&xdp_driver, &socket_driver, &shm_driver, NULL};
 
 /* Visits the drivers that have @member. */
 #define for_each_driver(driver, member)                                                        \
@@ -30,7 +30,7 @@ int link_list_interfaces(struct link_interface **list, size_t *count)
 
 	*count = 0;
 	for (size_t i = 0; i < all; i++)
-		if (!link_check_interface(&(*list)[i], NULL))
+		if (!(*list)[i].loopback && !link_check_interface(&(*list)[i], NULL))
 			(*list)[(*count)++] = (*list)[i];
 	return error;
 }
@@ -54,6 +54,15 @@ bool link_is_privileged(void)
 	return true;
 }
 
+enum suet_attach_reason link_obstacle(const struct link_interface *interface, int error)
+{
+	enum suet_attach_reason reason = SUET_REASON_NONE;
+
+	for_each_driver (driver, obstacle)
+		reason = reason ?: driver->obstacle(interface, error);
+	return reason;
+}
+
 int link_open(const struct link_config *config, struct link **link, char *why)
 {
 	int error = explain(why, -EINVAL, "there is no such way to attach; use the default");
@@ -65,12 +74,12 @@ int link_open(const struct link_config *config, struct link **link, char *why)
 	return error;
 }
 
-int link_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why)
+int link_job_identify(int fd, struct link_job_info *info, char *why)
 {
 	int error = -EINVAL;
 
 	for_each_driver (driver, job_identify)
-		error = error == -EINVAL ? driver->job_identify(fd, ifindex, id, why) : error;
+		error = error == -EINVAL ? driver->job_identify(fd, info, why) : error;
 	return error;
 }
 

@@ -4,6 +4,7 @@
 #define LINK_DRIVER_H
 
 #include "link/error.h"
+#include "wire/frame.h"
 
 struct link_driver {
 	bool same_host;
@@ -14,13 +15,22 @@ struct link_driver {
 	int (*check_interface)(const struct link_interface *interface, char *why);
 	int (*check_privilege)(char *why);
 	/* As the link_ functions. The result beside each passes the call to the next driver. */
-	int (*job_identify)(int fd, unsigned int *ifindex, uint32_t *id, char *why); /* -EINVAL */
-	int (*job_find)(unsigned int ifindex, uint32_t id, char *why);		     /* -ENOENT */
+	enum suet_attach_reason (*obstacle)(const struct link_interface *interface,
+					    int error);			    /* 0 */
+	int (*job_identify)(int fd, struct link_job_info *info, char *why); /* -EINVAL */
+	int (*job_find)(unsigned int ifindex, uint32_t id, char *why);	    /* -ENOENT */
 	const char *(*inspect)(const struct link_interface *interface,
 			       struct link_counters *counters); /* NULL */
 	int (*capture_open)(const struct link_interface *interface, struct link_capture **capture,
 			    char *why); /* -EOPNOTSUPP */
 };
+
+static inline struct frame_format link_frame_format(const struct suet_open_attr *options)
+{
+	return (struct frame_format){options->udp_port ?: UET_UDP_PORT,
+				     options->ip_protocol ?: UET_IP_PROTO,
+				     !(options->flags & SUET_OPEN_NO_CRC)};
+}
 
 static inline void link_counters_add(struct link_counters *list, const char *name, uint64_t value)
 {

@@ -120,11 +120,16 @@ socklen_t abstract_address(struct sockaddr_un *address, const char *format, ...)
 	return offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address->sun_path + 1);
 }
 
-int seqpacket_socket(void)
+int nonblocking_socket(int domain, int type)
 {
-	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	int fd = socket(domain, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
 	return fd < 0 ? -errno : fd;
+}
+
+int seqpacket_socket(void)
+{
+	return nonblocking_socket(AF_UNIX, SOCK_SEQPACKET);
 }
 
 int socket_wait(int socket, short events, instant_t deadline)

@@ -22,7 +22,8 @@ int fd_message_send(int fd, const void *message, size_t size, const struct fd_li
 int fd_message_receive(int fd, void *message, size_t size, struct fd_list *fds, int flags);
 void fd_list_close(struct fd_list *fds);
 
-/* Returns a socket that does not block. */
+/* Each returns a socket that does not block. */
+int nonblocking_socket(int domain, int type);
 int seqpacket_socket(void);
 /* Waits for @events, or a hang-up, until @deadline. */
 int socket_wait(int socket, short events, instant_t deadline);

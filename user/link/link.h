@@ -43,7 +43,7 @@ struct link_interface {
 	char name[IF_NAMESIZE];
 	unsigned int index; /* 0 for the `local` device */
 	uint8_t mac[6];
-	bool ethernet;
+	bool ethernet, loopback;
 	bool up; /* and has a carrier */
 	uint32_t mtu;
 	uint32_t payload_mtu; /* the largest that the MTU holds, or 0 */
@@ -73,10 +73,11 @@ struct link_config {
 
 struct link_job_options {
 	size_t table_size;
-	/* The table starts with these bytes before anyone can see it, and goes on with zeros. */
+	/* The table has these bytes before anyone can see it, and otherwise zeros. */
 	const void *head;
 	size_t head_size;
 	uint32_t max_functions; /* that importers may hold at once; 0 for the default, 80 */
+	size_t head_offset;	/* of the same-host link alone */
 };
 
 struct link_prefix {
@@ -136,7 +137,7 @@ struct link;
 struct link_ops {
 	/*
 	 * Fills up to @max datagrams, whose CRCs are good, and returns how many. They stay valid
-	 * until release. Makes no system call when nothing has arrived.
+	 * until release.
 	 */
 	unsigned int (*receive)(struct link *link, struct datagram *datagrams, unsigned int max);
 	void (*release)(struct link *link);
@@ -236,6 +237,13 @@ struct link {
 	uint32_t ring_bytes; /* of full packets that the receive side can queue */
 	uint32_t max_region_keys;
 	const char *attachment; /* as reports name it; NULL while claims and paths give EPERM */
+	uint16_t own_port;	/* the UDP port that its data comes to */
+	uint16_t source_ports;	/* the most that it can spray over, or 0 for any number */
+	bool takes_trains;
+
+	/* Nothing proves a JobID to it. The caller tells the same-host link so too. */
+	bool admits_anyone;
+	struct link *local; /* the context's same-host link, which the caller sets before any job */
 
 	const struct link_interface *interface; /* its addresses stay as they were at open */
 	const char *missing_privilege;		/* why jobs can only be imported, or NULL */
@@ -250,7 +258,7 @@ struct link_capture {
 	void (*close)(struct link_capture *capture);
 };
 
-/* Discovery changes nothing and needs no privilege. Free the list with free(). */
+/* Discovery changes nothing and needs no privilege. The list, to free(), leaves out loopback. */
 int link_list_interfaces(struct link_interface **list, size_t *count);
 int link_find_interface(const char *name, struct link_interface *interface, char *why);
 /* Asks the routes which interface and source address lead to @remote. */
@@ -258,11 +266,23 @@ int link_route_to(const struct in6_addr *remote, unsigned int *ifindex, struct i
 /* Whether a network link that this process opens may allocate jobs. */
 bool link_is_privileged(void);
 
+/*
+ * What keeps XDP from @interface, and would not keep sockets from it. @error is that of an open
+ * that has failed, or 0 to foresee one.
+ */
+enum suet_attach_reason link_obstacle(const struct link_interface *interface, int error);
+
 /* Opens a link of the first driver that suits @config and succeeds. */
 int link_open(const struct link_config *config, struct link **link, char *why);
 
+struct link_job_info {
+	unsigned int ifindex;
+	uint32_t id;
+	bool prepared; /* by a privileged process, for XDP to enforce */
+};
+
 /* Tells which device and job a descriptor stands for. Fails as job_import does. */
-int link_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why);
+int link_job_identify(int fd, struct link_job_info *info, char *why);
 /*
  * Returns a descriptor of a job that is offered to the caller's user, or -ENOENT. @ifindex may be 0
  * and @id LINK_ANY_JOB; if that leaves several, -ENOTUNIQ. -ESRCH: only another id is offered.

@@ -22,10 +22,14 @@ struct socket_namespace {
 
 /* @ifindex 0 stands for the user's `local` device. The caller closes namespace_fd. */
 int socket_namespace_open(struct socket_namespace *names, unsigned int ifindex);
+/* Returns a socket of any kind in that network namespace. */
+int socket_namespace_socket(const struct socket_namespace *names, int domain, int type);
 /* Both return a socket: -EADDRINUSE if @name is taken; -ECONNREFUSED if it is not; -EAGAIN. */
 int socket_namespace_listen(const struct socket_namespace *names, const char *name);
 int socket_namespace_connect(const struct socket_namespace *names, const char *name);
 /* Whether @fd is a socket that socket_namespace_listen() gave, here or in another process. */
 bool socket_namespace_owns(const struct socket_namespace *names, int fd);
+/* The index of the interface that such a socket belongs to, or 0. */
+unsigned int socket_namespace_interface(int fd);
 
 #endif

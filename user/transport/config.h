@@ -32,8 +32,10 @@ struct transport_config {
 	uint16_t entropies;  /* how many values to spray over; 1 keeps to a single path */
 	uint8_t dscp_data, dscp_retransmit, dscp_control;
 
-	bool extensions; /* offer and use the vendor extensions */
-	bool pack;	 /* let small messages share a frame */
+	bool extensions;   /* offer and use the vendor extensions */
+	bool pack;	   /* let small messages share a frame */
+	bool full_frames;  /* let payloads be longer than the path's payload_mtu */
+	bool takes_trains; /* the link can receive them */
 
 	duration_t timeout;   /* for what has none of its own: read data, closing */
 	duration_t idle;      /* an unused flow closes after this long */

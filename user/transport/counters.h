@@ -12,7 +12,8 @@
 	X(tx_acks)                                                         \
 	X(tx_nacks)                                                        \
 	X(tx_packed_messages)                                              \
-	X(tx_briefs) /* same-host sends in a compact record */             \
+	X(tx_briefs)	/* same-host sends in a compact record */          \
+	X(tx_greetings) /* to find a process's port */                     \
 	X(tx_fragments)                                                    \
 	X(retransmits)                                                     \
 	X(timeouts) /* tail-loss probes included */                        \
@@ -21,6 +22,7 @@
 	X(rx_packets)                                                      \
 	X(rx_bytes)                                                        \
 	X(rx_acks)                                                         \
+	X(rx_icmp) /* "port unreachable" */                                \
 	X(rx_nacks)                                                        \
 	X(rx_briefs) /* likewise */                                        \
 	X(rx_out_of_order)                                                 \

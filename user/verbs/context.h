@@ -13,6 +13,8 @@
 struct port {
 	struct link_interface interface;
 	enum link_state state; /* as last announced */
+	atomic_bool sockets; /* it has taken them, or is expected to, and so has no GIDs over IP */
+	enum suet_attach_reason reason;
 };
 
 /* One kind of object. */
@@ -46,7 +48,7 @@ struct context {
 	struct event port_events[LINK_GONE + 1]; /* by the state that each announces */
 	atomic_uint acknowledgements;		 /* of events: a futex */
 
-	int logged_local_error;
+	int logged_error;
 	int report_fd;
 	struct list member; /* of the process's open contexts */
 	bool closing;

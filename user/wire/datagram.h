@@ -7,6 +7,7 @@
 #define WIRE_DATAGRAM_H
 
 #include <netinet/in.h>
+#include <string.h>
 #include <sys/uio.h>
 
 #include "base/base.h"
@@ -14,11 +15,36 @@
 /* Names a peer. Replies must arrive with the route that the request was sent on. */
 struct route {
 	struct in6_addr remote; /* IPv4 as ::ffff:a.b.c.d */
-	uint64_t via;		/* the link's own: a GID index, or a same-host channel */
+	uint64_t via; /* a GID index and a port, or the same-host link's name for a channel */
 };
 
 /* Set in route.via by the same-host link, and by no other. */
 #define ROUTE_LOCAL (1ULL << 63)
+/* On a network, the peer's port from uet/ports.h, or 0 for UET's own. */
+#define ROUTE_PORT_SHIFT 8
+#define ROUTE_PORT_MASK (UINT64_C(0xffff) << ROUTE_PORT_SHIFT)
+
+static inline uint8_t route_gid_index(const struct route *route)
+{
+	return (uint8_t)route->via;
+}
+
+static inline uint16_t route_port(const struct route *route)
+{
+	return (uint16_t)(route->via >> ROUTE_PORT_SHIFT);
+}
+
+static inline struct route route_with_port(const struct route *route, uint16_t port)
+{
+	return (struct route){route->remote,
+			      (route->via & ~ROUTE_PORT_MASK) | (uint64_t)port << ROUTE_PORT_SHIFT};
+}
+
+static inline bool route_same_host(const struct route *a, const struct route *b)
+{
+	return !((a->via ^ b->via) & ~ROUTE_PORT_MASK) &&
+	       !memcmp(&a->remote, &b->remote, sizeof(a->remote));
+}
 
 enum ecn {
 	ECN_NOT_CAPABLE = 0,
@@ -31,12 +57,14 @@ struct marks {
 	uint16_t entropy;
 	uint8_t dscp;
 	uint8_t ecn;
+	uint32_t train; /* packets with equal marks may share a train, unless this is 0 */
 };
 
 enum trimming {
 	TRIM_NONE,
 	TRIM_IN_FABRIC,
 	TRIM_LAST_HOP,
+	TRIM_BY_ICMP, /* a packet of our own, as quoted by "port unreachable" from its route */
 };
 
 #define DATAGRAM_MAX_PIECES 6
@@ -92,6 +120,13 @@ struct path_ops {
 	void (*close)(struct path *path);
 };
 
+/* Whether a new PDC must ask which port its peer's process has. */
+enum greeting_policy {
+	GREET_NEVER,
+	GREET_IN_DOUBT, /* if its first packets are turned away, or go unanswered */
+	GREET_FIRST,
+};
+
 /* The way to one peer. The link embeds this in its own state, and may update the fields. */
 struct path {
 	const struct path_ops *ops;
@@ -101,7 +136,10 @@ struct path {
 	uint32_t cma_threshold;	     /* messages at least this long go by CMA; 0 for never */
 	uint32_t cma_mtu;	     /* payload bytes in a full CMA packet */
 	bool lossless;		     /* neither loses nor reorders, so it needs no PDS */
-	int error;		     /* a positive errno once the path can never deliver again */
+	bool lacks_standard_port;    /* what is sent to UET's own port does not reach this link */
+	uint8_t greeting;	     /* enum greeting_policy */
+	struct marks open_train; /* what a packet needs to join the train being built; or zeros */
+	int error;		 /* a positive errno once the path can never deliver again */
 };
 
 /* The longest datagram. */

@@ -7,6 +7,7 @@
 #include <netinet/ip6.h>
 #include <netinet/udp.h>
 #include <string.h>
+#include <uet/ports.h>
 
 #include "wire/crc.h"
 
@@ -91,7 +92,8 @@ void frame_template_init(struct frame_template *headers, const struct frame_form
 	else
 		init_ipv4(headers, ends, protocol);
 	if (!ends->native)
-		store16(FIELD(ethernet + ETH_HLEN + ip_size(ipv6), udphdr, dest), format->udp_port);
+		store16(FIELD(ethernet + ETH_HLEN + ip_size(ipv6), udphdr, dest),
+			ends->port ?: format->udp_port);
 }
 
 size_t frame_encode(const struct frame_template *headers, struct marks marks, void *frame,
@@ -159,6 +161,17 @@ static int decode_ipv6(const uint8_t *ip, struct frame_view *view)
 	return *FIELD(ip, ip6_hdr, ip6_nxt);
 }
 
+static bool decode_port(const struct frame_format *format, const uint8_t *udp,
+			struct frame_view *view)
+{
+	uint16_t port = load16(FIELD(udp, udphdr, dest));
+
+	if (port == format->udp_port)
+		return true;
+	view->port = port;
+	return uet_is_further_port(port);
+}
+
 int frame_decode(const struct frame_format *format, const void *ip, size_t available,
 		 struct frame_view *view)
 {
@@ -173,13 +186,14 @@ int frame_decode(const struct frame_format *format, const void *ip, size_t avail
 	view->native = protocol != IPPROTO_UDP;
 	view->covered_from = source_offset(ipv6);
 	view->header_length = ip_size(ipv6) + transport_size(view->native);
+	view->port = 0;
 	if (view->native ? protocol != format->ip_protocol
-			 : available < view->header_length ||
-				   load16(FIELD(transport, udphdr, dest)) != format->udp_port)
+			 : available < view->header_length || !decode_port(format, transport, view))
 		return -ENOMSG;
 	if (available < view->header_length || view->length < view->header_length)
 		return -EBADMSG;
 	view->marks.entropy = load16(transport);
+	view->marks.train = 0;
 	return 0;
 }
 
@@ -210,4 +224,25 @@ bool frame_crc_is_good(const struct frame_view *view, const struct iovec *pieces
 			trailer = trailer << 8 | bytes[covered++];
 	}
 	return trailer_bytes == UET_CRC_SIZE && trailer == ~crc;
+}
+
+size_t frame_ip_udp_size(const struct in6_addr *address)
+{
+	return ip_size(!IN6_IS_ADDR_V4MAPPED(address)) + transport_size(false);
+}
+
+uint32_t frame_crc_start(const struct udp_ends *ends, size_t size)
+{
+	size_t skip = IN6_IS_ADDR_V4MAPPED(&ends->source)
+			      ? sizeof(ends->source) - sizeof(struct in_addr)
+			      : 0;
+	const struct udphdr udp = {.source = htons(ends->source_port),
+				   .dest = htons(ends->destination_port),
+				   .len = htons(sizeof(udp) + size)};
+	uint8_t covered[2 * sizeof(struct in6_addr) + sizeof(udp)], *end;
+
+	end = mempcpy(covered, ends->source.s6_addr + skip, sizeof(ends->source) - skip);
+	end = mempcpy(end, ends->destination.s6_addr + skip, sizeof(ends->destination) - skip);
+	end = mempcpy(end, &udp, sizeof(udp));
+	return crc_add(CRC_INITIAL, covered, end - covered);
 }

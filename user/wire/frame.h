@@ -24,6 +24,7 @@ struct frame_ends {
 	uint8_t source_mac[ETH_ALEN], destination_mac[ETH_ALEN];
 	struct in6_addr source, destination; /* IPv4 as ::ffff:a.b.c.d */
 	bool native;			     /* no UDP header */
+	uint16_t port;			     /* from uet/ports.h, or 0 for the format's */
 };
 
 /* The headers of every frame on one path, made once. It starts with the destination MAC. */
@@ -47,6 +48,7 @@ size_t frame_encode(const struct frame_template *headers, struct marks marks, vo
 struct frame_view {
 	struct in6_addr source, destination;
 	struct marks marks;
+	uint16_t port; /* that it was sent to, from uet/ports.h; or 0 for the format's */
 	bool native;
 	uint8_t covered_from;  /* the first byte under the CRC */
 	uint8_t header_length; /* where the datagram starts */
@@ -65,6 +67,17 @@ int frame_decode(const struct frame_format *format, const void *ip, size_t avail
  */
 bool frame_crc_is_good(const struct frame_view *view, const struct iovec *pieces,
 		       unsigned int count);
+
+/* For a link whose kernel writes the headers: what the CRC covers of them. */
+struct udp_ends {
+	struct in6_addr source, destination;
+	uint16_t source_port, destination_port;
+};
+
+/* The CRC up to the datagram, of a UDP packet with @size bytes of datagram and trailer. */
+uint32_t frame_crc_start(const struct udp_ends *ends, size_t size);
+/* The length of the IP and UDP headers of a packet to @address. */
+size_t frame_ip_udp_size(const struct in6_addr *address);
 
 static inline struct in6_addr frame_map_ipv4(const void *ipv4)
 {

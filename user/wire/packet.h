@@ -91,6 +91,18 @@ static inline const struct payload *response_data(const struct uet_packet *packe
 	return packet->pds.next == UET_HDR_RESPONSE ? NULL : &packet->payload;
 }
 
+/* Whether a refusal says that its sender has no such job or process, rather than no such QP. */
+static inline bool code_is_unowned(uint8_t code)
+{
+	return code == UET_RC_BAD_JOB_ID || code == UET_RC_BAD_PID;
+}
+
+static inline bool packet_is_greeting(const struct uet_packet *packet)
+{
+	return packet->pds.type == UET_PDS_RUDI_REQ && packet->request.opcode == UET_OP_NO_OP &&
+	       packet->request.key >> 32 == UET_HELLO_MAGIC;
+}
+
 /* The buffer_offset of a deferrable send. Our restart token is a mark and the message's id. */
 static inline uint64_t first_attempt_token(uint16_t id)
 {

@@ -41,6 +41,7 @@
 #define IBV_ATTACH_DIRECT SUET_ATTACH_DIRECT
 #define IBV_ATTACH_FUNCTION SUET_ATTACH_FUNCTION
 #define IBV_ATTACH_NONE SUET_ATTACH_NONE
+#define IBV_ATTACH_SOCKET SUET_ATTACH_SOCKET
 #define IBV_CAUSE_BACK_END_MISMATCH SUET_CAUSE_BACK_END_MISMATCH
 #define IBV_CAUSE_BAD_ADDRESS_INDEX SUET_CAUSE_BAD_ADDRESS_INDEX
 #define IBV_CAUSE_BAD_JOB_KEY SUET_CAUSE_BAD_JOB_KEY
@@ -295,6 +296,14 @@
 #define IBV_QP_STATE SUET_QP_STATE
 #define IBV_QP_TIMEOUT SUET_QP_TIMEOUT
 #define IBV_QP_USAGE_IMM_DATA_RQ SUET_QP_USAGE_IMM_DATA_RQ
+#define IBV_REASON_ASKED SUET_REASON_ASKED
+#define IBV_REASON_FOREIGN_XDP SUET_REASON_FOREIGN_XDP
+#define IBV_REASON_NONE SUET_REASON_NONE
+#define IBV_REASON_NOT_ETHERNET SUET_REASON_NOT_ETHERNET
+#define IBV_REASON_PREPARED_JOB SUET_REASON_PREPARED_JOB
+#define IBV_REASON_PRIVILEGED SUET_REASON_PRIVILEGED
+#define IBV_REASON_UNPRIVILEGED SUET_REASON_UNPRIVILEGED
+#define IBV_REASON_XDP_FAILED SUET_REASON_XDP_FAILED
 #define IBV_RECV_CLAIMED SUET_RECV_CLAIMED
 #define IBV_RECV_DIRECTED SUET_RECV_DIRECTED
 #define IBV_RECV_MULTI SUET_RECV_MULTI
@@ -414,7 +423,11 @@
 #define ibv_atomic_op suet_atomic_op
 #define ibv_atomic_type suet_atomic_type
 #define ibv_attach suet_attach
+#define ibv_attach_info suet_attach_info
 #define ibv_attach_mr suet_attach_mr
+#define ibv_attach_reason suet_attach_reason
+#define ibv_attach_reason_name suet_attach_reason_name
+#define ibv_attach_reason_str suet_attach_reason_str
 #define ibv_cancel_recv suet_cancel_recv
 #define ibv_close_device suet_close_device
 #define ibv_comp_channel suet_comp_channel
@@ -544,6 +557,7 @@
 #define ibv_qp_type suet_qp_type
 #define ibv_qp_usage_flags suet_qp_usage_flags
 #define ibv_query_addr suet_query_addr
+#define ibv_query_attach suet_query_attach
 #define ibv_query_context suet_query_context
 #define ibv_query_device suet_query_device
 #define ibv_query_device_ex suet_query_device_ex

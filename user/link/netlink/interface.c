@@ -29,6 +29,7 @@ static void interface_describe(struct rtnl_link *link, struct link_interface *in
 			      nl_addr_get_len(mac) == sizeof(interface->mac);
 	if (interface->ethernet)
 		memcpy(interface->mac, nl_addr_get_binary_addr(mac), sizeof(interface->mac));
+	interface->loopback = rtnl_link_get_flags(link) & IFF_LOOPBACK;
 	interface->up = (rtnl_link_get_flags(link) & IFF_UP) && rtnl_link_get_carrier(link);
 	interface->mtu = rtnl_link_get_mtu(link);
 	interface->payload_mtu = payload_mtu_within(interface->mtu);
@@ -152,4 +153,23 @@ int interface_list(struct link_interface **list, size_t *count)
 	nl_cache_free(links);
 	nl_socket_free(socket);
 	return error ?: *list ? 0 : -ENOMEM;
+}
+
+int link_check_mtu_and_address(const struct link_interface *interface,
+			       const struct suet_open_attr *options, char *why)
+{
+	uint32_t wanted = options->payload_mtu ?: UET_MIN_PAYLOAD_MTU;
+
+	if (wanted > interface->payload_mtu)
+		return explain(
+			why, -EMSGSIZE,
+			"a payload MTU of %u needs an MTU of %u, and %s has %u, which holds %u; run `ip link set %s mtu %u`",
+			wanted, wanted + UET_HEADER_ALLOWANCE, interface->name, interface->mtu,
+			interface->payload_mtu, interface->name, wanted + UET_HEADER_ALLOWANCE);
+	if (!interface->address_count)
+		return explain(
+			why, -EADDRNOTAVAIL,
+			"%s has no IP address; give it one with `ip address add`, and bring it up",
+			interface->name);
+	return 0;
 }

@@ -10,6 +10,8 @@
 
 /* The socket belongs to the caller's network namespace for good. Free it with nl_socket_free(). */
 int netlink_open(struct nl_sock **socket);
+/* Opens one that does not block, is told of changes to interfaces, and is watched by @epoll_fd. */
+int netlink_listen(struct nl_sock **socket, int epoll_fd);
 /* Sends and frees @request, which may be NULL for want of memory. @reply may be NULL. */
 int netlink_ask(struct nl_sock *socket, struct nl_msg *request, nl_recvmsg_msg_cb_t reply,
 		void *argument);
@@ -31,6 +33,9 @@ int interface_find(struct nl_sock *socket, const char *name, struct link_interfa
 int interface_refresh(struct nl_sock *socket, struct link_interface *interface);
 int interface_read_addresses(struct nl_sock *socket, struct link_interface *interface);
 unsigned int interface_count_queues(struct nl_sock *socket, const struct link_interface *interface);
+/* What every network link asks of its interface. */
+int link_check_mtu_and_address(const struct link_interface *interface,
+			       const struct suet_open_attr *options, char *why);
 /* The largest payload MTU that an IP MTU holds, or 0. */
 uint32_t payload_mtu_within(uint32_t mtu);
 
@@ -40,6 +45,12 @@ struct ip_route {
 	bool local; /* the address is this host's own */
 };
 
+/* Readies @fib for a question about the way from a GID to @remote, if that could lead there. */
+int ip_route_init(const struct link_interface *interface, uint8_t gid_index,
+		  const struct in6_addr *remote, struct ip_route *fib);
+/* Explains a failure of that, or -ENETUNREACH. Returns @error. */
+int explain_route(char *why, int error, const struct link_interface *interface, uint8_t gid_index,
+		  const struct in6_addr *remote);
 /* With @fib->ifindex set, asks for a route from there and @fib->source. Fills in the rest. */
 int route_find(struct nl_sock *socket, const struct in6_addr *remote, struct ip_route *fib);
 /* Given an interface, IPv4 takes any address to be on its link. This says if a route agrees. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Sends a netlink request, and waits for its outcome. */
+#include "base/fd.h"
 #include "link/netlink/netlink.h"
 
 int netlink_error(int error)
@@ -31,6 +32,19 @@ int netlink_open(struct nl_sock **socket)
 	nl_socket_free(*socket);
 	*socket = NULL;
 	return error;
+}
+
+int netlink_listen(struct nl_sock **socket, int epoll_fd)
+{
+	int error = netlink_open(socket);
+
+	if (error)
+		return error;
+	nl_socket_disable_seq_check(*socket);
+	return netlink_error(nl_socket_set_nonblocking(*socket)
+				     ?: nl_socket_add_memberships(*socket, RTNLGRP_LINK, 0))
+		       ?: epoll_watch(epoll_fd, EPOLL_CTL_ADD, nl_socket_get_fd(*socket), EPOLLIN,
+				      NULL);
 }
 
 /* An outcome is positive until the kernel has given its last word. */

@@ -92,6 +92,35 @@ static int route_on_reply(struct nl_msg *reply, void *argument)
 	return NL_OK;
 }
 
+int ip_route_init(const struct link_interface *interface, uint8_t gid_index,
+		  const struct in6_addr *remote, struct ip_route *fib)
+{
+	if (GID_ADDRESS(gid_index) >= interface->address_count)
+		return -EINVAL;
+	*fib = (struct ip_route){
+		.source = interface->addresses[GID_ADDRESS(gid_index)],
+		.ifindex = interface->index,
+	};
+	if (IN6_IS_ADDR_V4MAPPED(&fib->source) != IN6_IS_ADDR_V4MAPPED(remote))
+		return -EAFNOSUPPORT;
+	return 0;
+}
+
+int explain_route(char *why, int error, const struct link_interface *interface, uint8_t gid_index,
+		  const struct in6_addr *remote)
+{
+	const char *name = interface->name;
+
+	if (error == -ENETUNREACH)
+		return explain(
+			why, error,
+			"no route leads from %s to %s; check the address, and that %s is up and has a route",
+			name, address_text(remote).text, name);
+	return explain(why, error,
+		       "GID %u of %s cannot reach %s; choose a GID of the same IP family",
+		       gid_index, name, address_text(remote).text);
+}
+
 int route_find(struct nl_sock *socket, const struct in6_addr *remote, struct ip_route *fib)
 {
 	fib->next_hop = *remote;

@@ -66,7 +66,7 @@ static void handshake_fail(struct shm_channel *channel, int error)
 	const char *cause = strerrordesc_np(error);
 
 	if (error == EACCES)
-		cause = "no proof of membership in the job; import the job in each process that uses it";
+		cause = "no proof of membership in the job; import the job in each process that uses it, or attach both by sockets";
 	else if (error == EPERM)
 		cause = "cma needs one user, one pid namespace and leave to ptrace "
 			"(kernel.yama.ptrace_scope); use the back end auto or shm";

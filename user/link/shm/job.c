@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
- * Jobs of the `local` device. A job is a listening socket, whose name is taken while anyone holds
- * it, and a memfd. A job's descriptor is a socket with those two waiting in it: an importer only
- * peeks, so the descriptor serves any number of them, and needs no help from the exporter.
+ * Jobs of one user: on the `local` device, or over sockets. A job is a listening socket, whose name
+ * is taken while anyone holds it, and a memfd. A job's descriptor is a socket with those two
+ * waiting in it: an importer only peeks, so the descriptor serves any number of them, and needs no
+ * help from the exporter.
  */
 #include "link/shm/job.h"
 
@@ -14,10 +15,8 @@
 #include "base/clock.h"
 #include "link/shared_memory.h"
 #include "link/shm/listener.h"
-#include "link/shm/trust.h"
 
 #define JOB_MAGIC UINT64_C(0x535545544a4f4231) /* "SUETJOB", and a byte for the version */
-#define JOB_NAME "job-%u"
 #define JOB_NAME_SIZE 48
 #define FETCH_TIMEOUT (5 * SECOND)
 #define FETCH_TRIES 8
@@ -47,6 +46,21 @@ struct shm_job_export {
 	int socket;
 };
 
+/* The names of an interface are for all users, each of whom may have a job with this id. */
+static void shm_job_name(const struct shm_link *link, uint32_t id, char name[JOB_NAME_SIZE])
+{
+	if (link->interface.index)
+		(void)snprintf(name, JOB_NAME_SIZE, "user-%u.%x/job-%u", link->uid,
+			       link->user_namespace, id);
+	else
+		(void)snprintf(name, JOB_NAME_SIZE, "job-%u", id);
+}
+
+static const char *shm_device_name(const struct shm_link *link)
+{
+	return link->interface.index ? link->interface.name : "the local device";
+}
+
 static int shm_job_send(const struct shm_job *job, int socket, bool exported)
 {
 	const struct fd_list fds = {.count = 2, .fds = {job->listener.socket, job->table_fd}};
@@ -64,7 +78,7 @@ static void shm_job_on_accept(struct shm_link *link, struct shm_listener *listen
 {
 	struct ucred peer;
 
-	if (!socket_peer(socket, &peer) && trust_user(link, peer.uid))
+	if (!socket_peer(socket, &peer) && peer.uid == link->uid)
 		shm_job_send(container_of(listener, struct shm_job, listener), socket, false);
 	close(socket);
 }
@@ -185,11 +199,11 @@ int shm_job_allocate(struct link *link, uint32_t id, const struct link_job_optio
 	char name[JOB_NAME_SIZE];
 	int socket, table, error;
 
-	(void)snprintf(name, sizeof(name), JOB_NAME, id);
+	shm_job_name(self, id, name);
 	socket = socket_namespace_listen(&self->names, name);
 	if (socket == -EADDRINUSE)
-		return explain(why, -EEXIST,
-			       "job %u is live on the local device; join it, or pick another", id);
+		return explain(why, -EEXIST, "job %u is live on %s; join it, or pick another", id,
+			       shm_device_name(self));
 	if (socket < 0)
 		return explain(why, socket, "cannot name job %u: %m", id);
 	table = shared_memory_create("suet-job", options->table_size);
@@ -199,7 +213,8 @@ int shm_job_allocate(struct link *link, uint32_t id, const struct link_job_optio
 	}
 	error = shm_job_create(self, &message, &(struct fd_list){2, {socket, table}}, job, why);
 	if (!error && options->head_size)
-		memcpy((*job)->table, options->head, options->head_size);
+		memcpy((char *)(*job)->table + options->head_offset, options->head,
+		       options->head_size);
 	return error;
 }
 
@@ -214,7 +229,8 @@ static int shm_job_peek(int fd, struct shm_job_message *message, struct fd_list 
 		 is_other_version(message->magic, JOB_MAGIC))
 		error = explain_job_version(why, fd);
 	else if (length != sizeof(*message) || message->magic != JOB_MAGIC || fds->count != 2)
-		error = explain(why, -EINVAL, "descriptor %d is no job of the local device", fd);
+		error = explain(why, -EINVAL,
+				"descriptor %d is no job of the local device, or of sockets", fd);
 	else if (message->exported && socket_has_hung_up(fd, 0))
 		error = explain(why, -EIO, "the context that exported job %u has closed",
 				message->id);
@@ -233,13 +249,14 @@ int shm_job_import(struct link *link, int fd, struct link_job **job, char *why)
 		return error;
 	if (!socket_namespace_owns(&to_shm(link)->names, fds.fds[0])) {
 		fd_list_close(&fds);
-		return explain(why, -EINVAL, "job %u belongs to another user or network namespace",
+		return explain(why, -EINVAL,
+			       "job %u belongs to another device, user or network namespace",
 			       message.id);
 	}
 	return shm_job_create(to_shm(link), &message, &fds, job, why);
 }
 
-int shm_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why)
+int shm_job_identify(int fd, struct link_job_info *info, char *why)
 {
 	struct fd_list fds;
 	struct shm_job_message message;
@@ -247,9 +264,8 @@ int shm_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why)
 
 	if (error)
 		return error;
+	*info = (struct link_job_info){socket_namespace_interface(fds.fds[0]), message.id, false};
 	fd_list_close(&fds);
-	*ifindex = 0;
-	*id = message.id;
 	return 0;
 }
 
@@ -272,7 +288,7 @@ int shm_job_fetch(struct link *link, uint32_t id, int *fd, char *why)
 	int error = -ECONNRESET;
 	char name[JOB_NAME_SIZE];
 
-	(void)snprintf(name, sizeof(name), JOB_NAME, id);
+	shm_job_name(self, id, name);
 	for (unsigned int i = 0; i < FETCH_TRIES && error == -ECONNRESET; i++) {
 		*fd = socket_namespace_connect(&self->names, name);
 		error = *fd < 0 ? *fd : shm_job_await(self, *fd);
@@ -281,7 +297,7 @@ int shm_job_fetch(struct link *link, uint32_t id, int *fd, char *why)
 		close_fd(fd);
 	}
 	if (error == -ECONNREFUSED)
-		return explain(why, -ENOENT, "job %u is not live on the local device", id);
+		return explain(why, -ENOENT, "job %u is not live on %s", id, shm_device_name(self));
 	if (error == -ETIMEDOUT)
 		return explain(why, error,
 			       "no holder of job %u answers; resume it, or pick another job", id);

@@ -10,7 +10,7 @@ int shm_job_allocate(struct link *link, uint32_t id, const struct link_job_optio
 		     struct link_job **job, char *why);
 int shm_job_import(struct link *link, int fd, struct link_job **job, char *why);
 int shm_job_fetch(struct link *link, uint32_t id, int *fd, char *why);
-int shm_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why);
+int shm_job_identify(int fd, struct link_job_info *info, char *why);
 /* As shm_claims_free(). With @forked, the tables are not mapped. */
 void shm_jobs_free(struct shm_link *link, bool forked);
 

@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <sys/random.h>
 
+#include "base/user_namespace.h"
 #include "link/shared_memory.h"
 #include "link/shm/job.h"
 #include "link/shm/listener.h"
@@ -198,6 +199,7 @@ static void shm_link_init(struct shm_link *link, const struct link_config *confi
 	link->privileged = config->privileged;
 	link->warn = config->warn;
 	link->uid = geteuid();
+	link->user_namespace = user_namespace();
 	list_init_all(&link->active, &link->unflushed, &link->taken, &link->ended, &link->channels,
 		      &link->unidentified, &link->listeners, &link->credentials, &link->jobs,
 		      &link->exports);

@@ -68,6 +68,7 @@ struct shm_link {
 	bool privileged;
 	void (*warn)(const char *line);
 	uid_t uid;
+	uint32_t user_namespace;
 	struct socket_namespace names;
 	int doorbell_fd;
 	int wake_fd; /* an eventfd that makes data_fd readable */

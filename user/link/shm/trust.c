@@ -8,8 +8,11 @@ bool trust_user(const struct shm_link *link, uid_t uid)
 {
 	if (!link->interface.index)
 		return uid == link->uid;
-	if (uid == 0 || (link->privileged && uid == link->uid))
+	if (link->base.admits_anyone || uid == 0 || (link->privileged && uid == link->uid))
 		return true;
+	/* From a user namespace, the issuer has the same uid as every stranger. */
+	if (link->user_namespace)
+		return uid == link->uid;
 	list_for_each (own, &link->credentials, struct own_credential, of_link)
 		if (own->credential.issuer == uid)
 			return true;

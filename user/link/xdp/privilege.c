@@ -12,8 +12,8 @@ int require_privilege(char *why)
 		return 0;
 	return explain(
 		why, -EPERM,
-		"this process lacks %s; run it as root, or in a job that root has prepared with `suet run` or `suet job`",
-		missing);
+		"this process lacks %s%s; run it as root, or in a job that root has prepared with `suet run` or `suet job`",
+		missing, user_namespace() ? " outside its user namespace" : "");
 }
 
 int require_admin(char *why, const char *purpose)

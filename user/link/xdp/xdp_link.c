@@ -39,7 +39,7 @@ static void xdp_query(const struct link *link, struct suet_context_attr *attr)
 static struct link_peer xdp_describe_peer(const struct link *link, const struct route *route)
 {
 	(void)link;
-	return (struct link_peer){.carrier = GID_IS_NATIVE(route->via) ? "ip" : "udp"};
+	return (struct link_peer){.carrier = GID_IS_NATIVE(route_gid_index(route)) ? "ip" : "udp"};
 }
 
 static void xdp_close_descriptors(struct xdp_link *link)
@@ -116,8 +116,7 @@ static struct xdp_link *xdp_link_allocate(const struct suet_open_attr *options)
 			 .max_region_keys = LINK_REGION_KEYS,
 			 .interface = &link->interface},
 		.stats = &link->private_stats,
-		.format = {options->udp_port ?: UET_UDP_PORT, options->ip_protocol ?: UET_IP_PROTO,
-			   !(options->flags & SUET_OPEN_NO_CRC)},
+		.format = link_frame_format(options),
 		.router = {.mutex = PTHREAD_MUTEX_INITIALIZER, .probes = {-1, -1}, .timer = -1},
 		.options = *options,
 		.files = NO_TENANT_FILES,
@@ -152,25 +151,6 @@ static int xdp_check_options(const struct suet_open_attr *options, char *why)
 	return 0;
 }
 
-static int xdp_check_mtu_and_address(const struct xdp_link *link, char *why)
-{
-	const struct link_interface *interface = &link->interface;
-	uint32_t wanted = link->options.payload_mtu ?: UET_MIN_PAYLOAD_MTU;
-
-	if (wanted > interface->payload_mtu)
-		return explain(
-			why, -EMSGSIZE,
-			"a payload MTU of %u needs an MTU of %u, and %s has %u, which holds %u; run `ip link set %s mtu %u`",
-			wanted, wanted + UET_HEADER_ALLOWANCE, interface->name, interface->mtu,
-			interface->payload_mtu, interface->name, wanted + UET_HEADER_ALLOWANCE);
-	if (!interface->address_count)
-		return explain(
-			why, -EADDRNOTAVAIL,
-			"%s has no IP address; give it one with `ip address add`, and bring it up",
-			interface->name);
-	return 0;
-}
-
 static int xdp_link_set_up(struct xdp_link *link, const char *interface, char *why)
 {
 	int error;
@@ -180,7 +160,8 @@ static int xdp_link_set_up(struct xdp_link *link, const char *interface, char *w
 	link->tap = seqpacket_socket();
 	if (link->link.data_fd < 0 || link->link.control_fd < 0 || link->tap < 0)
 		return explain_step(why, last_error(), "open the link's descriptors");
-	error = router_open(link, interface, why) ?: xdp_check_mtu_and_address(link, why);
+	error = router_open(link, interface, why)
+			?: link_check_mtu_and_address(&link->interface, &link->options, why);
 	if (error)
 		return error;
 	link->link.payload_mtu = link->options.payload_mtu ?: link->interface.payload_mtu;
@@ -190,24 +171,6 @@ static int xdp_link_set_up(struct xdp_link *link, const char *interface, char *w
 	if (link->options.attach == SUET_ATTACH_DIRECT)
 		return explain(why, -EPERM, "%s", link->missing_privilege);
 	return 0;
-}
-
-static int xdp_open(const struct link_config *config, struct link **opened, char *why)
-{
-	struct xdp_link *link;
-	int error = xdp_check_options(config->settings, why);
-
-	if (error)
-		return error;
-	link = xdp_link_allocate(config->settings);
-	if (!link)
-		return explain_step(why, -ENOMEM, "open a link");
-	error = xdp_link_set_up(link, config->interface->name, why);
-	if (error)
-		xdp_close(&link->link);
-	else
-		*opened = &link->link;
-	return error;
 }
 
 static bool is_function_name(const char *name)
@@ -223,8 +186,62 @@ static int xdp_check_interface(const struct link_interface *interface, char *why
 	if (interface->ethernet && !is_function_name(interface->name))
 		return 0;
 	return explain(why, -ENODEV,
-		       "%s is not an Ethernet interface; `suet info` lists those that can be used",
+		       "%s is not an Ethernet interface, which XDP needs; attach by sockets",
 		       interface->name);
+}
+
+static int xdp_open(const struct link_config *config, struct link **opened, char *why)
+{
+	struct xdp_link *link;
+	int error = xdp_check_options(config->settings, why)
+			    ?: xdp_check_interface(config->interface, why);
+
+	if (error)
+		return error;
+	link = xdp_link_allocate(config->settings);
+	if (!link)
+		return explain_step(why, -ENOMEM, "open a link");
+	error = xdp_link_set_up(link, config->interface->name, why);
+	if (error)
+		xdp_close(&link->link);
+	else
+		*opened = &link->link;
+	return error;
+}
+
+static bool has_foreign_program(const struct link_interface *interface)
+{
+	struct program program;
+	int error = program_find(&program, interface, NULL);
+
+	if (!error)
+		program_close(&program);
+	return error == -EBUSY;
+}
+
+/* A wrong setting, a shortage, or SoftUET's other users are for the user to mend. */
+static enum suet_attach_reason xdp_obstacle(const struct link_interface *interface, int error)
+{
+	if (!interface->ethernet)
+		return SUET_REASON_NOT_ETHERNET;
+	if (require_privilege(NULL))
+		return error ? SUET_REASON_NONE : SUET_REASON_UNPRIVILEGED;
+	switch (-error) {
+	case 0:
+	case EBUSY:
+		return has_foreign_program(interface) ? SUET_REASON_FOREIGN_XDP : SUET_REASON_NONE;
+	case EINVAL:
+	case ENOMEM:
+	case ENOBUFS:
+	case EMFILE:
+	case ENFILE:
+	case EAGAIN:
+	case ENOSPC:
+	case EPROTO:
+		return SUET_REASON_NONE;
+	default:
+		return SUET_REASON_XDP_FAILED;
+	}
 }
 
 const struct link_driver xdp_driver = {
@@ -233,6 +250,7 @@ const struct link_driver xdp_driver = {
 	.open = xdp_open,
 	.check_interface = xdp_check_interface,
 	.check_privilege = require_privilege,
+	.obstacle = xdp_obstacle,
 	.job_identify = xdp_job_identify,
 	.job_find = xdp_job_find,
 	.inspect = xdp_inspect,

@@ -90,7 +90,7 @@ static inline void reply_busy(struct reply *reply, uint8_t nack_code)
 struct flow_end {
 	enum outcome outcome; /* for its messages; OUTCOME_SUCCESS if they are to be forgotten */
 	uint8_t return_code;
-	bool restart; /* those that had not begun before unseen_psn may start again instead */
+	bool restart; /* those not begun before unseen_psn start again instead; all, on success */
 	uint32_t unseen_psn;
 };
 
@@ -173,7 +173,7 @@ struct flow_tx {
 	uint32_t base_psn;     /* the oldest without an answer */
 	uint32_t next_psn;
 	uint32_t sequence; /* counts transmissions, resent packets included */
-	uint16_t range;	   /* the peer's PSN window */
+	uint16_t range;	   /* the peer's PSN window; 0 until it is known where the peer is */
 	uint8_t backoff;   /* probes without an answer */
 	uint8_t busy_nacks, busy_code;
 	bool ack_wanted;    /* by a segment sent since one was last asked for */
@@ -250,6 +250,13 @@ uint32_t flow_payload_mtu(const struct flow *flow);
 /* What may follow the SES header of an extension's packet, which need not keep to a power of 2. */
 uint32_t flow_room(const struct flow *flow);
 
+/* The longest payload of a request's packet or, if @read_data, of a packet of that. */
+uint32_t flow_max_payload(const struct flow *flow, bool read_data);
+/* The extensions that we offer. */
+uint32_t delivery_features(const struct delivery *delivery);
+/* Takes those that the peer offers. */
+void flow_set_features(struct flow *flow, uint32_t offered);
+
 /* The key of a PSN or message id of @flow, in a table that all flows share. */
 static inline uint64_t flow_key(const struct flow *flow, uint32_t number)
 {
@@ -276,6 +283,8 @@ static inline void flow_wake(struct flow *flow)
 void delivery_start_round(struct delivery *delivery);
 /* The flow whose turn it is, or NULL at the round's end. */
 struct flow *delivery_next_ready(const struct delivery *delivery);
+/* Whether the link has a train open that the flow's next packet may join. */
+bool flow_is_in_train(const struct flow *flow);
 /* @status is why the flow stopped sending. */
 void flow_end_turn(struct flow *flow, enum send_status status);
 

@@ -25,7 +25,8 @@ instant_t flow_progress(const struct flow *flow, bool receiving)
 {
 	if (receiving)
 		return flow->rx_progress;
-	return list_empty(&flow->tx.packets) ? flow->delivery->now : flow->tx.progress;
+	return list_empty(&flow->tx.packets) && flow->tx.range ? flow->delivery->now
+							       : flow->tx.progress;
 }
 
 void flow_inherit_stall(struct flow *heir, const struct flow *flow)
@@ -110,7 +111,10 @@ static OUT_OF_LINE void flow_expire(struct flow *flow)
 
 	/* It may be waiting for the window, and the controller may have set this time. */
 	list_remove(&flow->runnable);
-	flow->kind->expire(flow);
+	if (!flow->kind->expire(flow)) {
+		flow_fail(flow, OUTCOME_UNREACHABLE, 0);
+		return;
+	}
 	in_use = delivery->upcalls->expired(flow);
 	if (flow->initiator && !in_use)
 		flow_close_if_idle(flow);

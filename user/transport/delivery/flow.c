@@ -10,7 +10,10 @@ static struct flow *flow_find(const struct table *table, size_t node_offset,
 	for (struct table_node *node = table_find(table, key); node; node = table_find_next(node)) {
 		struct flow *flow = (void *)((char *)node - node_offset);
 
-		if (route_equal(&flow->peer->route, route))
+		/* An initiator is named by the host, at whichever port it has found its peer. */
+		if (route_equal(&flow->peer->route, route) ||
+		    (table == &flow->delivery->by_name && flow->initiator &&
+		     route_same_host(&flow->peer->route, route)))
 			return flow;
 	}
 	return NULL;
@@ -155,6 +158,17 @@ OUT_OF_LINE void flow_reset(struct flow *flow, uint32_t unseen_psn)
 					      .unseen_psn = unseen_psn});
 }
 
+void flow_hand_over(struct flow *flow, enum outcome outcome, uint32_t unseen_psn)
+{
+	struct transport_counters *counters = &flow->delivery->counters;
+
+	flow_destroy(flow, &(struct flow_end){
+				   .outcome = outcome, .restart = true, .unseen_psn = unseen_psn});
+	/* A flow that has only found its peer's port is still the same connection. */
+	counters->connections_opened -= outcome == OUTCOME_SUCCESS;
+	counters->connections_closed -= outcome == OUTCOME_SUCCESS;
+}
+
 static struct flow *flow_open(struct delivery *delivery, const struct route *route,
 			      enum delivery_mode mode, int *error)
 {
@@ -179,6 +193,30 @@ static struct flow *flow_open(struct delivery *delivery, const struct route *rou
 	return flow;
 }
 
+static void flow_name_initiator(struct flow *flow, uint32_t job, uint32_t process, uint64_t name)
+{
+	flow->initiator = true;
+	flow->job = job;
+	flow->process = process;
+	flow_name(flow, name);
+}
+
+struct flow *flow_open_heir(struct flow *flow, const struct route *route)
+{
+	struct flow *heir;
+	int error;
+
+	/* Opening a flow to a failed path would free this one under us. Its timer fails it. */
+	if (flow->peer->path->error)
+		return NULL;
+	heir = flow_open(flow->delivery, route, flow->mode, &error);
+	if (heir) {
+		flow_unname(flow);
+		flow_name_initiator(heir, flow->job, flow->process, flow->by_name.key);
+	}
+	return heir;
+}
+
 static OUT_OF_LINE struct flow *flow_find_or_open(struct delivery *delivery,
 						  const struct route *route, uint32_t job,
 						  uint32_t process, enum delivery_mode mode,
@@ -190,13 +228,14 @@ static OUT_OF_LINE struct flow *flow_find_or_open(struct delivery *delivery,
 
 	if (flow && !flow->peer->path->error)
 		return flow;
+	if (flow)
+		flow_unname(flow);
 	flow = flow_open(delivery, route, mode, error);
-	if (flow) {
-		flow->initiator = true;
-		flow->job = job;
-		flow->process = process;
-		flow_name(flow, name);
-	}
+	if (!flow)
+		return NULL;
+	flow_name_initiator(flow, job, process, name);
+	if (flow->kind->start)
+		flow->kind->start(flow);
 	return flow;
 }
 
@@ -207,7 +246,7 @@ struct flow *flow_get(struct delivery *delivery, const struct route *route, uint
 	struct flow *flow = delivery->last_used;
 
 	if (unlikely(!flow || flow->process != process || flow->job != job || flow->mode != mode ||
-		     !route_equal(&flow->peer->route, route) || flow->peer->path->error)) {
+		     !route_same_host(&flow->peer->route, route) || flow->peer->path->error)) {
 		flow = flow_find_or_open(delivery, route, job, process, mode, error);
 		delivery->last_used = flow;
 	}
@@ -227,16 +266,4 @@ struct path *flow_path(const struct flow *flow)
 bool flow_shares_memory(const struct flow *flow)
 {
 	return flow->kind->shares_memory;
-}
-
-uint32_t flow_payload_mtu(const struct flow *flow)
-{
-	return peer_payload_mtu(flow->peer);
-}
-
-uint32_t flow_room(const struct flow *flow)
-{
-	return flow->peer->payload_limit
-		       ?: min_u32(path_room(flow_path(flow)), DATAGRAM_MAX_SIZE) -
-				  ENCODED_HEADERS_MAX;
 }

@@ -53,8 +53,11 @@ struct delivery_kind {
 	bool (*send)(struct packet *packet);
 	/* Sends an ACK now: if one is owed, or in any case if @forced. */
 	void (*acknowledge)(struct flow *flow, bool forced);
-	void (*expire)(struct flow *flow);
+	/* Returns false if the peer is to be given up. */
+	bool (*expire)(struct flow *flow);
 
+	/* An initiator's flow has got its name, and has yet to send. */
+	void (*start)(struct flow *flow);
 	/* Whether congestion control lets a packet go: @waiting, or else a new one. */
 	bool (*window_allows)(struct flow *flow, const struct packet *waiting);
 	void (*end_turn)(struct flow *flow);
@@ -151,6 +154,11 @@ struct pool *response_reserve(struct flow *flow, size_t length);
 void response_store(struct flow *flow, struct pool *pool, uint32_t psn, const struct reply *reply);
 void response_free(struct flow *flow, struct stored_response *stored);
 
+/* features.c */
+
+/* Tells congestion control how long the flow's full packets now are. */
+void flow_note_packet_size(struct flow *flow);
+
 /* flow.c */
 
 /* Returns NULL if there is none to spare. The kind's own part, after the flow, is not set. */
@@ -161,11 +169,15 @@ void flow_unname(struct flow *flow);
 struct flow *flow_by_name(const struct delivery *delivery, const struct route *route,
 			  uint64_t name);
 struct flow *flow_by_id(struct delivery *delivery, const struct route *route, uint32_t id);
-/* These three free the flow. */
+/* Opens a flow by @route that takes the name of @flow, and is not started. May return NULL. */
+struct flow *flow_open_heir(struct flow *flow, const struct route *route);
+/* These four free the flow. */
 void flow_free(struct flow *flow);
 void flow_fail(struct flow *flow, enum outcome outcome, uint8_t return_code);
 /* The peer has lost the flow, and cannot have executed packets from @unseen_psn on. */
 void flow_reset(struct flow *flow, uint32_t unseen_psn);
+/* Likewise moves messages to its heir. The rest end with @outcome. */
+void flow_hand_over(struct flow *flow, enum outcome outcome, uint32_t unseen_psn);
 
 /* Has an ACK sent at @when, which may have come. */
 static inline void flow_acknowledge_by(struct flow *flow, instant_t when)

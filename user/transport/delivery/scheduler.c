@@ -17,6 +17,11 @@ struct flow *delivery_next_ready(const struct delivery *delivery)
 	return delivery->budget > 0 ? list_first(&delivery->ready, struct flow, runnable) : NULL;
 }
 
+bool flow_is_in_train(const struct flow *flow)
+{
+	return flow->peer->path->open_train.train == flow->serial;
+}
+
 void flow_end_turn(struct flow *flow, enum send_status status)
 {
 	list_remove(&flow->runnable);
@@ -53,7 +58,7 @@ static enum send_status flow_check_window(struct flow *flow, const struct packet
 		flow_arm(flow, flow->tx.resend_at);
 		return SEND_IDLE;
 	}
-	if (flow->delivery->budget <= 0)
+	if (flow->delivery->budget <= 0 && !flow_is_in_train(flow))
 		return SEND_YIELD;
 	if (flow->kind->window_allows && !urgent && !flow->kind->window_allows(flow, waiting))
 		return SEND_CONGESTED;

@@ -200,12 +200,12 @@ static bool ack_accept(struct pdc *pdc, const struct uet_packet *ack)
 		pdc_set_peer_id(pdc, header->spdcid);
 		return true;
 	}
-	/* With no PDC at the target, nobody there owns the job or the process. */
-	if (!pdc->peer_id && pds_has_response(header) && ack->response.return_code > UET_RC_OK &&
-	    pdc_find_packet(pdc, header->psn + header->psn_offset))
-		flow_fail(&pdc->flow, OUTCOME_REFUSED, ack->response.return_code);
-	else
+	/* With no PDC at the target, nobody at that port owns the job or the process. */
+	if (pdc->peer_id || !pds_has_response(header) || ack->response.return_code <= UET_RC_OK ||
+	    !pdc_find_packet(pdc, header->psn + header->psn_offset))
 		pdc->flow.delivery->counters.drop_stale++;
+	else if (!greeting_redirect(pdc, &ack->response))
+		flow_fail(&pdc->flow, OUTCOME_REFUSED, ack->response.return_code);
 	return false;
 }
 
@@ -248,6 +248,8 @@ void ack_receive_rudi(struct packet *packet, const struct uet_packet *response)
 		rudi_fall_back(pdc);
 		return;
 	}
+	if (unlikely(greeting_redirect(pdc, &response->response)))
+		return;
 	pdc->rudi_works = true;
 	summary_note_trigger(&summary, packet, response->pds.flags, 0);
 	summary_note_arrival(&summary, packet);

@@ -18,7 +18,9 @@ bool control_put(struct delivery *delivery, struct path *path, uint16_t entropy,
 	out = encode_pds(out, header);
 	if (reply)
 		encode_reply(out, reply);
-	path->ops->submit(path, (struct marks){entropy, delivery->config.dscp_control, 0}, length);
+	path->ops->submit(path,
+			  (struct marks){.entropy = entropy, .dscp = delivery->config.dscp_control},
+			  length);
 	return true;
 }
 

@@ -170,6 +170,8 @@ static void dispatch_rudi_answer(struct pds *pds, const struct uet_packet *answe
 {
 	struct packet *packet = pds_find_packet(pds, answer->pds.psn);
 
+	if (!packet && greeting_receive_answer(pds, answer, datagram))
+		return;
 	if (!packet || !packet->transmissions || packet->state == PACKET_ANSWERED ||
 	    !route_equal(&packet->flow->peer->route, &datagram->route))
 		pds->kind.delivery->counters.drop_stale++;
@@ -229,7 +231,10 @@ OUT_OF_LINE void pds_receive(struct pds *pds, const struct datagram *datagram)
 		return;
 	}
 	if (unlikely(datagram->trimming)) {
-		dispatch_trimmed(pds, &packet.pds, datagram);
+		if (datagram->trimming == TRIM_BY_ICMP)
+			icmp_receive(pds, &packet.pds, datagram);
+		else
+			dispatch_trimmed(pds, &packet.pds, datagram);
 		return;
 	}
 	if (unlikely(!delivery_admit(delivery, datagram, &packet)))
@@ -252,7 +257,10 @@ OUT_OF_LINE void pds_receive(struct pds *pds, const struct datagram *datagram)
 		break;
 	case UET_PDS_RUDI_REQ:
 	case UET_PDS_UUD_REQ:
-		connectionless_receive(delivery, &packet, datagram);
+		if (unlikely(packet_is_greeting(&packet)) && !datagram->denied)
+			greeting_answer(delivery, &packet, datagram);
+		else
+			connectionless_receive(delivery, &packet, datagram);
 		break;
 	case UET_PDS_RUDI_RESP:
 		dispatch_rudi_answer(pds, &packet, datagram);

@@ -61,10 +61,8 @@ static bool nack_is_fatal(uint8_t code)
 static void nack_end_pdc(struct pdc *pdc, const struct packet *packet,
 			 const struct pds_header *nack)
 {
-	/* If the first copy found no PDC, so did everything that was sent after it. */
 	bool unseen = packet && nack->nack_code <= UET_NACK_PDC_HDR_MISMATCH &&
-		      !(nack->flags & UET_PDS_RETX) && !packet_has_arrived(packet) &&
-		      psn_diff(packet->sequence, pdc->arrived_sequence) > 0;
+		      packet_was_unseen(packet, nack);
 
 	if (!pdc->flow.named)
 		flow_free(&pdc->flow);

@@ -7,20 +7,22 @@
 #define LOSSES_PROVEN 10
 #define MAX_RETRY_SHIFT 6
 
-static void path_mtu_set(struct peer *peer, uint32_t limit)
+static void path_mtu_set(struct flow *flow, uint32_t limit)
 {
-	peer->payload_limit = limit;
-	peer->congestion.mtu = peer_payload_mtu(peer) + NOMINAL_HEADERS;
+	flow->peer->payload_limit = limit;
+	flow_note_packet_size(flow);
 }
 
 /* Packets with @body bytes after their headers do not arrive: use the next size down. */
-static void path_mtu_lower(struct delivery *delivery, struct peer *peer, uint32_t body)
+static void path_mtu_lower(struct flow *flow, uint32_t body)
 {
+	struct delivery *delivery = flow->delivery;
+	struct peer *peer = flow->peer;
 	uint32_t limit = UET_MAX_PAYLOAD_MTU;
 
 	while (limit >= body && limit > UET_MIN_PAYLOAD_MTU)
 		limit /= 2;
-	path_mtu_set(peer, min_u32(limit, peer_payload_mtu(peer)));
+	path_mtu_set(flow, min_u32(limit, peer_payload_mtu(peer)));
 	peer->payload_proven = min_u32(peer->payload_proven, limit);
 	peer->payload_retry = delivery->now + (SECOND << peer->payload_retries);
 	delivery->counters.mtu_reductions++;
@@ -38,16 +40,18 @@ void path_mtu_note_loss(struct pdc *pdc, const struct packet *oldest)
 	    oldest->longest_body <= UET_MIN_PAYLOAD_MTU ||
 	    !(flow->features & UET_FEATURE_FRAGMENT_V1))
 		return;
-	path_mtu_lower(flow->delivery, flow->peer, oldest->longest_body);
+	path_mtu_lower(flow, oldest->longest_body);
 	pdc->oldest_losses = 0;
 	flow->tx.backoff = 0;
 }
 
-void path_mtu_review(const struct delivery *delivery, struct peer *peer)
+void path_mtu_review(struct flow *flow)
 {
-	if (!peer->payload_limit || delivery->now < peer->payload_retry)
+	struct peer *peer = flow->peer;
+
+	if (!peer->payload_limit || flow->delivery->now < peer->payload_retry)
 		return;
-	path_mtu_set(peer, 0);
+	path_mtu_set(flow, 0);
 	peer->payload_retries = min_u32(peer->payload_retries + 1, MAX_RETRY_SHIFT);
 }
 

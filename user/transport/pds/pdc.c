@@ -80,9 +80,7 @@ static struct pdc *pdc_create(struct delivery_kind *kind, struct peer *peer, uin
 	pdc->start_psn = pdc->cleared_psn = pdc->window.next_psn = pdc->window.end_psn = start_psn;
 	pdc->clear_at = NEVER;
 	list_init_all(&pdc->half_open, &pdc->reorder, &pdc->partial);
-	/* Until the peer advertises its window: the smallest that there is. */
-	if (mode_is_reliable(mode))
-		pdc->flow.tx.range = UET_MPR_UNIT;
+	pdc->flow.tx.range = pdc_first_range(mode);
 	return pdc;
 }
 

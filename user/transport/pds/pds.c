@@ -19,17 +19,24 @@ static void pdc_send_clear_if_due(struct pdc *pdc)
 	control_send(pdc, UET_CONTROL_CLEAR_CMD, 0, base_psn - 1);
 }
 
-static void pdc_expire(struct flow *flow)
+static bool pdc_expire(struct flow *flow)
 {
 	struct pdc *pdc = to_pdc(flow);
 
-	path_mtu_review(flow->delivery, flow->peer);
+	path_mtu_review(flow);
 	if (pdc->unacked_packets)
 		flow_acknowledge_by(flow, pdc->trigger.arrival + flow->delivery->config.ack_delay);
 	pdc_send_clear_if_due(pdc);
 	loss_detect(pdc);
 	rudi_review(pdc);
 	probe_expire(pdc);
+	return greeting_expire(pdc);
+}
+
+static void pdc_end(struct flow *flow)
+{
+	greeting_end(to_pdc(flow));
+	pdc_release(flow);
 }
 
 /* Any PDC on which the peer sends will do: credit is the peer's, not a PDC's. */
@@ -64,11 +71,12 @@ bool pds_init(struct pds *pds, struct delivery *delivery)
 		.send = pdc_send,
 		.acknowledge = ack_flush,
 		.expire = pdc_expire,
+		.start = greeting_start,
 		.window_allows = pdc_window_allows,
 		.end_turn = probe_arm,
 		.suspects_mtu = path_mtu_is_suspect,
 		.release_packet = pdc_release_packet,
-		.release = pdc_release,
+		.release = pdc_end,
 	};
 	delivery->pds = &pds->kind;
 	pds->rudi_state = config->secret.rudi_start ^ mix_u64(config->seed);
@@ -77,6 +85,8 @@ bool pds_init(struct pds *pds, struct delivery *delivery)
 	grantor_init(&pds->grantor, config);
 	delivery_add_pool(delivery, &pds->time_wait_pool, sizeof(struct time_wait), MAX_TIME_WAIT);
 	delivery_add_pool(delivery, &pds->bitmap_pool, RECEIVE_BITMAP_BYTES, UINT32_MAX);
+	delivery_add_pool(delivery, &pds->greeting_pool, sizeof(struct greeting), UINT32_MAX);
 	return delivery_add_table(delivery, &pds->time_wait_table) &&
-	       delivery_add_table(delivery, &pds->packet_table);
+	       delivery_add_table(delivery, &pds->packet_table) &&
+	       delivery_add_table(delivery, &pds->greeting_table);
 }

@@ -6,6 +6,8 @@
 #ifndef TRANSPORT_PDS_PDS_H
 #define TRANSPORT_PDS_PDS_H
 
+#include <uet/ports.h>
+
 #include "transport/delivery/kind.h"
 #include "transport/pds/receive_window.h"
 
@@ -25,8 +27,8 @@
 struct pds {
 	struct delivery_kind kind;
 	struct list half_open, time_wait;
-	struct table packet_table, time_wait_table;
-	struct pool time_wait_pool, bitmap_pool;
+	struct table packet_table, time_wait_table, greeting_table;
+	struct pool time_wait_pool, bitmap_pool, greeting_pool;
 	struct grantor grantor;
 	uint64_t rudi_state, rudi_step;
 	size_t reorder_bytes;
@@ -44,17 +46,32 @@ struct time_wait {
 struct ack_trigger {
 	instant_t arrival;
 	uint32_t psn;
-	uint32_t job, length;
+	uint32_t length;
+	uint32_t job : 24;
+	uint32_t flags : 7; /* MARKED and RETX, to echo */
+	uint32_t executed : 1;
 	uint16_t message_id;
 	uint16_t entropy;
-	uint8_t flags; /* MARKED and RETX, to echo */
-	bool executed;
+};
+
+/* A PDC's search for its peer's port. Masks have a bit for each of the peer's name ports. */
+struct greeting {
+	struct table_node by_id;
+	struct pdc *pdc;
+	instant_t due; /* of the next try */
+	uint16_t tag;  /* in the message id, which with the id shows that an answer is ours */
+	uint8_t tries;
+	uint8_t greeted, denied; /* in this try; the second by a process that is not the owner */
+	uint8_t bound;		 /* as the host last said */
+	uint8_t refusal;	 /* the host's, in this try */
+	bool after_death;	 /* of the last owner, so that silence is soon final */
 };
 
 /* A packet delivery context. RUDI and UUD have none on the wire, but queue through one here. */
 struct pdc {
 	struct flow flow;
 	struct list half_open; /* until the initiator shows that it hears us */
+	struct greeting *greeting;
 	uint32_t start_psn;
 	uint16_t peer_id;
 	bool rudi_works;
@@ -80,6 +97,7 @@ struct pdc {
 	uint32_t nominal_bytes; /* received; the wire has room for no more bits */
 	uint16_t unacked_packets;
 
+	bool located;	       /* its peer has answered a greeting */
 	uint8_t oldest_losses; /* of a long oldest packet, while nothing as long has arrived */
 };
 
@@ -97,6 +115,19 @@ static inline void pdc_set_peer_id(struct pdc *pdc, uint16_t id)
 {
 	pdc->peer_id = id;
 	pdc->flow.established = true;
+}
+
+/* Until the peer advertises its window: the smallest that there is. */
+static inline uint16_t pdc_first_range(enum delivery_mode mode)
+{
+	return mode_is_reliable(mode) ? UET_MPR_UNIT : PSN_WINDOW;
+}
+
+/* If the first copy of @packet, with @header, found nobody, so did all that was sent after it. */
+static inline bool packet_was_unseen(const struct packet *packet, const struct pds_header *header)
+{
+	return !(header->flags & UET_PDS_RETX) && !packet_has_arrived(packet) &&
+	       psn_diff(packet->sequence, to_pdc(packet->flow)->arrived_sequence) > 0;
 }
 
 /* @key is a flow_key(), or a RUDI packet's id. */
@@ -193,6 +224,8 @@ bool pdc_clear(struct pdc *pdc, uint32_t psn);
 
 /* request_send.c: the PDS header, the choice of path, and fragments. */
 
+/* An id for a RUDI packet, that no other in flight has. */
+uint64_t rudi_choose_id(struct pds *pds);
 bool pdc_window_allows(struct flow *flow, const struct packet *waiting);
 bool pdc_send(struct packet *packet);
 /* Sends @packet whatever the window says. Returns false if the path is backed up. */
@@ -203,7 +236,7 @@ void pdc_release_packet(struct packet *packet);
 
 void path_mtu_note_loss(struct pdc *pdc, const struct packet *oldest);
 /* Goes back to the path's own MTU now and then, in case the smaller hop has gone. */
-void path_mtu_review(const struct delivery *delivery, struct peer *peer);
+void path_mtu_review(struct flow *flow);
 bool path_mtu_is_suspect(const struct flow *flow, instant_t awaiting_since);
 
 /* loss.c: a packet is lost when a later one has arrived, and reordering cannot explain that. */
@@ -229,6 +262,30 @@ void connectionless_receive(struct delivery *delivery, const struct uet_packet *
 void rudi_fall_back(struct pdc *pdc);
 /* Does so if @pdc is for RUDI, and its oldest packet has been tried enough. */
 void rudi_review(struct pdc *pdc);
+
+/* greeting.c: finds the port of a new PDC's peer. Meanwhile the PDC may be kept from sending. */
+
+void greeting_start(struct flow *flow);
+/* The same for the heir of a PDC whose peer has died. */
+void greeting_after_death(struct flow *flow);
+/* Asks again, now, where the target of a UUD flow is. */
+void greeting_renew(struct pdc *pdc);
+/* Tries again if it is time. Returns false if the peer is to be given up. */
+bool greeting_expire(struct pdc *pdc);
+void greeting_end(struct pdc *pdc);
+/* Takes the refusal of a request if it says that the owner may be at another port. */
+bool greeting_redirect(struct pdc *pdc, const struct ses_response *response);
+/* These two return false unless the packet is about a greeting. The first may free its PDC. */
+bool greeting_receive_answer(struct pds *pds, const struct uet_packet *answer,
+			     const struct datagram *datagram);
+bool greeting_bounced(struct pds *pds, const struct datagram *datagram, uint32_t id);
+/* Answers a peer's greeting. The link lets through only those for a name of ours. */
+void greeting_answer(struct delivery *delivery, const struct uet_packet *packet,
+		     const struct datagram *datagram);
+
+/* icmp.c: takes a packet of ours that found its port closed. */
+void icmp_receive(struct pds *pds, const struct pds_header *quoted,
+		  const struct datagram *datagram);
 
 /* ack_receive.c and nack_receive.c: what a sender learns. Those that take a PDC may free it. */
 

@@ -6,7 +6,7 @@
  * Nothing else shows that a response is to our request, so ids have a generator of their own, with
  * a secret start and step. It is no cipher, but nothing else that is sent gives it away.
  */
-static uint64_t rudi_choose_id(struct pds *pds)
+uint64_t rudi_choose_id(struct pds *pds)
 {
 	for (;;) {
 		uint32_t id =
@@ -91,11 +91,19 @@ static void packet_encode(const struct packet *packet, bool ack_now, uint8_t *ou
 	encode_pds(out, &header);
 }
 
+/* Only a full frame's payload leaves less than the longest headers need, and its own fit. */
+static uint32_t segment_space(const struct path *path, uint32_t body)
+{
+	return max_u32(min_u32(body + ENCODED_HEADERS_MAX, path_room(path)),
+		       body + sizeof(struct uet_pds_request) +
+			       sizeof(struct uet_ses_data_response));
+}
+
 static bool packet_send_whole(struct packet *packet, struct marks marks, bool ack_now)
 {
 	struct path *path = packet->flow->peer->path;
 	uint32_t body = packet->segment.message ? packet->segment.body : 0;
-	uint8_t *out = path->ops->reserve(path, ENCODED_HEADERS_MAX + body);
+	uint8_t *out = path->ops->reserve(path, segment_space(path, body));
 	struct encoding encoding;
 
 	if (unlikely(!out))
@@ -150,10 +158,14 @@ static struct marks packet_marks(const struct packet *packet)
 		       (packet->segment.message && packet->segment.flags & SEGMENT_SPRAYED);
 
 	return (struct marks){
-		.entropy = congestion_entropy(&flow->peer->congestion, sprayed, &delivery->random,
-					      delivery->now),
+		/* A train has one source port. */
+		.entropy = flow_is_in_train(flow)
+				   ? flow->peer->path->open_train.entropy
+				   : congestion_entropy(&flow->peer->congestion, sprayed,
+							&delivery->random, delivery->now),
 		.dscp = packet->transmissions ? config->dscp_retransmit : config->dscp_data,
 		.ecn = controlled ? ECN_CAPABLE : ECN_NOT_CAPABLE,
+		.train = flow->features & UET_FEATURE_TRAINS_V1 ? flow->serial : 0,
 	};
 }
 

@@ -58,13 +58,14 @@ FLAT void ring_acknowledge(struct flow *flow, bool forced)
 		flow_arm(flow, retry);
 }
 
-void ring_expire(struct flow *flow)
+bool ring_expire(struct flow *flow)
 {
 	const struct ring_flow *ring = to_ring_flow(flow);
 
 	ring_probe(flow);
 	if (ring->unacked || !list_empty(&flow->responses))
 		flow_acknowledge_by(flow, ring->arrival + flow->delivery->config.ack_delay);
+	return true;
 }
 
 static OUT_OF_LINE void ring_respond(struct flow *flow, const struct reply *reply)

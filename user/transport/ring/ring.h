@@ -52,7 +52,7 @@ void ring_take_answer(struct flow *flow, const struct compact_header *header,
 bool ring_take_data(struct flow *flow, const struct compact_header *header,
 		    const struct uet_packet *packet);
 void ring_acknowledge(struct flow *flow, bool forced);
-void ring_expire(struct flow *flow);
+bool ring_expire(struct flow *flow);
 
 /* ring.c */
 

@@ -11,13 +11,15 @@ static void ses_flow_opened(struct flow *base)
 	flow->review_at = NEVER;
 }
 
-static bool message_is_unseen(const struct message *message, uint32_t unseen_psn)
+static bool message_is_unseen(const struct message *message, const struct flow_end *end)
 {
 	const struct ses_message *ses = &message->ses;
 
-	return !message_traits(message)->is_internal && !message_is_paused(message) &&
-	       !ses->restart_token &&
-	       (ses->state == MESSAGE_QUEUED || (int32_t)(ses->first_psn - unseen_psn) >= 0);
+	if (message_traits(message)->is_internal)
+		return false;
+	return end->outcome == OUTCOME_SUCCESS ||
+	       (!message_is_paused(message) && !ses->restart_token &&
+		(ses->state == MESSAGE_QUEUED || (int32_t)(ses->first_psn - end->unseen_psn) >= 0));
 }
 
 static void ses_flow_closed(struct flow *base, const struct flow_end *end)
@@ -26,7 +28,7 @@ static void ses_flow_closed(struct flow *base, const struct flow_end *end)
 
 	inbound_release(flow);
 	list_for_each (message, &flow->open, struct message, ses.open) {
-		if (end->restart && message_is_unseen(message, end->unseen_psn)) {
+		if (end->restart && message_is_unseen(message, end)) {
 			message_withdraw(message);
 			list_append(&flow_ses(flow)->restarting, &message->ses.open);
 		} else if (end->outcome != OUTCOME_SUCCESS ||

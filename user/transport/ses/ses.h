@@ -13,10 +13,6 @@
 /* In the ri_generation of a response that defers a send: later messages may pass it. */
 #define DEFERRAL_OVERTAKABLE 0x80
 
-#define OUR_FEATURES                                                              \
-	(UET_FEATURE_PACKED_V1 | UET_FEATURE_CHAIN_V1 | UET_FEATURE_FRAGMENT_V1 | \
-	 UET_FEATURE_LONG_READ_V1)
-
 struct ses {
 	struct delivery delivery;
 	struct list finished;

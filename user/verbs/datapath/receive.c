@@ -27,7 +27,7 @@ static void rx_entry_describe(const struct engine *engine, struct rx_entry *rx,
 
 		entry->sgid_index = own < 0 ? 0 : 2 * own;
 	} else {
-		entry->sgid_index = route->via;
+		entry->sgid_index = route_gid_index(route);
 	}
 	entry->job_id = request->job;
 	entry->src_id = entry->wc.src_qp = request->initiator;

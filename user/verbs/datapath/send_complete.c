@@ -118,9 +118,7 @@ FLAT OUT_OF_LINE void send_queue_reap(struct engine *engine)
 			continue;
 		} else {
 			completion_fail(&work->completion, cause_of_message(engine, message));
-			if (message->outcome == OUTCOME_PATH_FAILED &&
-			    message->route.via & ROUTE_LOCAL)
-				links_log_local_error(context_of(engine), message->path_error);
+			links_log_failure(context_of(engine), message);
 		}
 		if (unlikely(work->fragmented)) {
 			chain_release_fragment(engine, transfer);

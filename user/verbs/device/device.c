@@ -8,6 +8,8 @@
 
 #include "verbs/error.h"
 
+#define RANKS 4
+
 static const struct link_interface local_device = {
 	.name = SUET_LOCAL_DEVICE,
 	.up = true,
@@ -37,8 +39,13 @@ void device_init(struct device *device, const struct link_interface *interface)
 		.public.ifindex = interface->index,
 	};
 	snprintf(device->public.name, sizeof(device->public.name), "%s", interface->name);
-	if (interface->index)
+	if (interface->ethernet)
 		memcpy(&device->guid, eui64, sizeof(eui64));
+}
+
+static int interface_rank(const struct link_interface *interface)
+{
+	return 2 * !(interface->up && interface->address_count) + !interface->ethernet;
 }
 
 struct suet_device **suet_get_device_list(int *num_devices)
@@ -58,9 +65,9 @@ struct suet_device **suet_get_device_list(int *num_devices)
 		return null_with_errno(fail_no_memory());
 	}
 	devices = (struct device *)(list + count + 2);
-	for (int usable = 1; usable >= 0; usable--)
+	for (int rank = 0; rank < RANKS; rank++)
 		for (size_t i = 0; i < count; i++)
-			if ((interfaces[i].up && interfaces[i].address_count) == usable)
+			if (interface_rank(&interfaces[i]) == rank)
 				device_init(&devices[filled++], &interfaces[i]);
 	device_init(&devices[filled++], &local_device);
 	for (size_t i = 0; i < filled; i++)

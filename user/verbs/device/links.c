@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Opens a context's links, and tells them of its PIDonFEP values, QPs and regions. */
+/* Describes a context's links, and tells them of its PIDonFEP values, QPs and regions. */
 #include "verbs/device/links.h"
 
 #define STRICT_PAYLOAD_MTU 4096
 
-static void links_set_interface(struct context *context, const struct link_interface *interface)
+void links_set_interface(struct context *context, const struct link_interface *interface)
 {
 	device_init(&context->device, interface);
-	context->port = (struct port){*interface, interface->up ? LINK_UP : LINK_DOWN};
+	context->port.interface = *interface;
+	context->port.state = interface->up ? LINK_UP : LINK_DOWN;
 }
 
 int links_describe(struct context *context, const char *name)
@@ -24,51 +25,6 @@ int links_describe(struct context *context, const char *name)
 	return 0;
 }
 
-static void links_warn(const char *line)
-{
-	log_line(SUET_LOG_WARNING, "%s", line);
-}
-
-static void links_warn_of_fallbacks(const struct link *link, const struct suet_open_attr *asked)
-{
-	struct suet_context_attr got = {0};
-
-	link_call_or_skip(link, query, &got);
-	if (asked->xdp_mode == SUET_XDP_AUTO && got.settings.xdp_mode == SUET_XDP_GENERIC)
-		log_line(SUET_LOG_WARNING, "%s: using generic XDP, which is slower than native",
-			 link->interface->name);
-	if (asked->flags & ~got.settings.flags & SUET_OPEN_ZERO_COPY)
-		log_line(SUET_LOG_WARNING, "%s: no zero-copy, so frames are copied",
-			 link->interface->name);
-}
-
-int links_open(struct context *context)
-{
-	struct link_config config = {&context->port.interface, &context->settings,
-				     .warn = links_warn};
-	struct link *network = NULL, *local;
-	char why[LINK_WHY_SIZE];
-	int error = config.interface->index ? link_open(&config, &network, why) : 0;
-
-	if (error)
-		return fail(-error, "%s", why);
-	if (network)
-		links_set_interface(context, network->interface);
-	if (network && network->attachment)
-		links_warn_of_fallbacks(network, &context->settings);
-	config.same_host = true;
-	config.privileged = network && !network->missing_privilege;
-	error = link_open(&config, &local, why);
-	if (error) {
-		if (network)
-			network->ops->close(network);
-		return fail(-error, "%s", why);
-	}
-	engine_set_links(&context->engine, local, network);
-	context->port.state = links_main(context)->state;
-	return 0;
-}
-
 uint32_t links_payload_mtu(const struct context *context)
 {
 	const struct link *network = context->engine.links[LINK_NETWORK];
@@ -80,7 +36,9 @@ uint32_t links_payload_mtu(const struct context *context)
 
 uint32_t links_max_regions(const struct context *context)
 {
-	uint32_t keys = context->device.public.ifindex ? LINK_REGION_KEYS : LINK_MAX_REGION_KEYS;
+	uint32_t keys = context->device.public.ifindex && !context->port.sockets
+				? LINK_REGION_KEYS
+				: LINK_MAX_REGION_KEYS;
 
 	if (context->engine.link_count)
 		keys = links_main(context)->max_region_keys;
@@ -91,7 +49,7 @@ bool links_are_privileged(const struct context *context)
 {
 	if (context->engine.link_count)
 		return !links_main(context)->missing_privilege;
-	return !context->device.public.ifindex || link_is_privileged();
+	return !context->device.public.ifindex || context->port.sockets || link_is_privileged();
 }
 
 int links_require_privilege(const struct context *context)
@@ -102,15 +60,19 @@ int links_require_privilege(const struct context *context)
 	return missing ? fail(EPERM, "%s", missing) : 0;
 }
 
-OUT_OF_LINE void links_log_local_error(struct context *context, int error)
+OUT_OF_LINE void links_log_failure(struct context *context, const struct message *message)
 {
-	const char *line = context->engine.links[LINK_LOCAL]->last_error;
+	const char *line = engine_link_of(&context->engine, &message->route)->last_error;
+	/* A same-host peer fails its path, and one on a network falls silent. */
+	bool local = message->route.via & ROUTE_LOCAL;
+	int error = local ? message->path_error : ETIMEDOUT;
 
-	if (error == context->logged_local_error || error == ECONNRESET)
+	if (message->outcome != (local ? OUTCOME_PATH_FAILED : OUTCOME_UNREACHABLE) ||
+	    error == context->logged_error || error == ECONNRESET)
 		return;
-	context->logged_local_error = error;
+	context->logged_error = error;
 	if (line && *line)
-		links_warn(line);
+		log_line(SUET_LOG_WARNING, "%s", line);
 }
 
 static int links_fail_claim(int error, uint32_t process)

@@ -7,7 +7,7 @@
 
 /* Fills in the device and its port, attaching nothing. */
 int links_describe(struct context *context, const char *name);
-int links_open(struct context *context);
+void links_set_interface(struct context *context, const struct link_interface *interface);
 
 /* The link that the port's properties come from. */
 static inline struct link *links_main(const struct context *context)
@@ -27,8 +27,8 @@ bool links_are_privileged(const struct context *context);
 /* Fails with EPERM, naming what is missing, unless the context may make and change jobs. */
 int links_require_privilege(const struct context *context);
 
-/* Logs what the same-host link knows of why a path failed with @error, unless it just has. */
-void links_log_local_error(struct context *context, int error);
+/* Logs what its link knows of why @message has failed, unless it just has. */
+void links_log_failure(struct context *context, const struct message *message);
 
 int links_claim_pid(struct context *context, uint32_t job, uint32_t process);
 void links_release_pid(struct context *context, uint32_t job, uint32_t process);

@@ -2,6 +2,7 @@
 /* Opens and closes a device. */
 #include <sys/random.h>
 
+#include "verbs/device/attach.h"
 #include "verbs/device/links.h"
 #include "verbs/diagnostics/report.h"
 #include "verbs/objects/qp.h"
@@ -82,7 +83,7 @@ static int context_start_engine(struct context *context)
 	if (context->settings.flags & SUET_OPEN_CHAOS &&
 	    !engine_enable_chaos(engine, context->settings.chaos_seed))
 		return fail_no_memory();
-	error = links_open(context) ?: context_start_transport(context) ?: report_listen(context);
+	error = attach_links(context) ?: context_start_transport(context) ?: report_listen(context);
 	if (error)
 		return error;
 	error = -engine_start_thread(engine, context->report_fd);
@@ -97,6 +98,8 @@ static int context_start(struct context *context)
 	int error = contexts_add(context) ?: event_queue_open(&context->events);
 
 	context->public.async_fd = context->events.fd;
+	if (!error)
+		attach_forecast(context, job_is_prepared);
 	if (error || context->settings.flags & SUET_OPEN_QUERY_ONLY)
 		return error;
 	return context_make_tables(context) ?: context_start_engine(context);

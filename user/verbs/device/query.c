@@ -76,7 +76,10 @@ int suet_query_device_sized(struct suet_context *public_context,
 	if (caps->beyond_ru) {
 		all.device_cap_flags_ex |=
 			SUET_DEVICE_TAGGED | SUET_DEVICE_CHAIN |
-			(public_context->device->ifindex ? SUET_DEVICE_OFFLOAD : 0);
+			(public_context->device->ifindex &&
+					 !to_context(public_context)->port.sockets
+				 ? SUET_DEVICE_OFFLOAD
+				 : 0);
 		all.max_pieces = SUET_MAX_PIECES;
 		all.odp_caps.general_caps = SUET_ODP_SUPPORT | SUET_ODP_SUPPORT_IMPLICIT;
 		all.odp_caps.per_transport_caps.rc_odp_caps = ODP_DATAGRAM_CAPS | ODP_RDMA_CAPS;
@@ -140,6 +143,8 @@ int suet_query_gid_ex(struct suet_context *context, uint32_t port_num, uint32_t 
 	const struct port *port = &to_context(context)->port;
 	int error = query_check_gid(port_num, flags) ?: port_check(port, port_num, gid_index);
 
+	if (error && gid_index < 2 * port->interface.address_count && !flags && port_num == 1)
+		return errno = ENODATA;
 	if (error)
 		return error;
 	*entry = (struct suet_gid_entry){
@@ -154,9 +159,10 @@ int suet_query_gid_ex(struct suet_context *context, uint32_t port_num, uint32_t 
 
 int suet_query_gid(struct suet_context *context, uint8_t port_num, int index, union suet_gid *gid)
 {
-	struct suet_gid_entry entry;
+	struct suet_gid_entry entry = {0};
+	int error = suet_query_gid_ex(context, port_num, index, &entry, 0);
 
-	if (suet_query_gid_ex(context, port_num, index, &entry, 0))
+	if (error && error != ENODATA)
 		return -1;
 	*gid = entry.gid;
 	return 0;
@@ -165,14 +171,15 @@ int suet_query_gid(struct suet_context *context, uint8_t port_num, int index, un
 ssize_t suet_query_gid_table(struct suet_context *context, struct suet_gid_entry *entries,
 			     size_t max_entries, uint32_t flags)
 {
-	uint32_t count = 2 * to_context(context)->port.interface.address_count;
+	const struct port *port = &to_context(context)->port;
+	uint32_t step = port->sockets ? 2 : 1, count = 2 * port->interface.address_count / step;
 
 	if (query_check_gid(1, flags))
 		return -EINVAL;
 	if (count > max_entries)
 		return -fail(EINVAL, "the GID table needs room for %u entries", count);
 	for (uint32_t i = 0; i < count; i++)
-		suet_query_gid_ex(context, 1, i, &entries[i], 0);
+		suet_query_gid_ex(context, 1, i * step, &entries[i], 0);
 	return count;
 }
 
@@ -207,6 +214,8 @@ int suet_select_gid(struct suet_context *public_context, enum suet_gid_type type
 
 	if (type != SUET_GID_TYPE_UET_UDP && type != SUET_GID_TYPE_UET_IP)
 		return fail(EINVAL, "the GID type must be UET over UDP, or UET over IP");
+	if (type == SUET_GID_TYPE_UET_IP && context->port.sockets)
+		return fail(EOPNOTSUPP, NO_NATIVE_IP);
 	if (peer) {
 		struct in6_addr address = address_from_gid(peer);
 

@@ -44,7 +44,7 @@ static int settings_check(struct suet_open_attr *settings)
 
 	if (settings->flags & ~KNOWN_FLAGS)
 		return fail(EOPNOTSUPP, "the open flags 0x%x have an unknown bit", settings->flags);
-	if (settings->attach > SUET_ATTACH_NONE || settings->local > SUET_LOCAL_CMA ||
+	if (settings->attach > SUET_ATTACH_SOCKET || settings->local > SUET_LOCAL_CMA ||
 	    settings->xdp_mode > SUET_XDP_GENERIC || settings->congestion > SUET_CC_NONE ||
 	    settings->delivery > SUET_DELIVERY_RUDI)
 		return fail(EINVAL,
@@ -52,6 +52,8 @@ static int settings_check(struct suet_open_attr *settings)
 	if (mtu && (mtu < UET_MIN_PAYLOAD_MTU || mtu > UET_MAX_PAYLOAD_MTU || mtu & (mtu - 1)))
 		return fail(EINVAL, "the payload MTU cannot be %u; use 1024, 2048, 4096 or 8192",
 			    mtu);
+	if (settings->attach == SUET_ATTACH_SOCKET && settings->flags & SUET_OPEN_ZERO_COPY)
+		return fail(EINVAL, "sockets have no zero-copy; attach directly");
 	if (settings->dscp_mask >> DSCP_CLASSES)
 		return fail(EINVAL, "dscp_mask 0x%x has an unknown bit", settings->dscp_mask);
 	for (unsigned int i = 0; i < ARRAY_SIZE(settings->dscp); i++) {
@@ -80,15 +82,38 @@ static int settings_read_variable(const char *name, uint64_t *value, bool *set)
 	return 0;
 }
 
+static int settings_read_attach(struct suet_open_attr *settings)
+{
+	static const char *const words[] = {
+		[SUET_ATTACH_AUTO] = "auto",
+		[SUET_ATTACH_DIRECT] = "direct",
+		[SUET_ATTACH_FUNCTION] = "function",
+		[SUET_ATTACH_SOCKET] = "socket",
+	};
+	const char *text = secure_getenv("SUET_ATTACH");
+
+	if (!text || !*text)
+		return 0;
+	for (size_t way = 0; way < ARRAY_SIZE(words); way++) {
+		if (words[way] && !strcasecmp(text, words[way])) {
+			settings->attach = settings->attach ?: way;
+			return 0;
+		}
+	}
+	return fail(EINVAL, "SUET_ATTACH is \"%.40s\"; set it to auto, direct, function or socket",
+		    text);
+}
+
 static int settings_read_environment(struct suet_open_attr *settings)
 {
-	uint64_t strict = 0, seed = 0;
+	uint64_t strict = 0, seed = 0, buffer = 0;
 	bool set;
-	int error = settings_read_variable("SUET_STRICT", &strict, &set)
+	int error = settings_read_attach(settings) ?: settings_read_variable("SUET_SOCKET_BUFFER", &buffer, &set) ?: settings_read_variable("SUET_STRICT", &strict, &set)
 			    ?: settings_read_variable("SUET_CHAOS", &seed, &set);
 
 	if (error)
 		return error;
+	settings->socket_buffer = settings->socket_buffer ?: buffer;
 	if (strict)
 		settings->flags |= SUET_OPEN_STRICT;
 	if (set && !(settings->flags & SUET_OPEN_CHAOS)) {
@@ -128,14 +153,18 @@ void settings_to_config(const struct context *context, struct transport_config *
 	const struct suet_open_attr *settings = &context->settings;
 
 	transport_default_config(config);
+	config->entropies = settings->entropies ?: config->entropies;
 	if (context->engine.link_count) {
-		config->slot = links_main(context)->slot;
-		config->ring_bytes = links_main(context)->ring_bytes ?: config->ring_bytes;
+		const struct link *link = links_main(context);
+
+		config->slot = link->slot;
+		config->ring_bytes = link->ring_bytes ?: config->ring_bytes;
+		config->entropies = link->source_ports ?: config->entropies;
+		config->takes_trains = link->takes_trains;
 	}
 	config->congestion = controllers[settings->congestion];
 	config->link_rate = settings->link_rate ?: config->link_rate;
 	config->max_window = min_u32(settings->max_window ?: config->max_window, LARGEST_WINDOW);
-	config->entropies = settings->entropies ?: config->entropies;
 	settings_take_dscp(settings, SUET_DSCP_DATA, &config->dscp_data);
 	if (settings->dscp_mask & 1 << SUET_DSCP_DATA)
 		config->dscp_retransmit = config->dscp_data;
@@ -143,5 +172,6 @@ void settings_to_config(const struct context *context, struct transport_config *
 	settings_take_dscp(settings, SUET_DSCP_CONTROL, &config->dscp_control);
 	config->extensions = !(settings->flags & SUET_OPEN_NO_EXTENSIONS);
 	config->pack = config->extensions && !(settings->flags & SUET_OPEN_NO_PACK);
+	config->full_frames = !settings->payload_mtu;
 	config->timeout = from_milliseconds(settings->timeout_ms);
 }

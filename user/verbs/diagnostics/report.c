@@ -59,6 +59,7 @@ static void report_add_context(struct context *context, struct report_builder *b
 			 links_main(context)->attachment ?: "none");
 	report_add_engine_counters(context->engine.transport, &of_links, builder);
 	report_add_counter(builder, "payload_mtu", links_payload_mtu(context));
+	report_add_counter(builder, "attach_reason", context->port.reason);
 	report_add_counter(builder, "qps", context->qps.count);
 	report_add_counter(builder, "regions", context->regions.count);
 	report_add_counter(builder, "messages_waiting", context->engine.unexpected_count);

@@ -5,6 +5,8 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
+#include "verbs/device/attach.h"
+#include "verbs/objects/job.h"
 #include "verbs/objects/region.h"
 
 struct in6_addr address_from_gid(const union suet_gid *gid)
@@ -32,6 +34,8 @@ int port_check(const struct port *port, uint32_t port_num, uint32_t gid_index)
 	if (gid_index >= 2 * port->interface.address_count)
 		return fail(EINVAL, "there is no GID index %u; the table has %u entries", gid_index,
 			    2 * port->interface.address_count);
+	if (GID_IS_NATIVE(gid_index) && port->sockets)
+		return fail(EINVAL, NO_NATIVE_IP);
 	return 0;
 }
 
@@ -130,13 +134,20 @@ int suet_resolve_addr(struct suet_context *public_context, const struct suet_ah_
 		      uint32_t timeout_ms)
 {
 	struct context *context = to_context(public_context);
-	struct link *network = context->engine.links[LINK_NETWORK];
+	struct link *network;
 	struct destination to;
 	char why[LINK_WHY_SIZE];
 	int error =
 		context_require_attached(context) ?: destination_from_attr(context, attr, 0, &to);
 
 	if (error || to.local)
+		return error;
+	/* An undecided link could be replaced while this waits on it. */
+	context_lock(public_context);
+	error = attach_is_undecided(context) ? job_prepare_network(context) : 0;
+	network = context->engine.links[LINK_NETWORK];
+	context_unlock(context);
+	if (error)
 		return error;
 	if (!network)
 		return fail(ENETUNREACH,

@@ -5,6 +5,8 @@
 
 #include "verbs/context.h"
 
+#define NO_NATIVE_IP "UET directly in IP needs XDP, and this context uses sockets; use UET in UDP"
+
 struct destination {
 	struct in6_addr address;
 	uint32_t qpn; /* as on the wire */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "verbs/device/attach.h"
 #include "verbs/device/links.h"
 
 #define REQUIRED_MASK (SUET_JOB_ATTR_ID | SUET_JOB_ATTR_MAX_ADDR_ENTRIES)
@@ -74,7 +75,8 @@ static int job_allocate(struct context *context, const struct suet_job_attr *att
 {
 	struct job_table_head head = {JOB_TABLE_VERSION, attr->max_addr_entries,
 				      job_attr_gid_index(attr), 0};
-	struct link_job_options options = {job_table_size(head.entries), &head, sizeof(head), 0};
+	struct link_job_options options = {job_table_size(head.entries), &head,
+					   .head_size = sizeof(head)};
 	struct link *link;
 	char why[LINK_WHY_SIZE];
 	int error = job_create(context, job);
@@ -101,15 +103,21 @@ static int job_adopt_first(struct context *context, const struct link_job *job)
 	if (context->engine.slot == links_main(context)->slot)
 		return 0;
 	context->default_job = job->id;
+	attach_note_job(context);
 	return context_start_transport(context);
 }
 
 static int job_import(struct context *context, int fd, struct job **job)
 {
 	char why[LINK_WHY_SIZE];
-	int error = job_create(context, job);
+	struct link_job_info info;
 	struct link *link;
+	int error = 0;
 
+	if (attach_is_undecided(context) && !link_job_identify(fd, &info, NULL) && !info.prepared &&
+	    info.ifindex == context->device.public.ifindex)
+		error = attach_fall_back(context);
+	error = error ?: job_create(context, job);
 	if (error)
 		return error;
 	link = links_main(context);
@@ -169,10 +177,21 @@ static int job_import_prepared_id(struct context *context, uint32_t id, struct j
 	return error;
 }
 
-int job_import_prepared(struct context *context)
+/* A context with no privilege, for which no job is prepared, makes its own over sockets. */
+static int job_fall_back_if_unprepared(struct context *context)
+{
+	if (!attach_is_undecided(context) || job_is_prepared(context->device.public.name))
+		return 0;
+	return attach_fall_back(context);
+}
+
+int job_prepare_network(struct context *context)
 {
 	struct job *job;
+	int error = job_fall_back_if_unprepared(context);
 
+	if (error)
+		return error;
 	/* An import that failed late has given the link a slot that the transport does not know. */
 	if (links_main(context)->attachment && context->engine.slot == links_main(context)->slot)
 		return 0;
@@ -193,7 +212,7 @@ struct suet_job *suet_alloc_job(struct suet_context *public_context, struct suet
 {
 	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	struct job *job = NULL;
-	int error = links_require_privilege(context) ?: job_check_attr(context, attr);
+	int error = job_fall_back_if_unprepared(context) ?: links_require_privilege(context) ?: job_check_attr(context, attr);
 
 	error = error ?: job_allocate(context, attr, &job);
 	return error ? null_with_errno(error) : job_hand_out(job, user_context);
@@ -204,7 +223,7 @@ struct suet_job *suet_join_job(struct suet_context *public_context, struct suet_
 {
 	AUTO_UNLOCK struct context *context = context_lock(public_context);
 	struct job *job = NULL;
-	int error = context_require_attached(context) ?: job_check_attr(context, attr);
+	int error = context_require_attached(context) ?: job_fall_back_if_unprepared(context) ?: job_check_attr(context, attr);
 
 	if (!error && links_are_privileged(context))
 		error = job_allocate_or_join(context, attr, &job);
@@ -262,7 +281,8 @@ int suet_export_job(struct suet_job *public_job, int *fd)
 int suet_offer_job(struct suet_job *job, uid_t uid)
 {
 	AUTO_UNLOCK struct context *context = context_lock(job->context);
-	char why[LINK_WHY_SIZE] = "this context's link cannot offer a job";
+	char why[LINK_WHY_SIZE] =
+		"a job over sockets needs no offer, since any process can join it";
 
 	if (!context->device.public.ifindex)
 		return fail(EOPNOTSUPP,

@@ -56,11 +56,14 @@ bool job_destination(const struct context *context, const struct job *job, uint3
 
 /* Gives a descriptor, to close, of the job that was prepared for this process. */
 int job_open_prepared(const char *device, uint32_t wanted, int *fd, struct suet_job_info *info);
+/* Whether XDP has one for it on @device, or it cannot be told. */
+bool job_is_prepared(const char *device);
 
 /* These need the context's lock. */
 bool job_is_held(const struct context *context, uint32_t id);
-/* Gets a context that awaits a job onto its interface, with the one prepared for the process. */
-int job_import_prepared(struct context *context);
+/* Gets a context that awaits a job onto its interface: by the one prepared for it, or by sockets.
+ */
+int job_prepare_network(struct context *context);
 void job_destroy(struct context *context, struct job *job);
 struct job_key *job_key_find(const struct context *context, const struct suet_pd *pd,
 			     uint32_t value);

@@ -229,7 +229,7 @@ struct suet_qp *suet_create_qp_ex(struct suet_context *public_context,
 	qp = object_alloc(context, &context->qps, context->caps->max_qp, "QPs", sizeof(*qp));
 	if (!qp)
 		return NULL;
-	error = job_import_prepared(context) ?: qp_init(context, qp, init);
+	error = job_prepare_network(context) ?: qp_init(context, qp, init);
 	error = error ?: qp_apply_semantics(context, qp, init->qp_semantics)
 			?: qpn_assign(context, qp, chosen ? &init->source_qpn : NULL);
 	if (error)

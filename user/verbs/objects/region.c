@@ -248,7 +248,6 @@ struct suet_mr *suet_alloc_offload_mr(struct suet_pd *pd, struct suet_mr_init_at
 {
 	AUTO_UNLOCK struct context *context = context_lock(pd->context);
 	struct region_spec spec = {.pd = pd, .access = attr->access | SUET_ACCESS_IDEMPOTENT_SAFE};
-	struct link *network = context->engine.links[LINK_NETWORK];
 	char why[LINK_WHY_SIZE] = "this context's link cannot offload regions";
 	struct suet_mr *mr;
 	int error;
@@ -258,25 +257,29 @@ struct suet_mr *suet_alloc_offload_mr(struct suet_pd *pd, struct suet_mr_init_at
 				 "an offloaded region takes a length, and only JKEY and RKEY");
 	if (spec_set_keys(&spec, attr))
 		return NULL;
-	if (!network)
+	if (!context->device.public.ifindex)
 		return fail_null(EOPNOTSUPP,
 				 "the local device has no XDP to offload to; use an interface");
-	error = context_require_full(context, "offloaded regions") ?: job_import_prepared(context);
+	error = context_require_full(context, "offloaded regions") ?: job_prepare_network(context);
 	if (error)
 		return null_with_errno(error);
+	if (context->port.sockets)
+		return fail_null(
+			EOPNOTSUPP,
+			"offloaded regions need XDP, and this context uses sockets; register an ordinary one");
 	spec.offloaded = malloc(sizeof(*spec.offloaded));
 	if (!spec.offloaded)
 		return null_with_errno(fail_no_memory());
-	error = fail_if_negative(
-		link_call_or_fail(network, offload_allocate, attr->length, spec.offloaded, why),
-		why);
+	error = fail_if_negative(link_call_or_fail(links_main(context), offload_allocate,
+						   attr->length, spec.offloaded, why),
+				 why);
 	if (!error) {
 		spec_set_range(&spec, spec.offloaded->base, attr->length);
 		mr = region_create(context, &spec);
 		if (mr)
 			return mr;
 		error = errno;
-		link_call_or_skip(network, offload_free, spec.offloaded);
+		link_call_or_skip(links_main(context), offload_free, spec.offloaded);
 	}
 	free(spec.offloaded);
 	return null_with_errno(error);

@@ -85,6 +85,9 @@ static int endpoint_start(struct xdp_link *link, uint32_t mtu, char *why)
 		return explain_step(why, error, "set up the link");
 	link->link.slot = link->tenant.slot;
 	link->link.attachment = link->tenant.slot == SLOT_DIRECT ? "direct" : "function";
+	link->link.own_port = link->format.udp_port;
+	/* Generic XDP is handed a train whole, and cannot tell where its packets end. */
+	link->link.takes_trains = link->mode.native;
 	link->link.max_region_keys = SLOT_REGION_KEYS(link->tenant.slot);
 	/* If a thread sleeps on data_fd now, the new sockets must wake it. */
 	if (link->asleep) {

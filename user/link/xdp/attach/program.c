@@ -228,6 +228,9 @@ static int program_attach_embedded(struct program *program, const struct link_in
 	object = suet_xdp__open_and_load();
 	error = object ? 0 : last_error();
 	libbpf_unmute();
+	/* This is how an old kernel refuses what it does not know. */
+	if (error == -EINVAL)
+		error = -EOPNOTSUPP;
 	for (int i = 0; !error && i < MAP_COUNT; i++) {
 		program->maps[i] =
 			copy_fd(bpf_object__find_map_fd_by_name(object->obj, map_names[i]));

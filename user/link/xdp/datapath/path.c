@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <sys/timerfd.h>
+#include <uet/ports.h>
 
 #include "link/xdp/diagnostics/diagnostics.h"
 
@@ -116,20 +117,6 @@ static const struct path_ops path_ops = {
 	.close = xdp_path_close,
 };
 
-static int ip_route_init(const struct xdp_link *link, uint64_t gid_index,
-			 const struct in6_addr *remote, struct ip_route *fib)
-{
-	if (GID_ADDRESS(gid_index) >= link->interface.address_count)
-		return -EINVAL;
-	*fib = (struct ip_route){
-		.source = link->interface.addresses[GID_ADDRESS(gid_index)],
-		.ifindex = link->interface.index,
-	};
-	if (IN6_IS_ADDR_V4MAPPED(&fib->source) != IN6_IS_ADDR_V4MAPPED(remote))
-		return -EAFNOSUPPORT;
-	return 0;
-}
-
 static bool router_has_route(struct xdp_router *router, const struct in6_addr *remote,
 			     struct ip_route *fib)
 {
@@ -163,7 +150,8 @@ struct path *router_open_path(struct link *link, const struct route *route, int 
 {
 	struct xdp_link *self = to_xdp(link);
 	struct frame_ends ends = {.destination = route->remote,
-				  .native = GID_IS_NATIVE(route->via)};
+				  .port = route_port(route),
+				  .native = GID_IS_NATIVE(route_gid_index(route))};
 	struct xdp_path *path;
 	uint16_t tailroom;
 	struct ip_route fib;
@@ -173,7 +161,8 @@ struct path *router_open_path(struct link *link, const struct route *route, int 
 	else if (link->state == LINK_GONE)
 		*error = ENODEV;
 	else
-		*error = -ip_route_init(self, route->via, &route->remote, &fib);
+		*error = -ip_route_init(&self->interface, route_gid_index(route), &route->remote,
+					&fib);
 	if (*error)
 		return NULL;
 	path = malloc(sizeof(*path));
@@ -181,7 +170,10 @@ struct path *router_open_path(struct link *link, const struct route *route, int 
 		*error = ENOMEM;
 		return NULL;
 	}
-	*path = (struct xdp_path){.link = self, .remote = route->remote, .fib = fib};
+	*path = (struct xdp_path){.link = self,
+				  .remote = route->remote,
+				  .fib = fib,
+				  .entropy_bits = ends.port ? UET_FIRST_ENTROPY_PORT : 0};
 	ends.source = fib.source;
 	memcpy(ends.source_mac, self->interface.mac, ETH_ALEN);
 	frame_template_init(&path->headers, &self->format, &ends);
@@ -193,6 +185,9 @@ struct path *router_open_path(struct link *link, const struct route *route, int 
 				      path->headers.length + DATAGRAM_MAX_SIZE + tailroom),
 		.headroom = path->headers.length,
 		.tailroom = tailroom,
+		.greeting = ends.native || self->options.flags & SUET_OPEN_NO_EXTENSIONS
+				    ? GREET_NEVER
+				    : GREET_IN_DOUBT,
 	};
 	list_append(&self->router.paths, &path->node);
 	xdp_path_resolve(path, false);
@@ -364,17 +359,12 @@ int router_resolve(struct link *link, uint8_t gid_index, const struct in6_addr *
 	instant_t start = clock_now(), asked = 0;
 	struct neighbour hop = {};
 	struct ip_route fib;
-	int error = ip_route_init(self, gid_index, remote, &fib);
+	int error = ip_route_init(&self->interface, gid_index, remote, &fib);
 
+	if (!error && !router_has_route(&self->router, remote, &fib))
+		error = -ENETUNREACH;
 	if (error)
-		return explain(why, error,
-			       "GID %u of %s cannot reach %s; choose a GID of the same IP family",
-			       gid_index, name, address_text(remote).text);
-	if (!router_has_route(&self->router, remote, &fib))
-		return explain(
-			why, -ENETUNREACH,
-			"no route leads from %s to %s; check the address, and that %s is up and has a route",
-			name, address_text(remote).text, name);
+		return explain_route(why, error, &self->interface, gid_index, remote);
 	do {
 		if (!asked || clock_now() - asked > TICK) {
 			router_look_up(&self->router, remote, &fib, &hop, false);
@@ -395,24 +385,18 @@ int router_resolve(struct link *link, uint8_t gid_index, const struct in6_addr *
 
 static int router_subscribe(struct xdp_router *router, int control)
 {
-	int error = netlink_open(&router->events);
+	int error =
+		netlink_listen(&router->events, control)
+			?: netlink_error(nl_socket_add_memberships(
+				   router->events, RTNLGRP_NEIGH, RTNLGRP_IPV4_IFADDR,
+				   RTNLGRP_IPV6_IFADDR, RTNLGRP_IPV4_ROUTE, RTNLGRP_IPV6_ROUTE, 0));
 
-	if (error)
-		return error;
-	nl_socket_disable_seq_check(router->events);
-	error = netlink_error(
-		nl_socket_set_nonblocking(router->events)
-			?: nl_socket_add_memberships(router->events, RTNLGRP_LINK, RTNLGRP_NEIGH,
-						     RTNLGRP_IPV4_IFADDR, RTNLGRP_IPV6_IFADDR,
-						     RTNLGRP_IPV4_ROUTE, RTNLGRP_IPV6_ROUTE, 0));
 	if (error)
 		return error;
 	router->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (router->timer < 0)
 		return last_error();
-	error = epoll_watch(control, EPOLL_CTL_ADD, nl_socket_get_fd(router->events), EPOLLIN,
-			    NULL);
-	return error ?: epoll_watch(control, EPOLL_CTL_ADD, router->timer, EPOLLIN, NULL);
+	return epoll_watch(control, EPOLL_CTL_ADD, router->timer, EPOLLIN, NULL);
 }
 
 static int router_open_probes(struct xdp_router *router, unsigned int ifindex)

@@ -20,6 +20,7 @@ struct xdp_path {
 	bool used;     /* since the last tick */
 	bool routed;   /* fib is valid */
 	uint16_t silent_ticks;
+	uint16_t entropy_bits; /* that keep a source port from being taken for a process's */
 	struct in6_addr remote;
 	struct ip_route fib;
 	struct table_node by_next_hop;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Turns the frames in the receive rings into datagrams. */
+#include <uet/ports.h>
 
 #include "link/xdp/diagnostics/diagnostics.h"
 
@@ -22,6 +23,8 @@ static void datagram_narrow(struct datagram *datagram, size_t skip, size_t lengt
 
 static uint8_t verdict_trimming(struct verdict verdict)
 {
+	if (unlikely(verdict.flags & VERDICT_QUOTED))
+		return TRIM_BY_ICMP;
 	if (likely(!(verdict.flags & VERDICT_TRIMMED)))
 		return TRIM_NONE;
 	return verdict.flags & VERDICT_LAST_HOP ? TRIM_LAST_HOP : TRIM_IN_FABRIC;
@@ -35,6 +38,7 @@ static bool xdp_rx_decode(struct xdp_link *link, struct datagram *datagram, size
 	size_t trailer = link->format.crc ? UET_CRC_SIZE : 0;
 	struct frame_view view;
 	struct verdict verdict;
+	bool quoted;
 	int address;
 
 	if (unlikely(first->iov_len < ETH_HLEN || frame_decode(&link->format, frame + ETH_HLEN,
@@ -45,7 +49,8 @@ static bool xdp_rx_decode(struct xdp_link *link, struct datagram *datagram, size
 		router_forbid(link, &view.destination);
 		return false;
 	}
-	if (unlikely(__atomic_load_n(&link->stats->tapped, __ATOMIC_RELAXED))) {
+	if (unlikely(__atomic_load_n(&link->stats->tapped, __ATOMIC_RELAXED)) &&
+	    !(verdict.flags & VERDICT_QUOTED)) {
 		memcpy(frame, link->interface.mac, ETH_ALEN);
 		tap_copy(link, false, datagram->pieces, datagram->piece_count,
 			 max_u64(length, ETH_HLEN + view.length));
@@ -55,7 +60,9 @@ static bool xdp_rx_decode(struct xdp_link *link, struct datagram *datagram, size
 		view.length = length - ETH_HLEN;
 		trailer = 0;
 	}
-	address = interface_find_address(&link->interface, &view.destination);
+	quoted = verdict.flags & VERDICT_QUOTED;
+	address =
+		interface_find_address(&link->interface, quoted ? &view.source : &view.destination);
 	if (unlikely(address < 0 || view.length > length - ETH_HLEN ||
 		     view.length < view.header_length + trailer))
 		goto unreadable;
@@ -66,7 +73,10 @@ static bool xdp_rx_decode(struct xdp_link *link, struct datagram *datagram, size
 	}
 
 	datagram_narrow(datagram, view.header_length, view.length - view.header_length - trailer);
-	datagram->route = (struct route){view.source, GID_INDEX(address, view.native)};
+	datagram->route = route_with_port(&(struct route){quoted ? view.destination : view.source,
+							  GID_INDEX(address, view.native)},
+					  view.port && !quoted ? uet_reply_port(view.marks.entropy)
+							       : view.port);
 	datagram->marks = view.marks;
 	datagram->denied = verdict.denied;
 	datagram->trimming = verdict_trimming(verdict);

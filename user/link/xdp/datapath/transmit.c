@@ -174,6 +174,7 @@ void xdp_tx_submit(struct path *path, struct marks marks, size_t length)
 		link->stats->drop_link_down++;
 		return;
 	}
+	marks.entropy |= self->entropy_bits;
 	length = frame_encode(&self->headers, marks, xdp_tx_frame(link, tx->reserved), length);
 	if (likely(self->resolved)) {
 		xdp_tx_enqueue(link, tx->reserved, length);

@@ -34,7 +34,7 @@ int explain_no_exporter(char *why)
 		"the process that exported the job has gone; start `suet run` or `suet job` again");
 }
 
-int xdp_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why)
+int xdp_job_identify(int fd, struct link_job_info *info, char *why)
 {
 	struct job_header header;
 	int error = job_header_read(fd, &header, why);
@@ -43,8 +43,7 @@ int xdp_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why)
 		return error;
 	if (socket_has_hung_up(fd, 0))
 		return explain_no_exporter(why);
-	*ifindex = header.ifindex;
-	*id = header.job;
+	*info = (struct link_job_info){header.ifindex, header.job, true};
 	return 0;
 }
 

@@ -83,7 +83,7 @@ int job_header_read(int fd, struct job_header *header, char *why);
 int control_call(int descriptor, struct control_request request, int stats,
 		 struct control_reply *reply, union control_files *files, char *why);
 /* Of link_driver. */
-int xdp_job_identify(int fd, unsigned int *ifindex, uint32_t *id, char *why);
+int xdp_job_identify(int fd, struct link_job_info *info, char *why);
 int xdp_job_find(unsigned int ifindex, uint32_t id, char *why);
 /* Gives -EIO. */
 int explain_no_exporter(char *why);

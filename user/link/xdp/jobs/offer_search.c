@@ -4,11 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/user_namespace.h"
 #include "link/xdp/jobs/control_message.h"
 
 /*
  * Returns the descriptor that the offer gives, or -ENOENT if it gives none. Anyone can listen on a
- * name, so see who does.
+ * name, so see who does. From a user namespace root cannot be told from any other stranger.
  */
 static int offer_take(const char *name)
 {
@@ -21,7 +22,8 @@ static int offer_take(const char *name)
 
 	if (fd < 0)
 		return last_error();
-	if (!connect(fd, (void *)&address, size) && socket_peer_is_trusted(fd))
+	if (!connect(fd, (void *)&address, size) &&
+	    (user_namespace() || socket_peer_is_trusted(fd)))
 		error = socket_wait(fd, POLLIN, clock_now() + CONTROL_TIMEOUT)
 				?: control_read(fd, &job, sizeof(job), &files);
 	close(fd);
@@ -41,25 +43,28 @@ struct offer_search {
 	uint32_t other_job; /* one that was passed over for its id, or LINK_ANY_JOB */
 };
 
-static int offer_consider(struct offer_search *search, const char *name, size_t prefix_length,
-			  char *why)
+static int offer_consider(struct offer_search *search, const char *name, char *why)
 {
 	char *rest;
-	unsigned long ifindex = strtoul(name + prefix_length, &rest, 10);
+	unsigned long user = strtoul(name + strlen(OFFER_PREFIX), &rest, 10);
+	unsigned long ifindex = *rest ? strtoul(rest + 1, &rest, 10) : 0;
 	unsigned long job = *rest ? strtoul(rest + 1, NULL, 10) : LINK_ANY_JOB;
 	int fd;
 
-	if (search->ifindex && ifindex != search->ifindex)
+	/* In a user namespace only the offer's maker can tell whether we are its user. */
+	if ((user != geteuid() && !user_namespace()) ||
+	    (search->ifindex && ifindex != search->ifindex))
 		return 0;
-	if (search->job != LINK_ANY_JOB && job != search->job) {
-		search->other_job = job;
-		return 0;
-	}
 	if (search->found >= 0 && ifindex == search->found_ifindex && job == search->found_job)
 		return 0;
 	fd = offer_take(name);
 	if (fd == -ENOENT)
 		return 0;
+	if (search->job != LINK_ANY_JOB && job != search->job) {
+		search->other_job = job;
+		close_fd(&fd);
+		return 0;
+	}
 	if (fd < 0)
 		return explain_step(why, fd, "take the job that is offered");
 	if (search->found >= 0) {
@@ -80,18 +85,17 @@ int xdp_job_find(unsigned int ifindex, uint32_t id, char *why)
 	struct offer_search search = {
 		.ifindex = ifindex, .job = id, .found = -1, .other_job = LINK_ANY_JOB};
 	FILE *sockets = fopen("/proc/thread-self/net/unix", "re");
-	char line[256], prefix[32];
+	char line[256];
 	int error = 0;
 
 	if (!sockets)
 		return explain_step(why, last_error(), "read /proc/thread-self/net/unix");
-	snprintf(prefix, sizeof(prefix), "@" OFFER_PREFIX "%u/", geteuid());
 	while (!error && fgets(line, sizeof(line), sockets)) {
-		char *name = strstr(line, prefix);
+		char *name = strstr(line, "@" OFFER_PREFIX);
 
 		line[strcspn(line, "\n")] = '\0';
 		if (name)
-			error = offer_consider(&search, name + 1, strlen(prefix) - 1, why);
+			error = offer_consider(&search, name + 1, why);
 	}
 	fclose(sockets);
 	if (error) {

@@ -80,12 +80,13 @@ static int job_entry_read(struct registry *registry, uint32_t id, const struct j
 }
 
 /* Needs the lock. */
-static int job_mark_shared(struct registry *registry, uint32_t id, const struct job_ref *ref)
+static int job_mark_shared(struct registry *registry, uint32_t id, const struct job_ref *ref,
+			   uint32_t sharing)
 {
 	struct job_entry entry;
 	int error = job_entry_read(registry, id, ref, &entry);
 
-	entry.shared = true;
+	entry.sharing |= sharing;
 	return error
 		       ?: bpf_map_update_elem(registry->program.maps[MAP_jobs], &id, &entry,
 					      BPF_EXIST);
@@ -99,8 +100,9 @@ int registry_open_job(struct registry *registry, uint32_t id, struct job_ref *re
 			     ?: bpf_map_get_fd_by_id(ref->entry.token);
 	ref->table = ref->token < 0 ? ref->token : bpf_map_get_fd_by_id(ref->entry.table);
 	error = ref->table < 0 ? ref->table : 0;
-	if (!error && !ref->entry.shared)
-		error = registry_locked(registry, NULL, job_mark_shared(registry, id, ref));
+	if (!error && !ref->entry.sharing)
+		error = registry_locked(registry, NULL,
+					job_mark_shared(registry, id, ref, JOB_SHARED));
 	if (!error)
 		return 0;
 	job_ref_close(ref);
@@ -111,6 +113,11 @@ int registry_open_job(struct registry *registry, uint32_t id, struct job_ref *re
 		       ?: explain_step(why, error, "open the job's table");
 }
 
+int registry_prepare_job(struct registry *registry, uint32_t id, const struct job_ref *ref)
+{
+	return registry_locked(registry, NULL, job_mark_shared(registry, id, ref, JOB_PREPARED));
+}
+
 /* The sweep needs CAP_SYS_ADMIN to see that a job has ended. Of one never shared, we know. */
 void registry_close_job(struct registry *registry, uint32_t id, struct job_ref *ref)
 {
@@ -119,7 +126,7 @@ void registry_close_job(struct registry *registry, uint32_t id, struct job_ref *
 	job_ref_close(ref);
 	if (registry_lock(registry, NULL))
 		return;
-	if (!job_entry_read(registry, id, ref, &entry) && !entry.shared) {
+	if (!job_entry_read(registry, id, ref, &entry) && !entry.sharing) {
 		registry_revoke_job(&registry->program, id);
 		bpf_map_delete_elem(registry->program.maps[MAP_jobs], &id);
 	}

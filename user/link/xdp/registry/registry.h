@@ -139,6 +139,8 @@ struct job_ref {
 int registry_add_job(struct registry *registry, uint32_t id, const struct link_job_options *options,
 		     struct job_ref *ref, char *why);
 int registry_open_job(struct registry *registry, uint32_t id, struct job_ref *ref, char *why);
+/* From now on XDP lets none of its requests through to a socket. */
+int registry_prepare_job(struct registry *registry, uint32_t id, const struct job_ref *ref);
 /* Closes @ref, and removes the job if that was its last. */
 void registry_close_job(struct registry *registry, uint32_t id, struct job_ref *ref);
 void job_ref_close(struct job_ref *ref);

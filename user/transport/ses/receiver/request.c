@@ -19,8 +19,9 @@ static OUT_OF_LINE void hello_execute(struct task *task)
 
 	if (key >> 32 != UET_HELLO_MAGIC || !task->ses->delivery.config.extensions)
 		return;
-	task->flow->base.features = key & OUR_FEATURES;
-	task_respond(task, UET_RESPONSE_HELLO)->modified_length = OUR_FEATURES;
+	flow_set_features(&task->flow->base, key);
+	task_respond(task, UET_RESPONSE_HELLO)->modified_length =
+		delivery_features(&task->ses->delivery);
 }
 
 /* Packets in the return direction are steered by PDCID alone, so they may touch no QP. */

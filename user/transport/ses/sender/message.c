@@ -81,6 +81,16 @@ static OUT_OF_LINE bool message_may_use_rudi(struct ses *ses, struct message *me
 	return flow && !to_ses_flow(flow)->falls_back;
 }
 
+/* A long read can then be one request, and long data can go in full frames and in trains. */
+static bool message_gains_by_hello(const struct message *message, const struct flow *flow)
+{
+	const struct transport_config *config = &flow->delivery->config;
+
+	return config->extensions && (message->operation == OPERATION_READ ||
+				      (config->full_frames && !flow_shares_memory(flow) &&
+				       message->length > flow_payload_mtu(flow)));
+}
+
 struct ses_flow *message_open(struct ses *ses, struct message *message, instant_t posted)
 {
 	struct ses_flow *flow;
@@ -104,9 +114,7 @@ struct ses_flow *message_open(struct ses *ses, struct message *message, instant_
 	list_append(&flow->open, &message->ses.open);
 	flow->host_messages++;
 	timeout_review_by(flow, instant_after(posted, message->timeout));
-	/* The answer allows one request for the whole read, and replies in fragments if need be. */
-	if (message->operation == OPERATION_READ && message->length > UET_MIN_PAYLOAD_MTU &&
-	    ses->delivery.config.extensions)
+	if (message->length > UET_MIN_PAYLOAD_MTU && message_gains_by_hello(message, base))
 		hello_send(base);
 	return flow;
 }
@@ -149,7 +157,7 @@ void hello_send(struct flow *base)
 		return;
 	base->hello_sent = true;
 	if (base->delivery->config.extensions && base->initiator)
-		hello->key = UET_HELLO_MAGIC << 32 | OUR_FEATURES;
+		hello->key = UET_HELLO_MAGIC << 32 | delivery_features(base->delivery);
 	list_remove(&hello->ses.queue);
 	list_prepend(&flow->queue, &hello->ses.queue);
 }

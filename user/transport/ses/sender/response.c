@@ -29,7 +29,7 @@ static OUT_OF_LINE void message_refused(struct message *message,
 		deferral_pause(message, MESSAGE_RNR_WAIT);
 	} else {
 		/* Another endpoint may take the name later, and only a new SYN finds it. */
-		flow->base.close_wanted |= code == UET_RC_BAD_JOB_ID || code == UET_RC_BAD_PID;
+		flow->base.close_wanted |= code_is_unowned(code);
 		message_finish(message, OUTCOME_REFUSED, code);
 	}
 }
@@ -100,8 +100,7 @@ static void response_apply(struct message *message, const struct segment *segmen
 	if (unlikely(message_traits(message)->is_internal)) {
 		if (message->operation == OPERATION_HELLO && message->key && response &&
 		    response->opcode == UET_RESPONSE_HELLO)
-			message->ses.flow->base.features |=
-				response->modified_length & OUR_FEATURES;
+			flow_set_features(&message->ses.flow->base, response->modified_length);
 	} else if (response && !response_accept(message, response)) {
 		return;
 	}

@@ -44,7 +44,9 @@ static void segment_size_data(struct flow *flow, struct message *message, struct
 	} else if (unlikely(message->chain) && message->chain->table) {
 		segment->length = min_u32(segment->length, flow_room(flow));
 	} else {
-		segment->length = min_u32(segment->length, flow_payload_mtu(flow));
+		segment->length =
+			min_u32(segment->length,
+				flow_max_payload(flow, message->operation == OPERATION_READ_REPLY));
 	}
 	segment->body = segment->length;
 	if (unlikely(message->operation == OPERATION_HELLO))
@@ -171,7 +173,8 @@ FLAT OUT_OF_LINE void ses_transmit(struct ses *ses)
 
 		if (unlikely(deferral_is_pending(flow)) && !postponed)
 			deferral_restart(flow);
-		for (int left = TURN_PACKETS; left && status == SEND_OK; left--)
+		for (int left = TURN_PACKETS;
+		     (left > 0 || flow_is_in_train(base)) && status == SEND_OK; left--)
 			status = flow_send_next(flow);
 		if (postponed && status == SEND_IDLE) {
 			status = SEND_YIELD;
@@ -184,7 +187,8 @@ FLAT OUT_OF_LINE void ses_transmit(struct ses *ses)
 static bool message_is_one_packet(const struct message *message, const struct flow *flow)
 {
 	return !message_traits(message)->fetches && !message->chain &&
-	       message->length <= flow_payload_mtu(flow) && !message_suits_cma(message, flow);
+	       message->length <= flow_max_payload(flow, false) &&
+	       !message_suits_cma(message, flow);
 }
 
 void ses_send(struct ses *ses, struct message *message)

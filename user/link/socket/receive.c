@@ -1,0 +1,275 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Reads trains from the sockets, and turns their packets into datagrams. */
+#include <netinet/ip.h>
+#include <netinet/udp.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* It needs time.h first. */
+#include <linux/errqueue.h>
+
+#include "link/socket/socket_link.h"
+#include "wire/crc.h"
+
+/* The odd line keeps the starts of the buffers out of each other's cache sets. */
+#define RX_BUFFER_SIZE (UINT16_MAX + 1 + 3 * CACHE_LINE)
+/* A poll is a system call, which a quiet socket may not add to every poll of a same-host ring. */
+#define QUIET_POLLS 1024
+#define QUIET_INTERVAL (3 * MICROSECOND)
+/* Taking several trains of this size at once would only let them leave the cache. */
+#define LONG_TRAIN 16384
+
+int socket_rx_init(struct socket_rx *rx)
+{
+	rx->buffers = malloc((size_t)RX_BUFFERS * RX_BUFFER_SIZE);
+	if (!rx->buffers)
+		return -ENOMEM;
+	rx->batch = 1;
+	for (size_t i = 0; i < RX_BUFFERS; i++) {
+		rx->pieces[i] = (struct iovec){rx->buffers + i * RX_BUFFER_SIZE, RX_BUFFER_SIZE};
+		rx->messages[i].msg_hdr = (struct msghdr){.msg_name = &rx->sources[i],
+							  .msg_iov = &rx->pieces[i],
+							  .msg_iovlen = 1,
+							  .msg_control = &rx->controls[i]};
+	}
+	return 0;
+}
+
+/* Returns whether anything has come. */
+static bool rx_read(struct socket_link *link, struct udp_port *port, bool errors)
+{
+	struct socket_rx *rx = &link->rx;
+	int count;
+
+	for (unsigned int i = 0; i < rx->batch; i++) {
+		rx->messages[i].msg_hdr.msg_namelen = sizeof(rx->sources[i]);
+		rx->messages[i].msg_hdr.msg_controllen = sizeof(rx->controls[i]);
+	}
+	count = recvmmsg(port->fd, rx->messages, rx->batch,
+			 MSG_DONTWAIT | (errors ? MSG_ERRQUEUE : 0), NULL);
+	if (count <= 0) {
+		if (unlikely(errno != EAGAIN) && !errors)
+			udp_port_set_ready(link, port, true);
+		return false;
+	}
+	rx->filled = count;
+	rx->taken = 0;
+	rx->port = port->number;
+	rx->quoted = errors;
+	return true;
+}
+
+static OUT_OF_LINE bool rx_read_ready(struct socket_link *link)
+{
+	struct udp_port *port = list_first(&link->ready, struct udp_port, ready);
+
+	link->rx.batch = RX_BUFFERS;
+	if (port->has_errors && rx_read(link, port, true))
+		return true;
+	port->has_errors = false;
+	list_remove(&port->ready);
+	return rx_read(link, port, false);
+}
+
+static bool rx_poll(struct socket_link *link, struct udp_port *port)
+{
+	if (port->fd < 0)
+		return false;
+	if (port->empty_polls >= QUIET_POLLS) {
+		instant_t now = clock_now();
+
+		if (now < port->next_poll)
+			return false;
+		port->next_poll = now + QUIET_INTERVAL;
+	}
+	if (rx_read(link, port, false)) {
+		port->empty_polls = 0;
+		return true;
+	}
+	port->empty_polls += port->empty_polls < QUIET_POLLS;
+	return false;
+}
+
+static bool rx_fill(struct socket_link *link)
+{
+	struct udp_port *polled[] = {&link->standard, link->block};
+	struct socket_rx *rx = &link->rx;
+	bool streaming = rx->filled;
+
+	rx->filled = rx->taken = 0;
+	while (unlikely(!list_empty(&link->ready)))
+		if (rx_read_ready(link))
+			return true;
+	/* Asking for more than has come costs a lone message a second look. */
+	rx->batch = streaming && rx->messages[0].msg_len < LONG_TRAIN ? RX_BUFFERS : 1;
+	/* They take turns to go first, so that a busy one cannot starve the other. */
+	rx->turn ^= 1;
+	return rx_poll(link, polled[rx->turn]) || rx_poll(link, polled[!rx->turn]);
+}
+
+static void train_set_class(struct train *train, uint8_t traffic_class)
+{
+	train->marks.dscp = traffic_class >> 2;
+	train->marks.ecn = traffic_class & IPTOS_ECN_MASK;
+}
+
+/* Takes in one control message. Returns whether it says that a packet found its port closed. */
+static bool train_take_control(struct train *train, struct cmsghdr *header)
+{
+	const void *data = CMSG_DATA(header);
+	const struct sock_extended_err *error = data;
+
+	switch (header->cmsg_level << 16 | header->cmsg_type) {
+	case SOL_UDP << 16 | UDP_GRO:
+		train->packet_size = *(const int *)data;
+		break;
+	case SOL_IP << 16 | IP_PKTINFO:
+		train->ends.destination =
+			frame_map_ipv4(&((const struct in_pktinfo *)data)->ipi_addr);
+		break;
+	case SOL_IPV6 << 16 | IPV6_PKTINFO:
+		train->ends.destination = ((const struct in6_pktinfo *)data)->ipi6_addr;
+		break;
+	case SOL_IP << 16 | IP_TOS:
+		train_set_class(train, *(const uint8_t *)data);
+		break;
+	case SOL_IPV6 << 16 | IPV6_TCLASS:
+		train_set_class(train, *(const int *)data);
+		break;
+	case SOL_IP << 16 | IP_RECVERR:
+	case SOL_IPV6 << 16 | IPV6_RECVERR:
+		return error->ee_errno == ECONNREFUSED && error->ee_origin != SO_EE_ORIGIN_LOCAL;
+	default:
+		break;
+	}
+	return false;
+}
+
+static uint8_t rx_trimming(const struct socket_link *link, uint8_t dscp)
+{
+	if (unlikely(link->rx.quoted))
+		return TRIM_BY_ICMP;
+	if (dscp && dscp == link->dscp_trimmed)
+		return TRIM_IN_FABRIC;
+	return dscp && dscp == link->dscp_trimmed_last_hop ? TRIM_LAST_HOP : TRIM_NONE;
+}
+
+/* The peer's port in a route. A quoted packet's is the one that it was sent to. */
+static uint16_t rx_peer_port(const struct socket_link *link, uint16_t given)
+{
+	if (unlikely(link->rx.quoted))
+		return given == link->format.udp_port ? 0 : given;
+	return link->rx.port == link->format.udp_port ? 0 : uet_reply_port(given);
+}
+
+/* Makes the next message the train, which is left empty if it is of no use. */
+static void rx_open_train(struct socket_link *link)
+{
+	struct socket_rx *rx = &link->rx;
+	struct mmsghdr *message = &rx->messages[rx->taken];
+	const union socket_address *from = &rx->sources[rx->taken++];
+	struct train *train = &rx->train;
+	bool port_closed = false;
+	int address;
+
+	*train = (struct train){
+		.bytes = message->msg_hdr.msg_iov->iov_base,
+		.length = message->msg_len,
+		.ends = {.source = link->family == AF_INET ? frame_map_ipv4(&from->ipv4.sin_addr)
+							   : from->ipv6.sin6_addr,
+			 .source_port = ntohs(from->ipv4.sin_port),
+			 .destination_port = rx->port},
+	};
+	for (struct cmsghdr *header = CMSG_FIRSTHDR(&message->msg_hdr); header;
+	     header = CMSG_NXTHDR(&message->msg_hdr, header))
+		port_closed |= train_take_control(train, header);
+	train->packet_size = train->packet_size ?: train->length;
+	train->marks.entropy = train->ends.source_port;
+	address = interface_find_address(&link->interface, &train->ends.destination);
+	if (unlikely(address < 0 || !train->length || port_closed != rx->quoted)) {
+		link->counters.drop_unreadable += !rx->quoted;
+		train->length = 0;
+		return;
+	}
+	train->crc_start = frame_crc_start(&train->ends, train->packet_size);
+	rx->trimming = rx_trimming(link, train->marks.dscp);
+	rx->route = route_with_port(&(struct route){train->ends.source, GID_INDEX(address, false)},
+				    rx_peer_port(link, train->ends.source_port));
+	link->counters.rx_trains += train->length > train->packet_size;
+}
+
+static bool train_crc_is_good(const struct train *train, const uint8_t *packet, uint32_t size)
+{
+	uint32_t crc = likely(size == train->packet_size) ? train->crc_start
+							  : frame_crc_start(&train->ends, size);
+	uint32_t trailer;
+
+	memcpy(&trailer, packet + size - UET_CRC_SIZE, sizeof(trailer));
+	return ~crc_add(crc, packet, size - UET_CRC_SIZE) == ntohl(trailer);
+}
+
+/* Takes the next packet off the train. Returns false if it is dropped. */
+static bool rx_take_packet(struct socket_link *link, struct datagram *datagram)
+{
+	struct socket_rx *rx = &link->rx;
+	struct train *train = &rx->train;
+	uint32_t size = min_u32(train->length, train->packet_size);
+	uint32_t trailer = link->format.crc && likely(!rx->trimming) ? UET_CRC_SIZE : 0;
+	uint8_t *packet = train->bytes;
+
+	train->bytes += size;
+	train->length -= size;
+	if (unlikely(size < sizeof(struct uet_pds_uud) + trailer ||
+		     size > DATAGRAM_MAX_SIZE + trailer)) {
+		link->counters.drop_unreadable += !rx->quoted;
+		return false;
+	}
+	if (trailer && unlikely(!train_crc_is_good(train, packet, size))) {
+		link->counters.drop_corrupt++;
+		return false;
+	}
+	datagram->route = rx->route;
+	datagram->marks = train->marks;
+	datagram->denied = 0;
+	datagram->trimming = rx->trimming;
+	datagram->piece_count = 1;
+	datagram->proven_job = DATAGRAM_ANY_JOB;
+	datagram->length = size - trailer;
+	datagram->pieces[0] = (struct iovec){packet, size - trailer};
+	datagram->cma_length = 0;
+	link->counters.rx_frames += !rx->quoted;
+	link->counters.rx_frame_bytes += rx->quoted ? 0 : size;
+	return true;
+}
+
+static bool rx_has_packets(const struct socket_rx *rx)
+{
+	return rx->train.length || rx->taken < rx->filled;
+}
+
+unsigned int socket_rx_receive(struct link *link, struct datagram *datagrams, unsigned int max)
+{
+	struct socket_link *self = to_socket_link(link);
+	unsigned int count = 0;
+	bool filtering;
+
+	if (!rx_has_packets(&self->rx) && !rx_fill(self))
+		return 0;
+	filtering = socket_jobs_filter(self);
+	while (count < max && rx_has_packets(&self->rx)) {
+		if (!self->rx.train.length)
+			rx_open_train(self);
+		else if (rx_take_packet(self, &datagrams[count]))
+			count += steer_admit(self, &datagrams[count], filtering);
+	}
+	return count;
+}
+
+bool socket_rx_sleep(struct link *link, bool asleep)
+{
+	struct socket_link *self = to_socket_link(link);
+
+	(void)asleep;
+	self->standard.next_poll = self->block->next_poll = 0;
+	return !rx_has_packets(&self->rx) && list_empty(&self->ready);
+}

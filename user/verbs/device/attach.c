@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Chooses the way to attach, opens the links for it, and says why. */
+#include "verbs/device/attach.h"
+
+#include "verbs/device/links.h"
+
+static const struct {
+	const char *name, *text;
+} reasons[] = {
+	[SUET_REASON_NONE] = {"none", "it moves no data over a network"},
+	[SUET_REASON_ASKED] = {"asked", "that way was asked for"},
+	[SUET_REASON_PRIVILEGED] = {"privileged", "the process may attach XDP"},
+	[SUET_REASON_PREPARED_JOB] = {"prepared-job", "a job was prepared for the process"},
+	[SUET_REASON_UNPRIVILEGED] =
+		{"unprivileged", "the process may not attach XDP, and no job was prepared for it"},
+	[SUET_REASON_FOREIGN_XDP] = {"foreign-xdp", "the interface has another XDP program"},
+	[SUET_REASON_NOT_ETHERNET] = {"not-ethernet", "XDP needs an Ethernet interface"},
+	[SUET_REASON_XDP_FAILED] = {"xdp-failed", "the kernel would not set XDP up"},
+};
+
+const char *suet_attach_reason_name(enum suet_attach_reason reason)
+{
+	return (size_t)reason < ARRAY_SIZE(reasons) ? reasons[reason].name : "unknown";
+}
+
+const char *suet_attach_reason_str(enum suet_attach_reason reason)
+{
+	return (size_t)reason < ARRAY_SIZE(reasons) ? reasons[reason].text : "unknown";
+}
+
+/* A mode of XDP that is named asks for XDP too. */
+static bool attach_may_fall_back(const struct suet_open_attr *settings)
+{
+	return settings->attach == SUET_ATTACH_AUTO && settings->xdp_mode == SUET_XDP_AUTO &&
+	       !(settings->flags & SUET_OPEN_ZERO_COPY);
+}
+
+static void attach_set(struct context *context, bool sockets, enum suet_attach_reason reason)
+{
+	context->port.sockets = sockets;
+	context->port.reason = reason;
+}
+
+void attach_forecast(struct context *context, bool (*has_prepared_job)(const char *device))
+{
+	const struct suet_open_attr *settings = &context->settings;
+	const struct link_interface *interface = &context->port.interface;
+	enum suet_attach_reason obstacle;
+
+	if (!interface->index || settings->attach == SUET_ATTACH_NONE)
+		return;
+	if (settings->attach != SUET_ATTACH_AUTO) {
+		attach_set(context, settings->attach == SUET_ATTACH_SOCKET, SUET_REASON_ASKED);
+		return;
+	}
+	obstacle = link_obstacle(interface, 0);
+	if (obstacle == SUET_REASON_UNPRIVILEGED && has_prepared_job(interface->name))
+		attach_set(context, false, SUET_REASON_PREPARED_JOB);
+	else if (obstacle && attach_may_fall_back(settings))
+		attach_set(context, true, obstacle);
+	else
+		attach_set(context, false, obstacle ? SUET_REASON_ASKED : SUET_REASON_PRIVILEGED);
+}
+
+static void attach_warn(const char *line)
+{
+	log_line(SUET_LOG_WARNING, "%s", line);
+}
+
+static void attach_warn_of_fallbacks(const struct link *link, const struct suet_open_attr *asked)
+{
+	struct suet_context_attr got = {0};
+
+	link_call_or_skip(link, query, &got);
+	if (asked->xdp_mode == SUET_XDP_AUTO && got.settings.xdp_mode == SUET_XDP_GENERIC)
+		log_line(SUET_LOG_WARNING, "%s: using generic XDP, which is slower than native",
+			 link->interface->name);
+	if (asked->flags & ~got.settings.flags & SUET_OPEN_ZERO_COPY)
+		log_line(SUET_LOG_WARNING, "%s: no zero-copy, so frames are copied",
+			 link->interface->name);
+}
+
+static int attach_open(struct context *context, enum suet_attach way, struct link **link, char *why)
+{
+	struct suet_open_attr settings = context->settings;
+
+	settings.attach = way;
+	return link_open(
+		&(struct link_config){&context->port.interface, &settings, .warn = attach_warn},
+		link, why);
+}
+
+/* @why, which says what stood in the way of XDP, is replaced if this fails too. */
+static int attach_open_sockets(struct context *context, enum suet_attach_reason reason,
+			       struct link **link, char *why)
+{
+	int error = attach_open(context, SUET_ATTACH_SOCKET, link, why);
+
+	if (error)
+		return error;
+	attach_set(context, true, reason);
+	log_line(reason == SUET_REASON_XDP_FAILED || reason == SUET_REASON_FOREIGN_XDP
+			 ? SUET_LOG_WARNING
+			 : SUET_LOG_INFO,
+		 "%s: using UDP sockets: %s", context->port.interface.name, why);
+	return 0;
+}
+
+static int attach_open_network(struct context *context, struct link **link, char *why)
+{
+	int error = attach_open(context, context->settings.attach, link, why);
+	enum suet_attach_reason obstacle = SUET_REASON_NONE;
+
+	if (error && attach_may_fall_back(&context->settings))
+		obstacle = link_obstacle(&context->port.interface, error);
+	if (obstacle)
+		return attach_open_sockets(context, obstacle, link, why);
+	if (!error && (*link)->attachment && context->settings.attach == SUET_ATTACH_AUTO)
+		attach_set(context, false, SUET_REASON_PRIVILEGED);
+	if (!error && (*link)->attachment)
+		attach_warn_of_fallbacks(*link, &context->settings);
+	return error;
+}
+
+static void attach_join_links(struct context *context, struct link *local, struct link *network)
+{
+	if (network) {
+		network->local = local;
+		local->admits_anyone = network->admits_anyone;
+	}
+	engine_set_links(&context->engine, local, network);
+	context->port.state = links_main(context)->state;
+}
+
+int attach_links(struct context *context)
+{
+	struct link_config config = {&context->port.interface, &context->settings,
+				     .same_host = true, .warn = attach_warn};
+	struct link *network = NULL, *local;
+	char why[LINK_WHY_SIZE];
+	int error = config.interface->index ? attach_open_network(context, &network, why) : 0;
+
+	if (error)
+		return fail(-error, "%s", why);
+	if (network)
+		links_set_interface(context, network->interface);
+	config.privileged = network && !network->missing_privilege;
+	error = link_open(&config, &local, why);
+	if (error) {
+		if (network)
+			network->ops->close(network);
+		return fail(-error, "%s", why);
+	}
+	attach_join_links(context, local, network);
+	return 0;
+}
+
+bool attach_is_undecided(const struct context *context)
+{
+	return context->engine.link_count && !links_main(context)->attachment &&
+	       attach_may_fall_back(&context->settings) && !context->jobs.count;
+}
+
+/* GIDs have been handed out, and the same-host link has its own copy of them. */
+static bool attach_is_same_port(const struct link_interface *a, const struct link_interface *b)
+{
+	return a->index == b->index && a->address_count <= b->address_count &&
+	       !memcmp(a->addresses, b->addresses, a->address_count * sizeof(a->addresses[0]));
+}
+
+int attach_fall_back(struct context *context)
+{
+	struct link *unused = links_main(context), *sockets;
+	char why[LINK_WHY_SIZE];
+	int error;
+
+	strcpy(why, suet_attach_reason_str(SUET_REASON_UNPRIVILEGED));
+	error = attach_open_sockets(context, SUET_REASON_UNPRIVILEGED, &sockets, why);
+	if (error)
+		return fail(-error, "%s", why);
+	if (!attach_is_same_port(&context->port.interface, sockets->interface)) {
+		sockets->ops->close(sockets);
+		return fail(
+			ESTALE,
+			"%s has other addresses than when it was opened, or this thread is in another network namespace; open it again",
+			context->port.interface.name);
+	}
+	attach_join_links(context, unused->local, sockets);
+	error = context_start_transport(context);
+	if (error)
+		attach_join_links(context, unused->local, unused);
+	(error ? sockets : unused)->ops->close(error ? sockets : unused);
+	return error;
+}
+
+void attach_note_job(struct context *context)
+{
+	if (context->settings.attach == SUET_ATTACH_AUTO)
+		attach_set(context, false, SUET_REASON_PREPARED_JOB);
+}
+
+int suet_query_attach(struct suet_context *public_context, struct suet_attach_info *info,
+		      size_t info_size)
+{
+	struct context *context = to_context(public_context);
+	struct suet_attach_info got = {0};
+	struct suet_context_attr attr;
+
+	suet_query_context(public_context, &attr, sizeof(attr));
+	context_lock(public_context);
+	got.reason = context->port.reason;
+	got.attach = attr.settings.attach;
+	if (context->port.sockets)
+		got.attach = SUET_ATTACH_SOCKET;
+	else if (got.attach == SUET_ATTACH_NONE && got.reason == SUET_REASON_PREPARED_JOB)
+		got.attach = SUET_ATTACH_FUNCTION;
+	else if (got.attach == SUET_ATTACH_NONE && got.reason)
+		got.attach = context->settings.attach;
+	if (context->engine.link_count && links_main(context)->attachment)
+		got.udp_port = links_main(context)->own_port;
+	context_unlock(context);
+	copy_out(info, info_size, &got, sizeof(got));
+	return 0;
+}
