@@ -185,15 +185,20 @@ static void be_initiator(struct side *side, const char *peer)
 	       write_round_trip_us(side, handles, side->region_count));
 }
 
+static enum suet_attach attach_by_name(const char *name)
+{
+	if (!strcmp(name, "socket"))
+		return SUET_ATTACH_SOCKET;
+	return strcmp(name, "function") ? SUET_ATTACH_DIRECT : SUET_ATTACH_FUNCTION;
+}
+
 int main(int argc, char **argv)
 {
 	static struct side side;
 	bool initiator = argc == 5 && !strcmp(argv[1], "initiator");
 
 	if (argc == 4 && !strcmp(argv[1], "open")) {
-		measure_opening(&side, argv[2],
-				strcmp(argv[3], "function") ? SUET_ATTACH_DIRECT
-							    : SUET_ATTACH_FUNCTION);
+		measure_opening(&side, argv[2], attach_by_name(argv[3]));
 	} else if (initiator || (argc == 4 && !strcmp(argv[1], "target"))) {
 		side_open(&side, argv[2], SUET_ATTACH_DIRECT,
 			  strcmp(argv[3], "many") ? 1 : MOST_QPS);
@@ -202,7 +207,7 @@ int main(int argc, char **argv)
 		else
 			be_target(&side);
 	} else {
-		errx(2, "usage: footprint open DEVICE direct|function, target DEVICE one|many, "
+		errx(2, "usage: footprint open DEVICE direct|function|socket, target DEVICE one|many, "
 			"or initiator DEVICE one|many PEER");
 	}
 	return suet_close_device(side.context);

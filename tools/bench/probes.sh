@@ -19,6 +19,8 @@ CLIENT=a
 SERVER=b
 # Options for both ends of `suet perf`.
 BOTH_ENDS=()
+# What both ends run under.
+PREFIX=()
 # shellcheck disable=SC2034 # for the sections
 MIB=1048576
 
@@ -70,16 +72,24 @@ on_one_host() {
 	SERVER=$CLIENT "$@"
 }
 
+# unprivileged PROBE... runs as nobody, who may not be able to reach the build.
+unprivileged() {
+	cp -u "$SUET" "$BUILD/bench/footprint" "$SCRATCH"
+	SUET=$SCRATCH/suet
+	PREFIX=(setpriv --reuid=nobody --regid=nogroup --clear-groups --inh-caps=-all --bounding-set=-all)
+	"$@"
+}
+
 serve() {
-	spawn server "$SERVER" taskset -c "$SERVER_CORE" "$@"
+	spawn server "$SERVER" taskset -c "$SERVER_CORE" "${PREFIX[@]}" "$@"
 }
 
 serve_until_ready() {
-	start server "$SERVER" taskset -c "$SERVER_CORE" "$@"
+	start server "$SERVER" taskset -c "$SERVER_CORE" "${PREFIX[@]}" "$@"
 }
 
 client() {
-	on "$CLIENT" timeout -k 1 "$PATIENCE" taskset -c "$CLIENT_CORE" "$@"
+	on "$CLIENT" timeout -k 1 "$PATIENCE" taskset -c "$CLIENT_CORE" "${PREFIX[@]}" "$@"
 }
 
 is_listening() {

@@ -5,6 +5,9 @@
 
 #include "link/socket/socket_link.h"
 
+/* A connected socket saves each packet a route look-up, but hears ICMP about that peer alone. */
+#define REPEATS_BEFORE_CONNECTING 64
+
 struct socket_option {
 	int level, name, value;
 };
@@ -55,6 +58,23 @@ socklen_t socket_address_make(const struct socket_link *link, const struct in6_a
 	return sizeof(result->ipv6);
 }
 
+struct in6_addr socket_address_ip(const struct socket_link *link,
+				  const union socket_address *address)
+{
+	return link->family == AF_INET ? frame_map_ipv4(&address->ipv4.sin_addr)
+				       : address->ipv6.sin6_addr;
+}
+
+/*
+ * So that each interface has ports of its own. Before Linux 5.7 this takes privilege, and they
+ * share them. Packets for an address of the loopback interface come in by others.
+ */
+static void udp_bind_to_interface(const struct socket_link *link, int fd)
+{
+	if (!link->interface.loopback)
+		set_option(fd, SOL_SOCKET, SO_BINDTOIFINDEX, (int)link->interface.index);
+}
+
 /* Returns a socket that has port @number. */
 static int udp_bind(const struct socket_link *link, uint16_t number)
 {
@@ -64,12 +84,7 @@ static int udp_bind(const struct socket_link *link, uint16_t number)
 
 	if (fd < 0)
 		return fd;
-	/*
-	 * So that each interface has ports of its own. Before Linux 5.7 this takes privilege, and
-	 * they share them. Packets for an address of the loopback interface come in by others.
-	 */
-	if (!link->interface.loopback)
-		set_option(fd, SOL_SOCKET, SO_BINDTOIFINDEX, (int)link->interface.index);
+	udp_bind_to_interface(link, fd);
 	if ((link->family == AF_INET6 && set_option(fd, SOL_IPV6, IPV6_V6ONLY, false)) ||
 	    bind(fd, &any.any, size))
 		return close_with_errno(fd);
@@ -103,12 +118,10 @@ int udp_port_open(struct socket_link *link, struct udp_port *port, uint16_t numb
 
 	if (fd < 0)
 		return fd;
-	/* Errors are reported whatever the events. */
-	error = udp_configure(link, fd, polled)
-			?: epoll_watch(link->link.control_fd, EPOLL_CTL_ADD, fd,
-				       polled ? 0 : EPOLLIN, port);
-	if (!error && polled)
-		error = epoll_watch(link->link.data_fd, EPOLL_CTL_ADD, fd, EPOLLIN, port);
+	error = udp_configure(link, fd, polled);
+	if (!error && (!polled || link->watched))
+		error = epoll_watch(polled ? link->link.data_fd : link->link.control_fd,
+				    EPOLL_CTL_ADD, fd, EPOLLIN, port);
 	if (error) {
 		close(fd);
 		return error;
@@ -122,10 +135,71 @@ int udp_port_open(struct socket_link *link, struct udp_port *port, uint16_t numb
 void udp_port_close(struct socket_link *link, struct udp_port *port)
 {
 	/* A child that has yet to run another program would keep the socket in the set. */
-	if (port->fd >= 0 && link->link.control_fd >= 0)
+	if (port->fd >= 0 && !port->polled && link->link.control_fd >= 0)
 		epoll_watch(link->link.control_fd, EPOLL_CTL_DEL, port->fd, 0, NULL);
 	list_remove(&port->ready);
 	close_fd(&port->fd);
+}
+
+bool udp_ports_watch(struct socket_link *link, bool watched)
+{
+	struct udp_port *polled[] = {&link->standard, link->block};
+	int operation = watched ? EPOLL_CTL_ADD : EPOLL_CTL_DEL;
+	bool done = true;
+
+	for (size_t i = 0; i < ARRAY_SIZE(polled); i++) {
+		int error = polled[i]->fd < 0 ? 0
+					      : epoll_watch(link->link.data_fd, operation,
+							    polled[i]->fd, EPOLLIN, polled[i]);
+
+		done &= !error || error == -EEXIST;
+	}
+	link->watched = watched && done;
+	return done;
+}
+
+static bool udp_set_traffic_class(const struct socket_link *link, int fd, int traffic_class)
+{
+	return !set_option(fd, SOL_IP, IP_TOS, traffic_class) &&
+	       (link->family == AF_INET || !set_option(fd, SOL_IPV6, IPV6_TCLASS, traffic_class));
+}
+
+static OUT_OF_LINE void udp_port_disconnect(const struct socket_link *link, struct udp_port *port)
+{
+	port->connected = connect(port->fd, &(struct sockaddr){AF_UNSPEC}, sizeof(struct sockaddr));
+	udp_bind_to_interface(link, port->fd);
+}
+
+static OUT_OF_LINE void udp_port_connect(const struct socket_link *link, struct udp_port *port)
+{
+	const struct udp_target *target = &port->target;
+	union socket_address address;
+	socklen_t size = socket_address_make(link, &target->destination, target->port, &address);
+	struct in6_addr chosen;
+
+	port->connected = !connect(port->fd, &address.any, size) &&
+			  !getsockname(port->fd, &address.any, &size) &&
+			  udp_set_traffic_class(link, port->fd, target->traffic_class);
+	chosen = socket_address_ip(link, &address);
+	if (!port->connected || !IN6_ARE_ADDR_EQUAL(&chosen, &target->source))
+		udp_port_disconnect(link, port);
+}
+
+bool udp_port_direct(const struct socket_link *link, struct udp_port *port,
+		     const struct udp_target *target)
+{
+	if (unlikely(memcmp(target, &port->target, offsetof(struct udp_target, traffic_class)))) {
+		if (port->connected)
+			udp_port_disconnect(link, port);
+		port->target = *target;
+		port->repeats = 0;
+		return false;
+	}
+	if (unlikely(++port->repeats == REPEATS_BEFORE_CONNECTING) && !port->polled) {
+		port->target = *target;
+		udp_port_connect(link, port);
+	}
+	return port->connected && port->target.traffic_class == target->traffic_class;
 }
 
 bool udp_port_is_bound(const struct socket_link *link, uint16_t number)

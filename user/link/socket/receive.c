@@ -16,6 +16,10 @@
 /* A poll is a system call, which a quiet socket may not add to every poll of a same-host ring. */
 #define QUIET_POLLS 1024
 #define QUIET_INTERVAL (3 * MICROSECOND)
+/* Nor may it delay the packets of a busy socket. */
+#define QUIET_INTERVAL_BESIDE_BUSY (30 * MICROSECOND)
+/* Every packet for a socket in an epoll set takes the set's lock, so a busy one is taken out. */
+#define READS_BEFORE_UNWATCHING 64
 /* Taking several trains of this size at once would only let them leave the cache. */
 #define LONG_TRAIN 16384
 
@@ -71,19 +75,28 @@ static OUT_OF_LINE bool rx_read_ready(struct socket_link *link)
 	return rx_read(link, port, false);
 }
 
-static bool rx_poll(struct socket_link *link, struct udp_port *port)
+static bool udp_port_is_busy(const struct udp_port *port)
+{
+	return port->fd >= 0 && port->empty_polls < QUIET_POLLS;
+}
+
+static bool rx_poll(struct socket_link *link, struct udp_port *port, const struct udp_port *other)
 {
 	if (port->fd < 0)
 		return false;
-	if (port->empty_polls >= QUIET_POLLS) {
+	if (!udp_port_is_busy(port)) {
 		instant_t now = clock_now();
 
 		if (now < port->next_poll)
 			return false;
-		port->next_poll = now + QUIET_INTERVAL;
+		port->next_poll = now + (udp_port_is_busy(other) ? QUIET_INTERVAL_BESIDE_BUSY
+								 : QUIET_INTERVAL);
 	}
 	if (rx_read(link, port, false)) {
 		port->empty_polls = 0;
+		if (unlikely(link->watched) && !link->asleep &&
+		    ++link->reads_awake >= READS_BEFORE_UNWATCHING)
+			udp_ports_watch(link, false);
 		return true;
 	}
 	port->empty_polls += port->empty_polls < QUIET_POLLS;
@@ -104,7 +117,8 @@ static bool rx_fill(struct socket_link *link)
 	rx->batch = streaming && rx->messages[0].msg_len < LONG_TRAIN ? RX_BUFFERS : 1;
 	/* They take turns to go first, so that a busy one cannot starve the other. */
 	rx->turn ^= 1;
-	return rx_poll(link, polled[rx->turn]) || rx_poll(link, polled[!rx->turn]);
+	return rx_poll(link, polled[rx->turn], polled[!rx->turn]) ||
+	       rx_poll(link, polled[!rx->turn], polled[rx->turn]);
 }
 
 static void train_set_class(struct train *train, uint8_t traffic_class)
@@ -175,8 +189,7 @@ static void rx_open_train(struct socket_link *link)
 	*train = (struct train){
 		.bytes = message->msg_hdr.msg_iov->iov_base,
 		.length = message->msg_len,
-		.ends = {.source = link->family == AF_INET ? frame_map_ipv4(&from->ipv4.sin_addr)
-							   : from->ipv6.sin6_addr,
+		.ends = {.source = socket_address_ip(link, from),
 			 .source_port = ntohs(from->ipv4.sin_port),
 			 .destination_port = rx->port},
 	};
@@ -269,7 +282,9 @@ bool socket_rx_sleep(struct link *link, bool asleep)
 {
 	struct socket_link *self = to_socket_link(link);
 
-	(void)asleep;
+	self->asleep = asleep;
+	self->reads_awake = 0;
 	self->standard.next_poll = self->block->next_poll = 0;
-	return !rx_has_packets(&self->rx) && list_empty(&self->ready);
+	return (!asleep || self->watched || udp_ports_watch(self, true)) &&
+	       !rx_has_packets(&self->rx) && list_empty(&self->ready);
 }

@@ -171,8 +171,8 @@ static int socket_link_bind(struct socket_link *link, const struct suet_open_att
 			why, -EADDRINUSE,
 			"another process on %s has UDP port %u, and standard UET knows no other; stop it, or allow extensions",
 			interface->name, link->format.udp_port);
-	error = claims_take_block(link,
-				  min_u32(options->entropies ?: UET_BLOCK_PORTS, UET_BLOCK_PORTS));
+	error = claims_take_block(
+		link, 1 + min_u32(options->entropies ?: UET_BLOCK_PORTS, UET_BLOCK_PORTS - 1));
 	if (error == -EADDRINUSE)
 		return explain(why, -ENOSPC,
 			       "%s has all the %u contexts on sockets that it can; end a process",
@@ -180,7 +180,7 @@ static int socket_link_bind(struct socket_link *link, const struct suet_open_att
 	if (error)
 		return explain_step(why, error, "open a UDP socket");
 	link->link.own_port = link->link.own_port ?: link->block->number;
-	link->link.source_ports = link->block_size;
+	link->link.source_ports = link->block_size - 1 ?: 1;
 	link->link.ring_bytes = udp_port_buffer(link->block) / 100 * USABLE_BUFFER_PERCENT;
 	return 0;
 }

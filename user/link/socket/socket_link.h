@@ -63,15 +63,24 @@ struct control_room {
 	_Alignas(struct cmsghdr) uint8_t bytes[192];
 };
 
+/* Where a packet goes, and with what traffic class: what connecting a socket fixes. */
+struct udp_target {
+	struct in6_addr source, destination;
+	uint16_t port, traffic_class;
+};
+
 /* A bound UDP socket. */
 struct udp_port {
 	int fd;
 	uint16_t number;
 	bool polled; /* by every receive, since it carries data */
 	bool has_errors;
-	uint32_t empty_polls; /* in a row */
-	instant_t next_poll;  /* once there have been many */
-	struct list ready;    /* while it is known to have something */
+	uint32_t empty_polls;	  /* in a row */
+	instant_t next_poll;	  /* once there have been many */
+	struct list ready;	  /* while it is known to have something */
+	struct udp_target target; /* of the last train that it sent */
+	uint32_t repeats;	  /* trains in a row to that peer */
+	bool connected;		  /* to that peer, with the class that the first had */
 };
 
 /* A JobID and PIDonFEP that the link owns, and the name port by which peers find it. */
@@ -131,9 +140,11 @@ struct socket_link {
 	struct frame_format format;
 	uint8_t dscp_trimmed, dscp_trimmed_last_hop;
 
-	struct udp_port block[UET_BLOCK_PORTS]; /* the first is where packets come */
+	struct udp_port block[UET_BLOCK_PORTS]; /* the first receives, and the rest send */
 	unsigned int block_size;		/* as far as it is bound */
 	struct udp_port standard, alias;	/* open only in one process of the interface */
+	bool watched, asleep;			/* on data_fd */
+	unsigned int reads_awake;		/* since the last sleep */
 	struct list ready;
 	struct list claims, paths, jobs;
 	struct table claims_by_name;
@@ -161,6 +172,11 @@ void udp_port_init(struct udp_port *port);
 /* Binds @number. -EADDRINUSE if it is taken. Ports that are not @polled wake control_fd. */
 int udp_port_open(struct socket_link *link, struct udp_port *port, uint16_t number, bool polled);
 void udp_port_close(struct socket_link *link, struct udp_port *port);
+/* Adds the polled ports to data_fd, or removes them. Returns false if that failed. */
+bool udp_ports_watch(struct socket_link *link, bool watched);
+/* Notes a train for @target. Returns whether @port is connected to it, and needs no telling. */
+bool udp_port_direct(const struct socket_link *link, struct udp_port *port,
+		     const struct udp_target *target);
 bool udp_port_is_bound(const struct socket_link *link, uint16_t number);
 /* Has the next receive read @port, and its error queue if @has_errors. */
 void udp_port_set_ready(struct socket_link *link, struct udp_port *port, bool has_errors);
@@ -169,6 +185,8 @@ uint32_t udp_port_buffer(const struct udp_port *port);
 uint32_t udp_port_drops(const struct udp_port *port);
 socklen_t socket_address_make(const struct socket_link *link, const struct in6_addr *address,
 			      uint16_t port, union socket_address *result);
+struct in6_addr socket_address_ip(const struct socket_link *link,
+				  const union socket_address *address);
 
 /* claims.c: which ports a process has. */
 

@@ -20,14 +20,16 @@ static void control_add(struct msghdr *message, int level, int type, const void 
 }
 
 /* The CRC covers the source address, so the kernel may not choose it. */
-static void train_describe(const struct socket_link *link, const struct train *train,
-			   struct msghdr *message)
+static void target_describe(const struct socket_link *link, const struct udp_target *target,
+			    struct msghdr *message, union socket_address *to)
 {
-	const struct in6_addr *source = &train->ends.source;
-	int traffic_class = train->marks.dscp << 2 | train->marks.ecn;
+	const struct in6_addr *source = &target->source;
+	int traffic_class = target->traffic_class;
 	bool ipv4 = IN6_IS_ADDR_V4MAPPED(source);
 	unsigned int index = link->interface.loopback ? 0 : link->interface.index;
 
+	message->msg_name = to;
+	message->msg_namelen = socket_address_make(link, &target->destination, target->port, to);
 	if (ipv4)
 		control_add(
 			message, SOL_IP, IP_PKTINFO,
@@ -36,14 +38,13 @@ static void train_describe(const struct socket_link *link, const struct train *t
 	else
 		control_add(message, SOL_IPV6, IPV6_PKTINFO, &(struct in6_pktinfo){*source, index},
 			    sizeof(struct in6_pktinfo));
-	if (traffic_class)
-		control_add(message, ipv4 ? SOL_IP : SOL_IPV6, ipv4 ? IP_TOS : IPV6_TCLASS,
-			    &traffic_class, sizeof(traffic_class));
+	control_add(message, ipv4 ? SOL_IP : SOL_IPV6, ipv4 ? IP_TOS : IPV6_TCLASS, &traffic_class,
+		    sizeof(traffic_class));
 }
 
 static struct udp_port *source_port(struct socket_link *link, struct marks marks)
 {
-	return &link->block[marks.entropy % link->block_size];
+	return &link->block[link->block_size - 1 - marks.entropy % link->link.source_ports];
 }
 
 /* Sends the first @length bytes of @train. Returns 0 or a positive errno. */
@@ -54,16 +55,13 @@ static int train_send_part(struct socket_link *link, const struct train *train, 
 	uint16_t packet_size = train->packet_size;
 	struct control_room control = {0};
 	union socket_address to;
-	struct msghdr message = {
-		.msg_name = &to,
-		.msg_namelen = socket_address_make(link, &train->ends.destination,
-						   train->ends.destination_port, &to),
-		.msg_iov = &bytes,
-		.msg_iovlen = 1,
-		.msg_control = &control,
-	};
+	struct msghdr message = {.msg_iov = &bytes, .msg_iovlen = 1, .msg_control = &control};
+	const struct udp_target target = {train->ends.source, train->ends.destination,
+					  train->ends.destination_port,
+					  train->marks.dscp << 2 | train->marks.ecn};
 
-	train_describe(link, train, &message);
+	if (!udp_port_direct(link, port, &target))
+		target_describe(link, &target, &message, &to);
 	if (length > packet_size)
 		control_add(&message, SOL_UDP, UDP_SEGMENT, &packet_size, sizeof(packet_size));
 	link->counters.doorbells++;
