@@ -28,7 +28,7 @@ LIB_PACKAGES := libbpf libxdp libnl-route-3.0 libisal
 INCLUDES := -Iinclude -Iuser -Ibpf -I$(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIB_PACKAGES) 2>/dev/null))
 ALL_CPPFLAGS = -D_GNU_SOURCE -DSUET_VERSION='"$(VERSION)"' $(INCLUDES) $(CPPFLAGS)
-ALL_CFLAGS = -std=gnu11 -pthread -fPIC $(TUNING) $(WARNINGS) \
+ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fno-strict-aliasing $(TUNING) $(WARNINGS) \
 	$(SANITIZE_$(SANITIZE)) $(CFLAGS)
 ALL_LDFLAGS = -pthread $(SANITIZE_$(SANITIZE)) $(LDFLAGS)
 LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES)) -lm

@@ -3,7 +3,8 @@
 # The soak test, which `make test` runs for a few seconds, at its full length. Then the
 # tests of churn, at theirs.
 
-SOAK_SECONDS ?= 600
+# For each of its three cases.
+SOAK_SECONDS ?= 200
 
 .PHONY: soak
 

@@ -34,7 +34,10 @@ $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BU
 $(BUILD)/tests/library/test_unwinding: \
 	TEST_LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
 
-test-programs: all $(TEST_PROGRAMS)
+$(BUILD)/tests/net/tunnel: $(BUILD)/obj/tests/net/tunnel.o
+	$(call say,LINK) $(CC) $(ALL_LDFLAGS) $^ -o $@
+
+test-programs: all $(TEST_PROGRAMS) $(BUILD)/tests/net/tunnel
 
 thread-test-programs: $(THREAD_TESTS:%.c=$(BUILD)/%)
 

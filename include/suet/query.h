@@ -193,8 +193,7 @@ enum suet_gid_type {
 	SUET_GID_TYPE_UET_IP,
 };
 
-/* Each address of the interface has an entry for each UET type. Over sockets the second is empty.
- */
+/* Each address has an entry for each UET type. Over sockets the second is empty. */
 struct suet_gid_entry {
 	union suet_gid gid;
 	uint32_t gid_index, port_num;

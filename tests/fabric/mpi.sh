@@ -72,7 +72,7 @@ count_traffic() {
 			set ports { type inet_service; flags dynamic; }
 			chain crossing {
 				type filter hook forward priority 0
-				udp dport 4793 counter name uet
+				udp dport { 4793, 20480-28671 } counter name uet
 				udp dport 4793 udp length > 1000 add @ports { udp sport }
 				meta l4proto tcp counter name tcp_
 			}

@@ -9,6 +9,7 @@
 . "$ROOT/tests/fabric/mpi.sh"
 
 PATIENCE=$((2 * PATIENCE))
+WHO=root
 
 two_hosts() {
 	plain_build_only
@@ -29,10 +30,19 @@ expect_intact() {
 	[[ $(output_of "$1") != *failed* ]] || fail "NetPIPE found a wrong byte"
 }
 
+# with_no_privilege FUNCTION [ARGUMENT...] runs a case as an ordinary user, and so over sockets.
+with_no_privilege() {
+	plain_build_only
+	# The build may lie where this user cannot read.
+	cp "$BUILD"/libsuet-fi.so "$BUILD"/libsuet.so.* .
+	OVER_SUET=("${OVER_SUET[@]/"$BUILD"/$SCRATCH}")
+	WHO=nobody "$@"
+}
+
 netpipe() {
 	two_hosts
-	mpi_login root b
-	mpi_spawn mpi root a b 1 "${OVER_SUET[@]}" "${NETPIPE[@]}" "$@"
+	mpi_login "$WHO" b
+	mpi_spawn mpi "$WHO" a b 1 "${OVER_SUET[@]}" "${NETPIPE[@]}" "$@"
 	finish mpi
 	expect_intact mpi
 	went_by_uet 12
@@ -41,11 +51,11 @@ netpipe() {
 hpcc_passes() {
 	two_hosts
 	net_loss "$1"
-	mpi_login root b
-	hpcc_input root 128
-	mpi_spawn mpi root a b 2 "${OVER_SUET[@]}" hpcc
+	mpi_login "$WHO" b
+	hpcc_input "$WHO" 128
+	mpi_spawn mpi "$WHO" a b 2 "${OVER_SUET[@]}" hpcc
 	finish mpi
-	hpcc_passed root
+	hpcc_passed "$WHO"
 	went_by_uet 10
 	(($1 == 0 || $(net_lost) > 0)) || fail "nothing was lost"
 }
@@ -83,22 +93,22 @@ has_traffic() {
 # mpirun is told to leave the survivor alone, so that only the provider can end its wait.
 killed_rank() {
 	two_hosts
-	mpi_login root b
+	mpi_login "$WHO" b
 	# shellcheck disable=SC2016 # for the ranks' shells
-	mpi_spawn mpi root a b 1 "${OVER_SUET[@]}" --enable-recovery -x FI_LOG_LEVEL=warn \
+	mpi_spawn mpi "$WHO" a b 1 "${OVER_SUET[@]}" --enable-recovery -x FI_LOG_LEVEL=warn \
 		-x FI_SUET_TIMEOUT=2000 \
 		sh -c 'echo $$ >rank-$OMPI_COMM_WORLD_RANK; exec NPopenmpi -l 8 -u 8 -p 0 -n 1000000000'
 	eventually has_traffic
-	kill -KILL "$(cat root/rank-1)"
+	kill -KILL "$(cat "$WHO"/rank-1)"
 	eventually has_printed mpi 'a request to .* failed'
-	eventually test ! -e "/proc/$(cat root/rank-0)/exe"
+	eventually test ! -e "/proc/$(cat "$WHO"/rank-0)/exe"
 }
 
 blocked_port() {
 	two_hosts
-	on m nft add rule bridge traffic crossing udp dport 4793 drop
-	mpi_login root b
-	mpi_spawn mpi root a b 1 "${OVER_SUET[@]}" -x FI_LOG_LEVEL=warn -x FI_SUET_TIMEOUT=500 NPopenmpi
+	on m nft add rule bridge traffic crossing udp dport "{ 4793, 20480-28671 }" drop
+	mpi_login "$WHO" b
+	mpi_spawn mpi "$WHO" a b 1 "${OVER_SUET[@]}" -x FI_LOG_LEVEL=warn -x FI_SUET_TIMEOUT=500 NPopenmpi
 	eventually has_printed mpi 'An error occurred in MPI_'
 	expect_match "$(output_of mpi)" 'a request to .* failed: peer unreachable'
 }
@@ -118,5 +128,10 @@ check_as_root "hpcc passes at 1% loss" hpcc_passes 1
 check_as_root "two users with no capabilities run a job each at once" two_users_at_once
 check_as_root "a killed rank gives its peer an error" killed_rank
 check_as_root "a blocked port is an MPI error with a cause" blocked_port
+check_as_root "over sockets: NetPIPE's integrity check passes" with_no_privilege netpipe
+check_as_root "over sockets: hpcc passes on four ranks" with_no_privilege hpcc_passes 0
+check_as_root "over sockets: hpcc passes at 1% loss" with_no_privilege hpcc_passes 1
+check_as_root "over sockets: a killed rank gives its peer an error" with_no_privilege killed_rank
+check_as_root "over sockets: a blocked port is an MPI error with a cause" with_no_privilege blocked_port
 check "MPI runs on the local device" one_host_without_privilege
 plan

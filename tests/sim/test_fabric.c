@@ -117,6 +117,19 @@ static void senders_spare_a_slow_receivers_ring(void **state)
 	expect_at_least(run_sharing(&plan, 5 * MILLISECOND, 400 * MICROSECOND).resent, 0.1);
 }
 
+static void a_small_ring_bounds_bursts_and_not_the_window(void **state)
+{
+	struct sim_plan plan = software_plan(2, GIGABIT, 0);
+	struct result result;
+
+	(void)state;
+	plan.link.delay = MILLISECOND;
+	plan.config.ring_bytes = 128 * KIB;
+	result = run_sharing(&plan, 500 * MILLISECOND, 100 * MICROSECOND);
+	expect_at_least(result.of_ideal, 0.8);
+	assert_int_equal(result.ring_overflows, 0);
+}
+
 static void credit_is_shared_fairly_at_an_unknown_rate(void **state)
 {
 	struct sim_plan plan = software_plan(5, 10 * GIGABIT, 4 * MIB);
@@ -156,6 +169,7 @@ int main(void)
 		cmocka_unit_test(loss_costs_a_ping_pong_little),
 		cmocka_unit_test(a_long_path_is_filled),
 		cmocka_unit_test(senders_spare_a_slow_receivers_ring),
+		cmocka_unit_test(a_small_ring_bounds_bursts_and_not_the_window),
 		cmocka_unit_test(credit_is_shared_fairly_at_an_unknown_rate),
 		cmocka_unit_test(an_idle_peer_costs_at_most_a_kibibyte),
 	};

@@ -4,6 +4,7 @@
 #define SOAK_SOAK_H
 
 #include <stdatomic.h>
+#include <suet/verbs.h>
 
 #include "support/net.h"
 
@@ -28,6 +29,7 @@ struct worker_args {
 	struct shared_state *shared;
 	unsigned int job, rank;
 	uint64_t seed;
+	enum suet_attach attach;
 };
 
 /* The body of a peer, which takes a struct assignment. It aborts at the first thing wrong. */

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /*
  * Several jobs exchange checked traffic while the network misbehaves and processes are stopped and
- * killed. SOAK_SECONDS sets the length, and SOAK_SEED the order of the faults.
+ * killed. SOAK_SECONDS sets the length of a case, and SOAK_SEED the order of the faults.
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -25,6 +26,7 @@ static struct shared_state *shared;
 static struct peer workers[JOBS][RANKS];
 static unsigned int faults[FAULTS];
 static uint64_t seed;
+static unsigned int socket_jobs; /* how many of the jobs use sockets */
 
 static uint64_t setting(const char *name, uint64_t otherwise)
 {
@@ -53,7 +55,13 @@ static void check_children(void)
 
 static void start_worker(unsigned int job, unsigned int rank)
 {
-	struct worker_args worker_args = {&net, shared, job, rank, random_next(&seed)};
+	struct worker_args worker_args = {&net,
+					  shared,
+					  job,
+					  rank,
+					  random_next(&seed),
+					  job < socket_jobs ? SUET_ATTACH_SOCKET
+							    : SUET_ATTACH_AUTO};
 
 	peer_start(&workers[job][rank], work, &worker_args);
 	eventually((check_children(), shared->workers[job][rank].epoch % 2));
@@ -116,12 +124,13 @@ static void report(duration_t elapsed)
 	fflush(stdout);
 }
 
-static void every_byte_and_completion_is_right_whatever_happens(void **state)
+static void soak(unsigned int on_sockets)
 {
 	duration_t length = setting("SOAK_SECONDS", 3) * SECOND, elapsed, reported = 0;
 	instant_t start;
 
-	(void)state;
+	socket_jobs = on_sockets;
+	memset(faults, 0, sizeof(faults));
 	seed = setting("SOAK_SEED", 1);
 	net_path(&net, (struct net_shape){0});
 	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
@@ -148,12 +157,33 @@ static void every_byte_and_completion_is_right_whatever_happens(void **state)
 	}
 	report(elapsed);
 	net_close(&net);
+	munmap(shared, sizeof(*shared));
+}
+
+static void every_byte_and_completion_is_right_whatever_happens(void **state)
+{
+	(void)state;
+	soak(0);
+}
+
+static void and_over_sockets(void **state)
+{
+	(void)state;
+	soak(JOBS);
+}
+
+static void and_with_sockets_beside_xdp(void **state)
+{
+	(void)state;
+	soak(JOBS - 1);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_byte_and_completion_is_right_whatever_happens),
+		cmocka_unit_test(and_over_sockets),
+		cmocka_unit_test(and_with_sockets_beside_xdp),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

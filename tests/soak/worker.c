@@ -164,9 +164,11 @@ static void address_peers(struct suet_pd *pd)
 
 		memcpy(&route->dgid, self.job == 2 ? &host_of(rank)->ipv6 : &host_of(rank)->ipv4,
 		       sizeof(route->dgid));
-		require(!suet_select_gid(
-			pd->context, self.job == 2 ? SUET_GID_TYPE_UET_IP : SUET_GID_TYPE_UET_UDP,
-			&route->dgid, &route->sgid_index));
+		require(!suet_select_gid(pd->context,
+					 self.job == 2 && self.attach != SUET_ATTACH_SOCKET
+						 ? SUET_GID_TYPE_UET_IP
+						 : SUET_GID_TYPE_UET_UDP,
+					 &route->dgid, &route->sgid_index));
 		require(ah = suet_create_ah_ex(pd, &attr));
 		peers[rank] = suet_ah_to_ah_ex(ah);
 	}
@@ -389,6 +391,7 @@ static unsigned int refill(bool winding_down)
 
 void work(struct peer *supervisor, void *argument)
 {
+	const struct suet_open_attr attr = {.attach = ((struct worker_args *)argument)->attach};
 	struct suet_context *context;
 	struct suet_pd *pd;
 	bool winding_down;
@@ -397,7 +400,7 @@ void work(struct peer *supervisor, void *argument)
 	self = *(struct worker_args *)argument;
 	records = self.shared->workers[self.job];
 	net_enter(host_of(self.rank));
-	require(context = suet_open_device_ex(NET_DEVICE, NULL, 0));
+	require(context = suet_open_device_ex(NET_DEVICE, &attr, sizeof(attr)));
 	require(pd = suet_alloc_pd(context));
 	require(cq = suet_create_cq(context, FLOWS + RECEIVES, NULL, NULL, 0));
 	register_memory(pd);

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <uet/pds.h>
+#include <uet/ports.h>
 #include <unistd.h>
 
 #define MAX_FRAME 9216
@@ -69,7 +70,8 @@ static bool is_uet(struct frame *frame)
 	    frame->length <= payload_offset(frame) + sizeof(*udp))
 		return false;
 	return protocol == UET_IP_PROTO ||
-	       (protocol == IPPROTO_UDP && udp->dest == htons(UET_UDP_PORT));
+	       (protocol == IPPROTO_UDP &&
+		(udp->dest == htons(UET_UDP_PORT) || uet_is_further_port(ntohs(udp->dest))));
 }
 
 static uint8_t traffic_class(struct frame *frame)
@@ -92,8 +94,8 @@ static void rewrite_header(struct frame *frame, uint8_t class)
 	ipv4->tos = class;
 	ipv4->tot_len = htons(frame->length - ETH_HLEN);
 	ipv4->check = 0;
-	for (unsigned int at = ETH_HLEN; at < payload_offset(frame); at += 2)
-		sum += frame->bytes[at] << 8 | frame->bytes[at + 1];
+	for (const uint8_t *at = (uint8_t *)ipv4; at < (uint8_t *)(ipv4 + 1); at += 2)
+		sum += at[0] << 8 | at[1];
 	sum = (sum & 0xffff) + (sum >> 16);
 	ipv4->check = htons(~(sum + (sum >> 16)));
 }

@@ -8,7 +8,7 @@
 #define FORWARDER_MAX_PORTS 8
 #define FORWARDER_PORT_NAME "port%u"
 
-/* Shares are in percent. Frames that are not UET, on its default port or protocol, are spared. */
+/* Shares are in percent. Frames that are not UET, on its default ports or protocol, are spared. */
 struct impairment {
 	uint64_t seed;
 	unsigned int from_ports; /* a mask of the ports whose frames suffer; 0 for all */

@@ -134,6 +134,8 @@ void net_path(struct net *net, struct net_shape shape)
 		lay_cable(&net->hosts[i], &net->middle, ports[i], &shape);
 		/* What XDP sends back vanishes unless the port polls for it, as GRO makes it do. */
 		net_run(&net->middle, "p=%s; ip link set $p up && ethtool -K $p gro on", ports[i]);
+		/* The forwarder takes single frames with their checksums, as from a wire. */
+		net_run(&net->hosts[i], "ethtool -K " NET_DEVICE " tx off >/dev/null");
 	}
 	bring_up(net);
 	for (unsigned int i = 0; i < net->count; i++)

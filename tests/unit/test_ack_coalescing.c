@@ -101,10 +101,26 @@ static void an_ecn_mark_is_echoed_at_once_and_only_once(void **state)
 	take_unawaited(2);
 	packets[0]->datagram.marks.ecn = ECN_MARKED;
 	pair_deliver(packets[0]);
-	pair_deliver(packets[1]);
 	assert_true(expect_ack(0)->flags & UET_PDS_MARKED);
+	pair_deliver(packets[1]);
 	pair.now += pair.config.ack_delay;
 	assert_false(expect_ack(1)->flags & UET_PDS_MARKED);
+}
+
+static void a_marked_train_shares_an_ack_that_no_other_packet_does(void **state)
+{
+	const struct pds_header *ack;
+
+	(void)state;
+	take_unawaited(4);
+	for (int i = 0; i < 4; i++) {
+		packets[i]->datagram.marks =
+			(struct marks){.entropy = 7, .ecn = i < 3 ? ECN_MARKED : ECN_CAPABLE};
+		pair_deliver(packets[i]);
+	}
+	ack = expect_ack(3);
+	assert_true(ack->flags & UET_PDS_MARKED);
+	assert_int_equal(ack->psn + ack->psn_offset, packets[2]->uet.pds.psn);
 }
 
 static void packets_too_far_apart_for_one_sack_get_an_ack_each(void **state)
@@ -155,6 +171,7 @@ int main(void)
 		PAIR_TEST(requested_acks_are_merged_and_wait_for_the_host_to_transmit),
 		PAIR_TEST(a_gap_is_reported_at_once_and_so_is_its_end),
 		PAIR_TEST(an_ecn_mark_is_echoed_at_once_and_only_once),
+		PAIR_TEST(a_marked_train_shares_an_ack_that_no_other_packet_does),
 		PAIR_TEST(packets_too_far_apart_for_one_sack_get_an_ack_each),
 		PAIR_TEST(a_duplicate_is_acknowledged_only_if_it_was_resent),
 		PAIR_TEST(no_cumulative_ack_hides_a_refusal),

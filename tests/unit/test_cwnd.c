@@ -129,6 +129,20 @@ static void a_penalty_is_obeyed_and_lifted(void **state)
 	assert_int_equal(sender.window, MAX_WINDOW);
 }
 
+static void on_a_long_path_a_penalty_limits_bursts(void **state)
+{
+	const duration_t rtt = 5 * MILLISECOND;
+
+	(void)state;
+	begin(CONGESTION_NSCC);
+	ack_rounds(20, rtt, false, &(struct congestion_feedback){.penalty = 112});
+	assert_int_equal(sender.window, MAX_WINDOW);
+	for (; congestion_next_send(&sender, now) <= now; sender.in_flight += PACKET)
+		congestion_sent(&sender, PACKET, now);
+	assert_in_range(sender.in_flight, MAX_WINDOW / 8, MAX_WINDOW / 8 + PACKET);
+	assert_in_range(congestion_next_send(&sender, now) - now, rtt / 32, rtt / 8);
+}
+
 static void the_fixed_window_heeds_nothing(void **state)
 {
 	(void)state;
@@ -154,6 +168,7 @@ int main(void)
 		cmocka_unit_test(a_fraction_of_a_packet_counts_on_average),
 		cmocka_unit_test(a_busy_receiver_takes_it_down_to_one_packet),
 		cmocka_unit_test(a_penalty_is_obeyed_and_lifted),
+		cmocka_unit_test(on_a_long_path_a_penalty_limits_bursts),
 		cmocka_unit_test(the_fixed_window_heeds_nothing),
 	};
 

@@ -107,7 +107,8 @@ static void a_request_for_no_qp_is_refused(void)
 {
 	refuse(SUET_CAUSE_NO_SUCH_QP, SEND,
 	       .ah = make_far_ah(far.qp->qp_num ^ SUET_QPN_UET_RI_MASK));
-	refuse(SUET_CAUSE_NO_SUCH_QP, WRITE, .length = 8,
+	/* A socket that answers for its host knows of no jobs but its own. */
+	refuse(medium->crowded ? SUET_CAUSE_WRONG_JOB : SUET_CAUSE_NO_SUCH_QP, WRITE, .length = 8,
 	       .ah = make_far_ah(far.qp->qp_num ^ SUET_QPN_UET_PID_ON_FEP_MASK));
 }
 

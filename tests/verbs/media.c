@@ -73,3 +73,45 @@ const struct medium as_nobody = {
 	.layout = LOCAL_DEVICE,
 	.unprivileged = true,
 };
+
+const struct medium over_sockets = {
+	.name = "sockets",
+	.layout = PAIR,
+	.near.attach = SUET_ATTACH_SOCKET,
+	.far.attach = SUET_ATTACH_SOCKET,
+};
+
+const struct medium over_further_ports = {
+	.name = "sockets, further ports, IPv6, MTU 9000",
+	.layout = PAIR,
+	.shape.mtu = 9000,
+	.ipv6 = true,
+	.crowded = true,
+	.near.attach = SUET_ATTACH_SOCKET,
+	.far.attach = SUET_ATTACH_SOCKET,
+};
+
+const struct medium over_bad_path_by_sockets = {
+	.name = "sockets, bad path",
+	.layout = PATH,
+	.lossy = true,
+	.crowded = true,
+	.near.attach = SUET_ATTACH_SOCKET,
+	.far.attach = SUET_ATTACH_SOCKET,
+	.impairment = {.seed = 1, .loss = 3, .duplicate = 3, .corrupt = 1, .reorder = 5},
+};
+
+const struct medium from_socket_to_xdp = {
+	.name = "socket to generic XDP",
+	.layout = PAIR,
+	.near.attach = SUET_ATTACH_SOCKET,
+	.far.xdp_mode = SUET_XDP_GENERIC,
+};
+
+const struct medium from_xdp_to_socket = {
+	.name = "function to socket, further ports",
+	.layout = PAIR,
+	.crowded = true,
+	.near.attach = SUET_ATTACH_FUNCTION,
+	.far.attach = SUET_ATTACH_SOCKET,
+};

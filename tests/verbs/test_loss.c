@@ -84,7 +84,10 @@ static void congestion_marks_are_echoed(void)
 static void trimmed_packets_are_sent_again(void)
 {
 	assert_true(suffer((struct impairment){.trim = 10, .trimmed_dscp = TRIMMED_DSCP}).trimmed);
-	assert_true(counter(&near, "trims") > 0);
+	/* The kernel drops a UDP packet that is shorter than it says, so sockets see only a loss.
+	 */
+	assert_true(counter(&near, medium->near.attach == SUET_ATTACH_SOCKET ? "retransmits"
+									     : "trims") > 0);
 }
 
 static void a_lost_last_packet_is_resent_while_the_sender_sleeps(void)
@@ -187,7 +190,16 @@ static const struct verbs_case jumbo_cases[] = {
 	{0},
 };
 
+static int run_over_sockets(struct medium path, const char *name, const struct verbs_case *chosen)
+{
+	path.name = name;
+	path.near.attach = path.far.attach = SUET_ATTACH_SOCKET;
+	return RUN(&path, chosen);
+}
+
 int main(void)
 {
-	return RUN(&over_trimming_path, cases) | RUN(&over_jumbo_path, jumbo_cases);
+	return RUN(&over_trimming_path, cases) | RUN(&over_jumbo_path, jumbo_cases) |
+	       run_over_sockets(over_trimming_path, "sockets, trimming path", cases) |
+	       run_over_sockets(over_jumbo_path, "sockets, jumbo path", jumbo_cases);
 }

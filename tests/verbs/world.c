@@ -19,6 +19,7 @@ enum suet_qp_type qp_type;
 uint32_t job_id;
 
 static bool reusable;
+static struct suet_context *neighbours[2];
 
 static bool on_local_device(void)
 {
@@ -101,6 +102,11 @@ static void close_world(void)
 {
 	close_side(&far);
 	close_side(&near);
+	for (size_t i = 0; i < ARRAY_SIZE(neighbours); i++) {
+		if (neighbours[i])
+			assert_ok(suet_close_device(neighbours[i]));
+		neighbours[i] = NULL;
+	}
 	net_close(&net);
 	reusable = false;
 }
@@ -115,6 +121,11 @@ static void open_network(void)
 	} else if (!on_local_device()) {
 		net_pair(&net, medium->shape);
 	}
+	for (size_t i = 0; medium->crowded && i < ARRAY_SIZE(neighbours); i++)
+		assert_refused(neighbours[i] = open_beside(
+				       i ? &far : &near,
+				       &(struct suet_open_attr){.attach = SUET_ATTACH_SOCKET}),
+			       0);
 }
 
 static void open_world(void)

@@ -43,13 +43,16 @@ struct medium {
 	struct net_shape shape;
 	bool ipv6, native;
 	bool unprivileged; /* for the rest of the process */
+	bool crowded;	   /* another context on each host has UET's own port */
 	bool lossy;	   /* so UD cannot be checked */
 	struct suet_open_attr near, far;
 	struct impairment impairment;
 };
 
 extern const struct medium over_veth, over_functions, over_other_settings, over_bad_path, over_shm,
-	over_cma, within_context, over_local, to_itself, without_extensions, under_chaos, as_nobody;
+	over_cma, within_context, over_local, to_itself, without_extensions, under_chaos, as_nobody,
+	over_sockets, over_further_ports, over_bad_path_by_sockets, from_socket_to_xdp,
+	from_xdp_to_socket;
 
 struct side {
 	struct suet_context *context;

@@ -46,6 +46,7 @@ instant_t congestion_next_send(struct congestion *cc, instant_t now)
 
 void congestion_sent(struct congestion *cc, uint32_t bytes, instant_t now)
 {
+	cwnd_sent(cc, bytes, now);
 	drops_sent(cc, bytes, now);
 	cc->last_sent = now;
 	if (unlikely(congestion_uses_credit(cc)))

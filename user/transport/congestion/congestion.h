@@ -47,11 +47,12 @@ struct nscc {
 	uint32_t achieved;	  /* bytes acknowledged in this round */
 	uint32_t ignore_bytes;	  /* whose signals predate the last quick adapt */
 	uint32_t undelayed_bytes; /* acknowledged in a row; they start fast increase */
+	uint32_t burst;		  /* bytes sent ahead of the pace that a penalty sets */
 	uint8_t standing_rounds;  /* in a row with a long queue throughout */
 	uint8_t delayed_acks;	  /* in a row that show much the same queue */
 	uint8_t ecn_rounds;	  /* for which switches are still taken to mark or trim */
-	bool slow_start;	  /* no congestion has been seen yet */
-	bool trigger_qa;	  /* quick adapt runs at the end of this round */
+	bool slow_start : 1;	  /* no congestion has been seen yet */
+	bool trigger_qa : 1;	  /* quick adapt runs at the end of this round */
 };
 
 /* What is known of packets that were dropped, as opposed to trimmed. */
@@ -83,7 +84,7 @@ struct congestion {
 	uint64_t backlog; /* bytes waiting to be sent or resent; kept by the caller */
 
 	instant_t last_sent;
-	uint32_t penalty_cwnd; /* the cap set by the receiver's penalty; 0 for none */
+	uint32_t penalty_cwnd; /* our share of the receiver's ring, by its penalty; 0 for none */
 	uint32_t saved_cwnd;   /* the window before that */
 	struct nscc nscc;
 	struct drops drops;

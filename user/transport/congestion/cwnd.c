@@ -9,6 +9,8 @@
 #define INITIAL_PACKETS 8
 /* A window below one packet is kept by pacing, so that a wide incast fits a short queue. */
 #define MIN_CWND_DIVISOR 16
+/* A little above the window's own rate, so that pacing never holds the window back. */
+#define PACING_GAIN 1.25F
 
 float cwnd_host_delay(const struct congestion *cc)
 {
@@ -59,13 +61,42 @@ uint32_t cwnd_initial(const struct congestion *cc)
 	return min_u32(max_u32(INITIAL_BYTES, INITIAL_PACKETS * cc->mtu), cwnd_max(cc));
 }
 
+/* The receiver's ring limits a burst. On a long path most of a window is on the wire instead. */
+static float cwnd_penalty_limit(const struct congestion *cc)
+{
+	float host = cwnd_host_delay(cc), path = cc->nscc.base_rtt;
+
+	return (float)cc->penalty_cwnd * (host > 0 && path > host ? path / host : 1);
+}
+
+static bool cwnd_exceeds_burst(const struct congestion *cc)
+{
+	return unlikely(cc->penalty_cwnd) && cc->window > cc->penalty_cwnd;
+}
+
+/* In bytes a nanosecond. */
+static float cwnd_pacing_rate(const struct congestion *cc)
+{
+	return PACING_GAIN * (float)cc->window / cwnd_rtt(cc);
+}
+
+void cwnd_sent(struct congestion *cc, uint32_t bytes, instant_t now)
+{
+	float left;
+
+	if (!cwnd_exceeds_burst(cc))
+		return;
+	left = (float)cc->nscc.burst - (float)(now - cc->last_sent) * cwnd_pacing_rate(cc);
+	cc->nscc.burst = bytes + (left > 0 ? (uint32_t)left : 0);
+}
+
 void cwnd_set(struct congestion *cc, float bytes)
 {
 	uint32_t least = cc->mtu / MIN_CWND_DIVISOR;
 	uint32_t most = cwnd_max(cc);
 
-	if (cc->penalty_cwnd)
-		most = min_u32(most, cc->penalty_cwnd);
+	if (cc->penalty_cwnd && cwnd_penalty_limit(cc) < (float)most)
+		most = (uint32_t)cwnd_penalty_limit(cc);
 	if (bytes >= (float)most)
 		cc->window = most;
 	else
@@ -77,9 +108,13 @@ instant_t cwnd_next_send(const struct congestion *cc, instant_t now)
 	uint32_t mtu = cc->mtu, window = cc->window;
 	uint32_t next = min_u64(cc->backlog, mtu);
 
-	if (cc->in_flight)
-		return cc->in_flight + mtu - mtu * cc->dither / 256 <= window ? now : NEVER;
-	if (window >= next || !cc->algorithm.adaptive)
+	if (cc->in_flight && cc->in_flight + mtu - mtu * cc->dither / 256 > window)
+		return NEVER;
+	/* Half a burst is let drain, so that what follows can go as a train. */
+	if (cwnd_exceeds_burst(cc) && cc->nscc.burst >= cc->penalty_cwnd)
+		return cc->last_sent + (duration_t)((float)(cc->nscc.burst - cc->penalty_cwnd / 2) /
+						    cwnd_pacing_rate(cc));
+	if (cc->in_flight || window >= next || !cc->algorithm.adaptive)
 		return now;
 	return cc->last_sent + (duration_t)(cwnd_rtt(cc) * (float)next / (float)window);
 }
@@ -89,7 +124,7 @@ void cwnd_penalise(struct congestion *cc, const struct congestion_feedback *feed
 		   uint32_t bytes)
 {
 	uint32_t penalty = min_u32(feedback->penalty, PENALTY_SCALE - 1);
-	uint32_t goal, step;
+	uint32_t goal, from;
 
 	if (!penalty) {
 		if (!cc->penalty_cwnd)
@@ -102,7 +137,7 @@ void cwnd_penalise(struct congestion *cc, const struct congestion_feedback *feed
 	if (!cc->penalty_cwnd)
 		cc->saved_cwnd = cc->window;
 	goal = max_u32(cc->config->max_window / PENALTY_SCALE * (PENALTY_SCALE - penalty), cc->mtu);
-	step = min_u32(bytes / PENALTY_SCALE * penalty, cc->window);
-	cc->penalty_cwnd = max_u32(goal, cc->window - step);
+	from = min_u32(cc->window, cc->penalty_cwnd ?: UINT32_MAX);
+	cc->penalty_cwnd = max_u32(goal, from - min_u32(bytes / PENALTY_SCALE * penalty, from));
 	cwnd_set(cc, (float)cc->window);
 }

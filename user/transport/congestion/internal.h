@@ -33,6 +33,7 @@ float cwnd_rtt(const struct congestion *cc);
 uint32_t cwnd_initial(const struct congestion *cc);
 uint32_t cwnd_max(const struct congestion *cc);
 instant_t cwnd_next_send(const struct congestion *cc, instant_t now);
+void cwnd_sent(struct congestion *cc, uint32_t bytes, instant_t now);
 /* Sets the window to @bytes, or to the nearest that is allowed. */
 void cwnd_set(struct congestion *cc, float bytes);
 void cwnd_penalise(struct congestion *cc, const struct congestion_feedback *feedback,

@@ -81,13 +81,21 @@ void ack_flush(struct flow *flow, bool forced)
 		ack_send(pdc, NULL);
 }
 
+/* A mark belongs to one path, so only marked packets of that path, as in a train, share its ACK. */
+static bool ack_would_lose_mark(const struct ack_trigger *owed, const struct ack_trigger *next)
+{
+	return unlikely(owed->flags & UET_PDS_MARKED) &&
+	       (!(next->flags & UET_PDS_MARKED) || next->entropy != owed->entropy);
+}
+
 /* One bitmap must cover all that is owed, or the sender would take the rest for lost. */
 static void ack_cover(struct pdc *pdc, const struct ack_trigger *trigger)
 {
 	uint32_t psn = trigger->psn;
 
 	if (pdc->unacked_packets && (psn_diff(psn, pdc->unacked_low) >= SACK_BITS ||
-				     psn_diff(pdc->unacked_high, psn) >= SACK_BITS))
+				     psn_diff(pdc->unacked_high, psn) >= SACK_BITS ||
+				     ack_would_lose_mark(&pdc->trigger, trigger)))
 		ack_send(pdc, NULL);
 	if (!pdc->unacked_packets || psn_diff(psn, pdc->unacked_low) < 0)
 		pdc->unacked_low = psn;
@@ -103,10 +111,8 @@ void ack_owe(struct pdc *pdc, const struct ack_trigger *trigger, uint32_t bytes,
 
 	ack_cover(pdc, trigger);
 	pdc->unacked_bytes += bytes;
-	/* A mark belongs to one packet's path, so it cannot wait to share an ACK. */
-	if (unlikely(trigger->flags & UET_PDS_MARKED))
-		ack_send(pdc, NULL);
-	else if (urgent || pdc->unacked_packets == ACK_PACKETS || pdc->unacked_bytes >= ACK_BYTES)
+	if (unlikely(trigger->flags & UET_PDS_MARKED) || urgent ||
+	    pdc->unacked_packets == ACK_PACKETS || pdc->unacked_bytes >= ACK_BYTES)
 		flow_acknowledge_by(&pdc->flow, 0);
 	else
 		flow_arm(&pdc->flow, delivery->now + delivery->config.ack_delay);

@@ -14,8 +14,9 @@ static const struct {
 				  "have the target grant permission for this operation"},
 	[SUET_CAUSE_OUT_OF_RANGE] = {SUET_WC_REM_ACCESS_ERR, "out of range",
 				     "keep the offset and length within the target's region"},
-	[SUET_CAUSE_WRONG_JOB] = {SUET_WC_REM_ACCESS_ERR, "wrong job",
-				  "send under the job that the target's QP and region belong to"},
+	[SUET_CAUSE_WRONG_JOB] =
+		{SUET_WC_REM_ACCESS_ERR, "wrong job",
+		 "check the QPN, and send under the job that the target's QP and region belong to"},
 	[SUET_CAUSE_NOT_IDEMPOTENT] =
 		{SUET_WC_REM_ACCESS_ERR, "key is not idempotent-safe",
 		 "use another delivery mode than RUDI, or have the target mark the key"},
