@@ -2,7 +2,7 @@
 #
 # Plain `make` builds into $(BUILD) and installs nothing. Each part of the tree has its rules in mk/.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 ABI := 1
 
 # SANITIZE=address or SANITIZE=thread builds the same tree, instrumented, in a folder of its own.

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
-/* Jobs of the `local` device. They are the user's own, and need no privilege. */
+/* Jobs of the `local` device, and of sockets. They are the user's own, and need no privilege. */
 #ifndef LINK_SHM_JOB_H
 #define LINK_SHM_JOB_H
 
