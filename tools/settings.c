@@ -208,15 +208,14 @@ static const char *only_device(void)
 	int count, ethernet = 0, chosen = 0;
 	struct suet_device **devices = must_have(suet_get_device_list(&count));
 
-	/* The local device is always last. Only Ethernet has a GUID, and a tunnel is second choice.
-	 */
+	/* The local device is last. Only Ethernet has a GUID, and a tunnel is second choice. */
 	count--;
 	for (int i = 0; i < count; i++)
 		if (suet_get_device_guid(devices[i]) && !ethernet++)
 			chosen = i;
 	if (ethernet != 1 && count != 1)
 		die("there are %d %sinterfaces; name one, or 'local', with --dev ('suet info' lists them)",
-		    ethernet ?: count, ethernet || !count ? "Ethernet " : "");
+		    ethernet ?: count, ethernet ? "Ethernet " : "");
 	snprintf(name, sizeof(name), "%s", suet_get_device_name(devices[chosen]));
 	suet_free_device_list(devices);
 	return name;

@@ -42,6 +42,37 @@ many_processes_of_several_users() {
 	done
 }
 
+one_host_and_two_users() {
+	local nobody=(setpriv --reuid=nobody "$SCRATCH/suet") way
+
+	net_pair
+	share_command
+	files 100K
+	for way in direct function socket; do
+		serve --attach "$way"
+		on b "${nobody[@]}" put original "$PEER" --dev "$DEV" "${TARGET[@]}"
+		stop serve
+		serve --attach "$way" --allow 192.0.2.9
+		expect_failure 'not permitted' on b "${nobody[@]}" put original "$PEER" --dev "$DEV" "${TARGET[@]}"
+		stop serve
+	done
+	start serve b "${nobody[@]}" serve original --read-only --dev "$DEV" "${TARGET[@]}"
+	on b "$SUET" get - "$PEER" --dev "$DEV" "${TARGET[@]}" | cmp - region
+}
+
+prepared_job_is_closed_to_sockets() {
+	net_pair
+	share_command
+	files 1K
+	start job b "$SUET" job --dev "$DEV" --job 7 --user daemon
+	serve --job 7
+	expect_failure 'not permitted' on b setpriv --reuid=nobody "$SUET" put original "$PEER" --dev "$DEV" --job 7 "${TARGET[@]}"
+}
+
+has_standard_port() {
+	[[ $(counter b udp_port) == 4793 ]]
+}
+
 # outlives_the_holder SIGNAL
 outlives_the_holder() {
 	export SUET_ATTACH=socket
@@ -53,6 +84,7 @@ outlives_the_holder() {
 	signal holder "$1"
 	round_trip
 	round_trip --attach direct
+	[[ $1 == STOP ]] || eventually has_standard_port
 }
 
 # The client would wait for ten minutes if it had only silence to go by.
@@ -61,7 +93,7 @@ death_is_noticed() {
 	files 1M
 	[[ $1 == holder ]] || start holder b "$SUET" serve original --dev "$DEV" --qpn 0x20 --attach socket
 	serve --attach socket
-	spawn client a "$SUET" perf write-lat "$PEER" "${TARGET[@]}" --size 8 --seconds 600 --timeout 600 --attach "$2"
+	spawn client a "$SUET" perf write-lat "$(address b "${3:-4}")" "${TARGET[@]}" --size 8 --seconds 600 --timeout 600 --attach "$2"
 	eventually has_counted b rx_packets 100
 	stop serve KILL || true
 	finish client && fail "the client saw no error"
@@ -82,11 +114,14 @@ silence_is_waited_out() {
 }
 
 check_as_root "sockets, direct and functions reach each other in every pairing" every_pairing
+check_as_root "and on one host, unless the peers are limited" one_host_and_two_users
+check_as_root "or the job is prepared" prepared_job_is_closed_to_sockets
 check_as_root "256 processes of three users and four jobs share QPNs" many_processes_of_several_users
 check_as_root "a process outlives the holder of UET's port" outlives_the_holder KILL
 check_as_root "and is reached while the holder is stopped" outlives_the_holder STOP
 check_as_root "the holder's death is noticed over sockets" death_is_noticed holder socket
 check_as_root "another's death is noticed over sockets" death_is_noticed other socket
 check_as_root "and through XDP" death_is_noticed other direct
+check_as_root "and through XDP over IPv6" death_is_noticed holder direct 6
 check_as_root "a silent peer is waited for" silence_is_waited_out
 plan

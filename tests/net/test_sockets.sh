@@ -92,9 +92,12 @@ on_tun() {
 }
 
 on_loopback() {
-	net_host a
+	net_pair
 	files 1M
 	start serve a "$SUET" serve region --dev lo "${TARGET[@]}"
+	expect_json "$(on a "$SUET" stat --json)" '.dev == "lo"'
+	start other a "$SUET" serve original --dev "$DEV"
+	expect_match "$(output_of other)" port=4793
 	DEV=lo PEER=127.0.0.1 round_trip
 }
 

@@ -289,12 +289,17 @@ static void describe(unsigned int index, const char *outcome)
 
 /*
  * The first requests after a restart may go out on a connection to the dead process. If one is lost
- * and sent again, nobody can tell whether that process executed it.
+ * and sent again, nobody can tell whether that process executed it. A socket's port closes with its
+ * process, so there the evidence is ICMP, which does not show that another has started.
  */
 static bool is_excused(const struct flow *flow, const struct suet_wc *wc)
 {
+	bool met_predecessor = wc->vendor_err == SUET_CAUSE_PEER_RESTARTED ||
+			       (wc->vendor_err == SUET_CAUSE_PEER_UNREACHABLE &&
+				self.attach == SUET_ATTACH_SOCKET);
+
 	return records[wc->wr_id / FLOWS_PER_PEER].epoch != flow->target_epoch ||
-	       (wc->vendor_err == SUET_CAUSE_PEER_RESTARTED && flow->may_be_stale);
+	       (met_predecessor && flow->may_be_stale);
 }
 
 static void check_request(const struct suet_wc *wc)

@@ -71,6 +71,14 @@ static bool print_device(const char *name)
 	return true;
 }
 
+/* Loopback is not in the list of devices. */
+static unsigned int print_devices(void)
+{
+	unsigned int count = for_each_device(print_device);
+
+	return count + (!settings.device && print_device("lo"));
+}
+
 static void watch_counters(const char *where, duration_t period)
 {
 	const struct timespec pause = {(time_t)(period / SECOND), (long)(period % SECOND)};
@@ -79,7 +87,7 @@ static void watch_counters(const char *where, duration_t period)
 	while (!stop_requested() && !ferror(stdout)) {
 		if (!json)
 			fputs(isatty(STDOUT_FILENO) ? CLEAR_SCREEN : "\n", stdout);
-		if (!for_each_device(print_device) && !json)
+		if (!print_devices() && !json)
 			printf("nothing uses SoftUET on %s\n", where);
 		if (!stop_requested())
 			nanosleep(&pause, NULL);
@@ -93,7 +101,7 @@ static int show_counters(char **operands)
 	(void)operands;
 	if (watch || interval)
 		watch_counters(where, interval ?: SECOND);
-	else if (!for_each_device(print_device))
+	else if (!print_devices())
 		die("nothing uses SoftUET on %s; start a program such as suet serve%s", where,
 		    geteuid() ? ", or look as root" : "");
 	return EXIT_SUCCESS;

@@ -204,6 +204,9 @@ struct link_ops {
 	int (*job_fetch)(struct link *link, uint32_t id, int *fd, char *why);
 	/* Optional. Proves a job of the network link to same-host peers. @fd stays the caller's. */
 	int (*add_credential)(struct link *link, int fd);
+	/* Optional. Whether user @uid at @address of this host may use @job without proof. */
+	bool (*is_open_to)(const struct link *link, uid_t uid, uint32_t job,
+			   const struct in6_addr *address);
 
 	/* Optional. Overwrites the settings and flags that the link has decided. */
 	void (*query)(const struct link *link, struct suet_context_attr *attr);
@@ -241,9 +244,8 @@ struct link {
 	uint16_t source_ports;	/* the most that it can spray over, or 0 for any number */
 	bool takes_trains;
 
-	/* Nothing proves a JobID to it. The caller tells the same-host link so too. */
-	bool admits_anyone;
-	struct link *local; /* the context's same-host link, which the caller sets before any job */
+	struct link *local,
+		*network; /* the context's other link, which the caller sets before any job */
 
 	const struct link_interface *interface; /* its addresses stay as they were at open */
 	const char *missing_privilege;		/* why jobs can only be imported, or NULL */

@@ -96,6 +96,26 @@ void frame_template_init(struct frame_template *headers, const struct frame_form
 			ends->port ?: format->udp_port);
 }
 
+static bool is_probe(const uint8_t *datagram)
+{
+	uint16_t prologue = datagram[0] << 8 | datagram[1];
+
+	return UET_PROLOGUE_TYPE(prologue) == UET_PDS_CONTROL &&
+	       UET_PROLOGUE_NEXT(prologue) == UET_CONTROL_PROBE;
+}
+
+/* Linux says that an IPv6 port is closed only to a packet that has a checksum. */
+static OUT_OF_LINE void set_ipv6_udp_checksum(uint8_t *ip, size_t total)
+{
+	uint32_t sum = IPPROTO_UDP + total - sizeof(struct ip6_hdr);
+
+	for (size_t at = source_offset(true); at < total; at++)
+		sum += ip[at] << (at % 2 ? 0 : 8);
+	while (sum >> 16)
+		sum = (sum & UINT16_MAX) + (sum >> 16);
+	store16(FIELD(ip + sizeof(struct ip6_hdr), udphdr, check), (uint16_t)~sum ?: UINT16_MAX);
+}
+
 size_t frame_encode(const struct frame_template *headers, struct marks marks, void *frame,
 		    size_t length)
 {
@@ -128,6 +148,8 @@ size_t frame_encode(const struct frame_template *headers, struct marks marks, vo
 
 		memcpy(end, &crc, sizeof(crc));
 	}
+	if (unlikely(headers->ipv6) && !headers->native && is_probe(end - length))
+		set_ipv6_udp_checksum(ip, total);
 	return ETH_HLEN + total;
 }
 

@@ -66,7 +66,7 @@ static void handshake_fail(struct shm_channel *channel, int error)
 	const char *cause = strerrordesc_np(error);
 
 	if (error == EACCES)
-		cause = "no proof of membership in the job; import the job in each process that uses it, or attach both by sockets";
+		cause = "no proof of membership in the job; import the job in each process that uses it, or use one that is neither prepared nor limited by --allow";
 	else if (error == EPERM)
 		cause = "cma needs one user, one pid namespace and leave to ptrace "
 			"(kernel.yama.ptrace_scope); use the back end auto or shm";
@@ -100,7 +100,8 @@ static int handshake_check_credential(struct shm_channel *channel, int credentia
 	bool any_job = shm_channel_is_caller(channel) && channel->process & UET_QPN_ABSOLUTE;
 	uint32_t job = channel->job;
 
-	if (!trust_user(channel->link, channel->peer.uid) &&
+	if (!trust_without_proof(channel->link, channel->peer.uid, channel->job,
+				 &channel->route.remote) &&
 	    !trust_credential(channel->link, credential, &channel->peer, &job))
 		return -EACCES;
 	if (job != channel->job && !any_job)
@@ -260,7 +261,8 @@ int handshake_connect(struct shm_channel *channel)
 	error = socket < 0 ? socket : shm_channel_attach_socket(channel, socket);
 	if (!error)
 		error = handshake_create_rings(channel);
-	if (!error && trust_user(channel->link, channel->peer.uid)) {
+	if (!error && trust_without_proof(channel->link, channel->peer.uid, channel->job,
+					  &channel->route.remote)) {
 		channel->proven_job = channel->job;
 		error = handshake_send_hello(channel);
 	}

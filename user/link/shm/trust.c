@@ -8,7 +8,7 @@ bool trust_user(const struct shm_link *link, uid_t uid)
 {
 	if (!link->interface.index)
 		return uid == link->uid;
-	if (link->base.admits_anyone || uid == 0 || (link->privileged && uid == link->uid))
+	if (uid == 0 || (link->privileged && uid == link->uid))
 		return true;
 	/* From a user namespace, the issuer has the same uid as every stranger. */
 	if (link->user_namespace)
@@ -17,6 +17,15 @@ bool trust_user(const struct shm_link *link, uid_t uid)
 		if (own->credential.issuer == uid)
 			return true;
 	return false;
+}
+
+bool trust_without_proof(const struct shm_link *link, uid_t uid, uint32_t job,
+			 const struct in6_addr *address)
+{
+	const struct link *network = link->base.network;
+
+	return trust_user(link, uid) || (network && network->ops->is_open_to &&
+					 network->ops->is_open_to(network, uid, job, address));
 }
 
 bool trust_credential(const struct shm_link *link, int fd, const struct ucred *peer, uint32_t *job)

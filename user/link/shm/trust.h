@@ -14,6 +14,10 @@ struct own_credential {
 
 /* Whether processes of @uid may act for any job. */
 bool trust_user(const struct shm_link *link, uid_t uid);
+/* Whether a process of @uid may use @job at @address: as such a user, or as any over the network.
+ */
+bool trust_without_proof(const struct shm_link *link, uid_t uid, uint32_t job,
+			 const struct in6_addr *address);
 /* Returns true with the job in *@job if @fd is a credential of @peer's that we believe. */
 bool trust_credential(const struct shm_link *link, int fd, const struct ucred *peer, uint32_t *job);
 /* Returns our credential for @job, which may be DATAGRAM_ANY_JOB, or -1. */

@@ -6,6 +6,8 @@
 
 #include "link/socket/socket_link.h"
 
+#define RETRY_INTERVAL SECOND
+
 /* At random, so that packets for a process that has ended seldom reach another. */
 int claims_take_block(struct socket_link *link, unsigned int size)
 {
@@ -49,6 +51,16 @@ bool claims_take_standard(struct socket_link *link)
 	list_for_each (path, &link->paths, struct socket_path, of_link)
 		path->path.lacks_standard_port = false;
 	return true;
+}
+
+instant_t claims_retry_standard(struct socket_link *link, instant_t now)
+{
+	if (now >= link->next_retry) {
+		link->next_retry = now + RETRY_INTERVAL;
+		if (claims_take_standard(link) && link->alias.fd < 0)
+			udp_port_open(link, &link->alias, UET_ALIAS_PORT, false);
+	}
+	return link->alias.fd < 0 ? link->next_retry : NEVER;
 }
 
 static uint64_t claim_key(uint32_t job, uint32_t qpn)

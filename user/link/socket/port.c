@@ -65,13 +65,26 @@ struct in6_addr socket_address_ip(const struct socket_link *link,
 				       : address->ipv6.sin6_addr;
 }
 
+/* Packets for any other address of the loopback interface come in by other interfaces. */
+static bool interface_is_routed_to(const struct link_interface *interface)
+{
+	for (unsigned int i = 0; interface->loopback && i < interface->address_count; i++) {
+		const struct in6_addr *address = &interface->addresses[i];
+
+		if (IN6_IS_ADDR_V4MAPPED(address) ? address->s6_addr[12] != IN_LOOPBACKNET
+						  : !IN6_IS_ADDR_LOOPBACK(address))
+			return true;
+	}
+	return false;
+}
+
 /*
  * So that each interface has ports of its own. Before Linux 5.7 this takes privilege, and they
- * share them. Packets for an address of the loopback interface come in by others.
+ * share them.
  */
 static void udp_bind_to_interface(const struct socket_link *link, int fd)
 {
-	if (!link->interface.loopback)
+	if (!interface_is_routed_to(&link->interface))
 		set_option(fd, SOL_SOCKET, SO_BINDTOIFINDEX, (int)link->interface.index);
 }
 

@@ -26,7 +26,6 @@ static instant_t socket_service(struct link *link, instant_t now)
 	struct epoll_event events[EVENTS_AT_ONCE];
 	int count = epoll_wait(link->control_fd, events, ARRAY_SIZE(events), 0);
 
-	(void)now;
 	for (int i = 0; i < count; i++) {
 		if (events[i].data.ptr)
 			udp_port_set_ready(to_socket_link(link), events[i].data.ptr,
@@ -34,7 +33,13 @@ static instant_t socket_service(struct link *link, instant_t now)
 		else
 			socket_follow_interface(to_socket_link(link));
 	}
-	return NEVER;
+	return claims_retry_standard(to_socket_link(link), now);
+}
+
+static bool socket_is_open_to(const struct link *link, uid_t uid, uint32_t job,
+			      const struct in6_addr *address)
+{
+	return uid == geteuid() || socket_job_allows(to_socket_link(link), job, address);
 }
 
 static void socket_query(const struct link *link, struct suet_context_attr *attr)
@@ -105,6 +110,7 @@ static const struct link_ops link_ops = {
 	.job_allocate = socket_job_allocate,
 	.job_import = socket_job_import,
 	.job_fetch = socket_job_fetch,
+	.is_open_to = socket_is_open_to,
 	.query = socket_query,
 	.counters = socket_counters_read,
 	.describe_peer = socket_describe_peer,
@@ -122,7 +128,6 @@ static void socket_link_init(struct socket_link *link, const struct suet_open_at
 			 .max_region_keys = LINK_MAX_REGION_KEYS,
 			 .attachment = "socket",
 			 .takes_trains = true,
-			 .admits_anyone = true,
 			 .interface = &link->interface,
 			 .last_error = link->last_error},
 		.format = link_frame_format(options),

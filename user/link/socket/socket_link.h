@@ -113,7 +113,7 @@ struct socket_tx {
 	struct socket_path *open_path; /* that may add to it, or NULL */
 	struct train waiting;	       /* for room in its socket's buffer */
 	instant_t waiting_since;
-	bool trains_refused; /* by the kernel or the device */
+	uint32_t singles_left; /* to send before trying a train again, since one was refused */
 };
 
 struct socket_rx {
@@ -148,6 +148,7 @@ struct socket_link {
 	struct list ready;
 	struct list claims, paths, jobs;
 	struct table claims_by_name;
+	instant_t next_retry;	 /* for the standard port */
 	instant_t answers_spent; /* the allowance of refusals is used up to then */
 
 	int family;
@@ -193,6 +194,8 @@ struct in6_addr socket_address_ip(const struct socket_link *link,
 int claims_take_block(struct socket_link *link, unsigned int size);
 /* Takes UET's own port and its alias, if they are free. Returns whether the link has the first. */
 bool claims_take_standard(struct socket_link *link);
+/* Takes them over once their holder has ended. Returns when to call again. */
+instant_t claims_retry_standard(struct socket_link *link, instant_t now);
 int socket_claim_process(struct link *link, uint32_t job, uint32_t process);
 void socket_release_process(struct link *link, uint32_t job, uint32_t process);
 bool claims_include(const struct socket_link *link, uint32_t job, uint32_t qpn);

@@ -8,6 +8,8 @@
 /* A socket serves every peer, so one that a dead neighbour has filled must not stop the rest. */
 #define MAX_WAIT (10 * MILLISECOND)
 
+#define SINGLES_AFTER_REFUSAL 4096
+
 static void control_add(struct msghdr *message, int level, int type, const void *data, size_t size)
 {
 	struct cmsghdr *header =
@@ -91,9 +93,8 @@ static void train_count(struct socket_link *link, uint32_t packets, uint32_t len
 	}
 }
 
-/* Returns false if some are left for want of room. Sets *@any_sent if any has gone. */
-static OUT_OF_LINE bool train_send_singly(struct socket_link *link, struct train *train,
-					  bool *any_sent)
+/* Returns false if some are left for want of room. */
+static OUT_OF_LINE bool train_send_singly(struct socket_link *link, struct train *train)
 {
 	for (; train->count; train->count--) {
 		uint32_t length = min_u32(train->length, train->packet_size);
@@ -102,7 +103,9 @@ static OUT_OF_LINE bool train_send_singly(struct socket_link *link, struct train
 		if (error == EAGAIN)
 			return false;
 		train_count(link, 1, length, error);
-		*any_sent |= !error && length == train->packet_size;
+		/* If its packets can go one by one, it was segmentation that was refused. */
+		if (!error && length == train->packet_size)
+			link->tx.singles_left = SINGLES_AFTER_REFUSAL;
 		train->bytes += length;
 		train->length -= length;
 	}
@@ -117,9 +120,8 @@ static bool train_send(struct socket_link *link, struct train *train)
 
 	if (unlikely(error == EAGAIN))
 		return false;
-	/* If its packets can go one by one, it was segmentation that was refused. */
 	if (unlikely(error == EIO || error == EINVAL || error == EMSGSIZE) && train->count > 1)
-		return train_send_singly(link, train, &link->tx.trains_refused);
+		return train_send_singly(link, train);
 	train_count(link, train->count, train->length, error);
 	train->count = 0;
 	return true;
@@ -202,7 +204,9 @@ static void train_start(struct socket_path *path, struct marks marks, uint32_t s
 		.bytes = tx->tail, .packet_size = size, .ends = path->ends, .marks = marks};
 	train->ends.source_port = source_port(link, marks)->number;
 	train->crc_start = frame_crc_start(&train->ends, size);
-	if (marks.train && !tx->trains_refused) {
+	if (unlikely(tx->singles_left)) {
+		tx->singles_left--;
+	} else if (marks.train) {
 		tx->open_path = path;
 		path->path.open_train = marks;
 	}

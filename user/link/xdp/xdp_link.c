@@ -78,6 +78,15 @@ static void xdp_close(struct link *link)
 	free(self);
 }
 
+static bool xdp_is_open_to(const struct link *link, uid_t uid, uint32_t job,
+			   const struct in6_addr *address)
+{
+	const struct xdp_link *self = container_of(link, struct xdp_link, link);
+
+	(void)uid, (void)address;
+	return self->mode.privileged && registry_job_is_open(&self->registry, job);
+}
+
 static const struct link_ops link_ops = {
 	.receive = xdp_rx_receive,
 	.release = xdp_rx_release,
@@ -96,6 +105,7 @@ static const struct link_ops link_ops = {
 	.job_allocate = xdp_job_allocate,
 	.job_import = xdp_job_import,
 	.job_join = xdp_job_join,
+	.is_open_to = xdp_is_open_to,
 	.query = xdp_query,
 	.counters = xdp_counters_read,
 	.describe_peer = xdp_describe_peer,

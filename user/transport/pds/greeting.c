@@ -16,7 +16,7 @@
 #define TRIES_BEFORE_ALL_NAMES 3
 /* A peer that stays silent may not know RUDI, and still take requests at the standard port. */
 #define TRIES_BEFORE_SENDING 6
-#define TRIES_BEFORE_DATAGRAMS 16
+#define TRIES_BEFORE_DATAGRAMS 8
 #define TRIES_AFTER_DEATH 7
 /* Nothing else would show that the target of datagrams has moved. */
 #define RENEWAL SECOND

@@ -126,7 +126,7 @@ static void attach_join_links(struct context *context, struct link *local, struc
 {
 	if (network) {
 		network->local = local;
-		local->admits_anyone = network->admits_anyone;
+		local->network = network;
 	}
 	engine_set_links(&context->engine, local, network);
 	context->port.state = links_main(context)->state;

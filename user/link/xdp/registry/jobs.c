@@ -118,6 +118,14 @@ int registry_prepare_job(struct registry *registry, uint32_t id, const struct jo
 	return registry_locked(registry, NULL, job_mark_shared(registry, id, ref, JOB_PREPARED));
 }
 
+bool registry_job_is_open(const struct registry *registry, uint32_t id)
+{
+	struct job_entry entry;
+	int error = bpf_map_lookup_elem(registry->program.maps[MAP_jobs], &id, &entry);
+
+	return error ? error == -ENOENT : !(entry.sharing & JOB_PREPARED) && !entry.prefixes;
+}
+
 /* The sweep needs CAP_SYS_ADMIN to see that a job has ended. Of one never shared, we know. */
 void registry_close_job(struct registry *registry, uint32_t id, struct job_ref *ref)
 {

@@ -139,6 +139,8 @@ struct job_ref {
 int registry_add_job(struct registry *registry, uint32_t id, const struct link_job_options *options,
 		     struct job_ref *ref, char *why);
 int registry_open_job(struct registry *registry, uint32_t id, struct job_ref *ref, char *why);
+/* Whether job @id is neither prepared nor limited to some peers. */
+bool registry_job_is_open(const struct registry *registry, uint32_t id);
 /* From now on XDP lets none of its requests through to a socket. */
 int registry_prepare_job(struct registry *registry, uint32_t id, const struct job_ref *ref);
 /* Closes @ref, and removes the job if that was its last. */
