@@ -65,20 +65,58 @@ static void a_second_address_is_reached_after_a_long_run_to_the_first(void)
 	write_everything();
 }
 
-static void a_restarted_peer_is_found_on_its_new_port(void)
+static void restart_far(struct suet_context **usurper)
 {
 	uint32_t qp_num = far.qp->qp_num;
 	struct suet_qp_init_attr_ex attr;
 
-	expect_usable();
 	close_side(&far);
+	if (usurper)
+		assert_refused(*usurper = open_beside(&far, &medium->far), 0);
 	open_side(&far, &medium->far);
 	attr = qp_attr(&far, qp_type);
 	attr.comp_mask |= SUET_QP_INIT_ATTR_CREATE_FLAGS;
 	attr.create_flags |= SUET_QP_CREATE_SOURCE_QPN;
 	attr.source_qpn = qp_num;
 	far.qp = own(QP, suet_create_qp_ex(far.context, &attr));
+}
+
+static void a_restarted_peer_is_found_on_its_new_port(void)
+{
+	expect_usable();
+	restart_far(NULL);
 	write_everything();
+}
+
+static void read_idempotently(void)
+{
+	struct suet_mr_init_attr attr = region_attr(&far, 0, 8);
+
+	attr.comp_mask |= SUET_REG_MR_MASK_RKEY;
+	attr.rkey = SUET_KEY_IDEMPOTENT_SAFE | 1;
+	perform(READ, .length = 8, .region = own(MR, suet_reg_mr_ex(far.pd, &attr)));
+	expect_bytes(&near, 0, far.buffer, 8);
+}
+
+static void and_by_rudi_when_another_has_taken_the_old(void)
+{
+	struct suet_context *usurper;
+
+	read_idempotently();
+	restart_far(&usurper);
+	read_idempotently();
+	assert_ok(suet_close_device(usurper));
+}
+
+static void long_trains_are_spliced(void)
+{
+	for (int i = 0; i < 8; i++) {
+		pattern_fill(near.buffer, BUFFER_SIZE, i);
+		accept_bytes(&near, 0, BUFFER_SIZE);
+		write_everything();
+	}
+	assert_true(counter(&near, "tx_spliced_trains") > 32);
+	assert_int_equal(counter(&far, "drop_corrupt"), 0);
 }
 
 static void what_needs_xdp_is_absent(void)
@@ -92,6 +130,7 @@ static const struct verbs_case cases[] = {
 	CASE(a_full_buffer_is_counted_and_repaired, RU | FRESH),
 	CASE(refused_trains_go_as_single_packets, RU | FRESH),
 	CASE(a_second_address_is_reached_after_a_long_run_to_the_first, RU),
+	CASE(long_trains_are_spliced, RU | RC),
 	CASE(what_needs_xdp_is_absent, RU),
 	{0},
 };
@@ -103,6 +142,7 @@ static const struct verbs_case frame_cases[] = {
 
 static const struct verbs_case restart_cases[] = {
 	CASE(a_restarted_peer_is_found_on_its_new_port, RU | FRESH),
+	CASE(and_by_rudi_when_another_has_taken_the_old, RU | FRESH),
 	{0},
 };
 

@@ -7,9 +7,13 @@
 static void socket_path_close(struct path *path)
 {
 	struct socket_path *self = container_of(path, struct socket_path, path);
+	struct socket_tx *tx = &self->link->tx;
 
-	if (self->link->tx.open_path == self)
+	if (tx->open_path == self)
 		socket_tx_seal(self->link);
+	if (tx->open.ring == &self->ring)
+		tx->open.ring = NULL;
+	splice_free_ring(&tx->splicer, &self->ring);
 	list_remove(&self->of_link);
 	free(self);
 }

@@ -75,6 +75,7 @@ static void socket_abandon(struct link *link)
 
 	close_fd(&link->data_fd);
 	close_fd(&link->control_fd);
+	splice_close_pipe(&self->tx.splicer);
 	claims_free(self);
 	for (size_t i = 0; i < ARRAY_SIZE(self->block); i++)
 		udp_port_close(self, &self->block[i]);
@@ -138,6 +139,7 @@ static void socket_link_init(struct socket_link *link, const struct suet_open_at
 		.names.namespace_fd = -1,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 	};
+	splice_init(&link->tx.splicer, options);
 	list_init_all(&link->ready, &link->claims, &link->paths, &link->jobs);
 	for (size_t i = 0; i < ARRAY_SIZE(link->block); i++)
 		udp_port_init(&link->block[i]);

@@ -33,6 +33,7 @@
 	X(tx_frames)                                                                 \
 	X(tx_frame_bytes)                                                            \
 	X(tx_trains)                                                                 \
+	X(tx_spliced_trains)                                                         \
 	X(doorbells)                                                                 \
 	X(answered)	   /* refusals sent for a name that is not ours */           \
 	X(unanswered)	   /* and those that the rate limit held back */             \
@@ -90,11 +91,26 @@ struct socket_claim {
 	struct udp_port port;
 };
 
+/* The pages that one peer's long trains are sent from. */
+struct page_ring {
+	uint8_t *pages;
+	size_t next;
+	uint32_t long_trains; /* while it has no pages */
+};
+
+struct splicer {
+	int pipe[2];
+	size_t ring_size;
+	unsigned int rings;
+	bool refused; /* by the kernel, or for want of a CRC */
+};
+
 struct socket_path {
 	struct path path;
 	struct socket_link *link;
 	struct list of_link;
 	struct udp_ends ends; /* but for the source port */
+	struct page_ring ring;
 };
 
 /* Packets that lie end to end, all as long as the first but for the last. */
@@ -105,6 +121,7 @@ struct train {
 	uint32_t crc_start; /* of a packet of that size */
 	struct udp_ends ends;
 	struct marks marks;
+	struct page_ring *ring; /* that it may be sent from, or NULL */
 };
 
 struct socket_tx {
@@ -113,6 +130,7 @@ struct socket_tx {
 	struct socket_path *open_path; /* that may add to it, or NULL */
 	struct train waiting;	       /* for room in its socket's buffer */
 	instant_t waiting_since;
+	struct splicer splicer;
 	uint32_t singles_left; /* to send before trying a train again, since one was refused */
 };
 
@@ -211,6 +229,17 @@ bool socket_jobs_include(const struct socket_link *link, uint32_t id);
 /* Whether any job has prefixes, and whether job @id admits @peer. */
 bool socket_jobs_filter(const struct socket_link *link);
 bool socket_job_allows(const struct socket_link *link, uint32_t id, const struct in6_addr *peer);
+
+/* splice.c: sending without the kernel's copy. */
+
+void splice_init(struct splicer *splicer, const struct suet_open_attr *options);
+void splice_close_pipe(struct splicer *splicer);
+void splice_free_ring(struct splicer *splicer, struct page_ring *ring);
+/* Puts a train into the pipe. Returns false if it is to be sent in the ordinary way. */
+bool splice_load(struct splicer *splicer, struct page_ring *ring, const uint8_t *bytes,
+		 uint32_t length);
+/* Sends what was loaded as @envelope says. Returns false if none of it has gone. */
+bool splice_send(struct splicer *splicer, int fd, const struct msghdr *envelope, uint32_t length);
 
 /* transmit.c */
 

@@ -53,6 +53,7 @@ static struct udp_port *source_port(struct socket_link *link, struct marks marks
 static int train_send_part(struct socket_link *link, const struct train *train, uint32_t length)
 {
 	struct udp_port *port = source_port(link, train->marks);
+	struct splicer *splicer = &link->tx.splicer;
 	struct iovec bytes = {train->bytes, length};
 	uint16_t packet_size = train->packet_size;
 	struct control_room control = {0};
@@ -67,6 +68,11 @@ static int train_send_part(struct socket_link *link, const struct train *train, 
 	if (length > packet_size)
 		control_add(&message, SOL_UDP, UDP_SEGMENT, &packet_size, sizeof(packet_size));
 	link->counters.doorbells++;
+	if (train->ring && splice_load(splicer, train->ring, train->bytes, length) &&
+	    splice_send(splicer, port->fd, &message, length)) {
+		link->counters.tx_spliced_trains++;
+		return 0;
+	}
 	if (likely(sendmsg(port->fd, &message, MSG_DONTWAIT) >= 0))
 		return 0;
 	if (errno == EAGAIN || errno == ENOBUFS)
@@ -142,6 +148,7 @@ static void socket_tx_send_open(struct socket_link *link)
 	socket_tx_seal(link);
 	if (tx->open.count && unlikely(!train_send(link, &tx->open))) {
 		tx->waiting = tx->open;
+		tx->waiting.ring = NULL;
 		tx->waiting_since = clock_now();
 		tx->open.count = 0;
 	}
@@ -207,6 +214,8 @@ static void train_start(struct socket_path *path, struct marks marks, uint32_t s
 	if (unlikely(tx->singles_left)) {
 		tx->singles_left--;
 	} else if (marks.train) {
+		/* Only a congestion window keeps a ring from being overrun. */
+		train->ring = marks.ecn == ECN_CAPABLE ? &path->ring : NULL;
 		tx->open_path = path;
 		path->path.open_train = marks;
 	}

@@ -268,12 +268,29 @@ bool greeting_receive_answer(struct pds *pds, const struct uet_packet *answer,
 	return true;
 }
 
+/* With no PDC at the target, nothing else shows that another process now has the owner's port. */
+static bool greeting_restart(struct pdc *pdc)
+{
+	struct flow *flow = &pdc->flow;
+	struct route standard = route_with_port(flow_route(flow), 0);
+	struct flow *heir = flow->named ? flow_open_heir(flow, &standard) : NULL;
+
+	if (!heir)
+		return false;
+	greeting_start(heir);
+	flow_hand_over(flow, OUTCOME_PEER_RESET, flow->tx.base_psn);
+	return true;
+}
+
 bool greeting_redirect(struct pdc *pdc, const struct ses_response *response)
 {
 	uint8_t bound = response->modified_length & ALL_NAMES;
 
-	if (!code_is_unowned(response->return_code) || !bound || !greeting_is_needed(pdc))
+	if (!code_is_unowned(response->return_code) || !bound)
 		return false;
+	if (!greeting_is_needed(pdc))
+		return pdc->flow.mode == DELIVERY_RUDI && (pdc->rudi_works || pdc->located) &&
+		       greeting_restart(pdc);
 	if (!pdc->greeting->bound) {
 		pdc->greeting->bound = bound;
 		pdc->flow.tx.range = 0;

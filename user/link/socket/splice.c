@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/*
+ * Sends long trains from pages of our own, which saves the kernel allocating, clearing and filling
+ * others. It never says when it is done with them. So they are reused only after two windows, the
+ * CRC catches a packet that was queued for longer, and a peer's pages never hold another's data.
+ */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "link/socket/socket_link.h"
+
+#define PAGE 4096
+#define HUGE_PAGE (2U << 20)
+#define MIN_TRAIN 16384
+#define TRAINS_BEFORE_RING 8
+#define MAX_RINGS 8
+
+void splice_init(struct splicer *splicer, const struct suet_open_attr *options)
+{
+	*splicer = (struct splicer){
+		.pipe = {-1, -1},
+		.ring_size = roundup(max_u64(2 * (uint64_t)options->max_window, 1), HUGE_PAGE),
+		.refused = options->flags & SUET_OPEN_NO_CRC,
+	};
+}
+
+void splice_close_pipe(struct splicer *splicer)
+{
+	close_fd(&splicer->pipe[0]);
+	close_fd(&splicer->pipe[1]);
+}
+
+void splice_free_ring(struct splicer *splicer, struct page_ring *ring)
+{
+	if (!ring->pages)
+		return;
+	munmap(ring->pages, splicer->ring_size);
+	splicer->rings--;
+}
+
+static bool splice_make_ring(struct splicer *splicer, struct page_ring *ring)
+{
+	void *pages;
+
+	if (++ring->long_trains < TRAINS_BEFORE_RING || splicer->rings == MAX_RINGS)
+		return false;
+	ring->long_trains = 0;
+	pages = mmap(NULL, splicer->ring_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		     -1, 0);
+	if (pages == MAP_FAILED)
+		return false;
+	madvise(pages, splicer->ring_size, MADV_HUGEPAGE);
+	madvise(pages, splicer->ring_size, MADV_DONTFORK);
+	ring->pages = pages;
+	splicer->rings++;
+	return true;
+}
+
+/* Past the cache, since taking each line back from whoever last read it costs far more. */
+static void copy_uncached(uint8_t *to, const uint8_t *from, size_t length)
+{
+	size_t done = 0;
+
+#ifdef __SSE2__
+	for (; done + CACHE_LINE <= length; done += CACHE_LINE)
+		for (size_t i = done; i < done + CACHE_LINE; i += sizeof(__m128i))
+			_mm_stream_si128((void *)(to + i),
+					 _mm_loadu_si128((const void *)(from + i)));
+	_mm_sfence();
+#endif
+	memcpy(to + done, from + done, length - done);
+}
+
+bool splice_load(struct splicer *splicer, struct page_ring *ring, const uint8_t *bytes,
+		 uint32_t length)
+{
+	struct iovec copy = {.iov_len = length};
+
+	if (length < MIN_TRAIN || splicer->refused ||
+	    (!ring->pages && !splice_make_ring(splicer, ring)))
+		return false;
+	if (splicer->pipe[0] < 0 && pipe2(splicer->pipe, O_CLOEXEC | O_NONBLOCK))
+		return false;
+	if (ring->next + length > splicer->ring_size)
+		ring->next = 0;
+	copy.iov_base = ring->pages + ring->next;
+	ring->next += roundup(length, PAGE);
+	copy_uncached(copy.iov_base, bytes, length);
+	splicer->refused = vmsplice(splicer->pipe[1], &copy, 1, SPLICE_F_NONBLOCK) != length;
+	return !splicer->refused;
+}
+
+bool splice_send(struct splicer *splicer, int fd, const struct msghdr *envelope, uint32_t length)
+{
+	struct msghdr empty = *envelope;
+
+	/* Only sendmsg() takes an address and a packet size. An error discards the whole datagram.
+	 */
+	empty.msg_iovlen = 0;
+	if (!sendmsg(fd, &empty, MSG_DONTWAIT | MSG_MORE) &&
+	    splice(splicer->pipe[0], NULL, fd, NULL, length, SPLICE_F_NONBLOCK) == length)
+		return true;
+	splicer->refused = errno == EPERM || errno == ENOSYS;
+	splice_close_pipe(splicer);
+	return false;
+}
