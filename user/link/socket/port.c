@@ -215,6 +215,14 @@ bool udp_port_direct(const struct socket_link *link, struct udp_port *port,
 	return port->connected && port->target.traffic_class == target->traffic_class;
 }
 
+bool udp_port_segment(struct udp_port *port, uint16_t size)
+{
+	if (unlikely(port->segment_size != size) &&
+	    !set_option(port->fd, SOL_UDP, UDP_SEGMENT, size))
+		port->segment_size = size;
+	return port->segment_size == size;
+}
+
 bool udp_port_is_bound(const struct socket_link *link, uint16_t number)
 {
 	int fd = udp_bind(link, number);

@@ -81,6 +81,7 @@ struct udp_port {
 	struct list ready;	  /* while it is known to have something */
 	struct udp_target target; /* of the last train that it sent */
 	uint32_t repeats;	  /* trains in a row to that peer */
+	uint16_t segment_size;	  /* that it applies unless told otherwise, or 0 */
 	bool connected;		  /* to that peer, with the class that the first had */
 };
 
@@ -196,6 +197,8 @@ bool udp_ports_watch(struct socket_link *link, bool watched);
 /* Notes a train for @target. Returns whether @port is connected to it, and needs no telling. */
 bool udp_port_direct(const struct socket_link *link, struct udp_port *port,
 		     const struct udp_target *target);
+/* Returns whether a connected @port now cuts what it is given into packets of @size. */
+bool udp_port_segment(struct udp_port *port, uint16_t size);
 bool udp_port_is_bound(const struct socket_link *link, uint16_t number);
 /* Has the next receive read @port, and its error queue if @has_errors. */
 void udp_port_set_ready(struct socket_link *link, struct udp_port *port, bool has_errors);
@@ -238,7 +241,7 @@ void splice_free_ring(struct splicer *splicer, struct page_ring *ring);
 /* Puts a train into the pipe. Returns false if it is to be sent in the ordinary way. */
 bool splice_load(struct splicer *splicer, struct page_ring *ring, const uint8_t *bytes,
 		 uint32_t length);
-/* Sends what was loaded as @envelope says. Returns false if none of it has gone. */
+/* Sends what was loaded, as @envelope says if given. Returns false if none of it has gone. */
 bool splice_send(struct splicer *splicer, int fd, const struct msghdr *envelope, uint32_t length);
 
 /* transmit.c */

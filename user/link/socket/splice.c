@@ -96,12 +96,9 @@ bool splice_load(struct splicer *splicer, struct page_ring *ring, const uint8_t 
 
 bool splice_send(struct splicer *splicer, int fd, const struct msghdr *envelope, uint32_t length)
 {
-	struct msghdr empty = *envelope;
-
 	/* Only sendmsg() takes an address and a packet size. An error discards the whole datagram.
 	 */
-	empty.msg_iovlen = 0;
-	if (!sendmsg(fd, &empty, MSG_DONTWAIT | MSG_MORE) &&
+	if ((!envelope || !sendmsg(fd, envelope, MSG_DONTWAIT | MSG_MORE)) &&
 	    splice(splicer->pipe[0], NULL, fd, NULL, length, SPLICE_F_NONBLOCK) == length)
 		return true;
 	splicer->refused = errno == EPERM || errno == ENOSYS;

@@ -49,30 +49,47 @@ static struct udp_port *source_port(struct socket_link *link, struct marks marks
 	return &link->block[link->block_size - 1 - marks.entropy % link->link.source_ports];
 }
 
+/* Returns false if the train is to be sent in the ordinary way. */
+static bool train_splice(struct socket_link *link, const struct train *train, struct udp_port *port,
+			 const struct msghdr *envelope)
+{
+	struct splicer *splicer = &link->tx.splicer;
+	uint32_t length = envelope->msg_iov->iov_len;
+
+	if (!splice_load(splicer, train->ring, train->bytes, length))
+		return false;
+	if (!envelope->msg_name && udp_port_segment(port, train->packet_size))
+		envelope = NULL;
+	if (!splice_send(splicer, port->fd, envelope, length)) {
+		/* A kernel that refuses trains would refuse every packet of this socket. */
+		udp_port_segment(port, 0);
+		return false;
+	}
+	link->counters.tx_spliced_trains++;
+	return true;
+}
+
 /* Sends the first @length bytes of @train. Returns 0 or a positive errno. */
 static int train_send_part(struct socket_link *link, const struct train *train, uint32_t length)
 {
 	struct udp_port *port = source_port(link, train->marks);
-	struct splicer *splicer = &link->tx.splicer;
 	struct iovec bytes = {train->bytes, length};
 	uint16_t packet_size = train->packet_size;
 	struct control_room control = {0};
 	union socket_address to;
-	struct msghdr message = {.msg_iov = &bytes, .msg_iovlen = 1, .msg_control = &control};
+	struct msghdr message = {.msg_iov = &bytes, .msg_control = &control};
 	const struct udp_target target = {train->ends.source, train->ends.destination,
 					  train->ends.destination_port,
 					  train->marks.dscp << 2 | train->marks.ecn};
 
 	if (!udp_port_direct(link, port, &target))
 		target_describe(link, &target, &message, &to);
-	if (length > packet_size)
+	if (length > packet_size || length > (port->segment_size ?: UINT16_MAX))
 		control_add(&message, SOL_UDP, UDP_SEGMENT, &packet_size, sizeof(packet_size));
 	link->counters.doorbells++;
-	if (train->ring && splice_load(splicer, train->ring, train->bytes, length) &&
-	    splice_send(splicer, port->fd, &message, length)) {
-		link->counters.tx_spliced_trains++;
+	if (train->ring && train_splice(link, train, port, &message))
 		return 0;
-	}
+	message.msg_iovlen = 1;
 	if (likely(sendmsg(port->fd, &message, MSG_DONTWAIT) >= 0))
 		return 0;
 	if (errno == EAGAIN || errno == ENOBUFS)

@@ -6,13 +6,14 @@
 #define ACK_PACKETS 16
 #define ACK_BYTES (64 * 1024)
 
-static uint64_t ack_cc_state(struct pdc *pdc, instant_t arrival, uint8_t *type)
+static uint64_t ack_cc_state(struct pdc *pdc, uint32_t arrival, uint8_t *type)
 {
 	struct congestion_feedback feedback =
 		grantor_feedback(&pdc_pds(pdc)->grantor, &pdc->flow.peer->grant);
 	uint64_t out_of_order = pdc->window.end_psn - pdc->window.next_psn;
 	/* 0 would mean that it is not provided. */
-	uint64_t service = max_u64((pdc->flow.delivery->now - arrival) / CC_STATE_SERVICE_UNIT, 1);
+	uint64_t service =
+		max_u64(((uint32_t)pdc->flow.delivery->now - arrival) / CC_STATE_SERVICE_UNIT, 1);
 
 	*type = feedback.type;
 	if (feedback.type == UET_CC_CREDIT)
@@ -24,7 +25,7 @@ static uint64_t ack_cc_state(struct pdc *pdc, instant_t arrival, uint8_t *type)
 	       out_of_order;
 }
 
-static struct pds_header ack_header(struct pdc *pdc, uint32_t sack_base, instant_t arrival)
+static struct pds_header ack_header(struct pdc *pdc, uint32_t sack_base, uint32_t arrival)
 {
 	uint32_t cack = pdc_cack(pdc);
 	struct pds_header header = {

@@ -44,14 +44,13 @@ struct time_wait {
 
 /* The packet that an ACK is about. */
 struct ack_trigger {
-	instant_t arrival;
+	uint32_t arrival; /* the low bits of the time */
 	uint32_t psn;
-	uint32_t length;
-	uint32_t job : 24;
-	uint32_t flags : 7; /* MARKED and RETX, to echo */
-	uint32_t executed : 1;
+	uint32_t job, length;
 	uint16_t message_id;
 	uint16_t entropy;
+	uint8_t flags; /* MARKED and RETX, to echo */
+	bool executed;
 };
 
 /* A PDC's search for its peer's port. Masks have a bit for each of the peer's name ports. */
