@@ -110,7 +110,7 @@ int pair_set_up(void **state)
 	(void)state;
 	memset(&pair, 0, sizeof(pair));
 	list_init(&pair.packets);
-	pair.now = SECOND;
+	pair.now = 100 * SECOND;
 	transport_default_config(&pair.config);
 	pair.config.congestion = CONGESTION_NONE;
 	pair.config.pack = false;

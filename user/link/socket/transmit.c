@@ -84,7 +84,7 @@ static int train_send_part(struct socket_link *link, const struct train *train, 
 
 	if (!udp_port_direct(link, port, &target))
 		target_describe(link, &target, &message, &to);
-	if (length > packet_size || length > (port->segment_size ?: UINT16_MAX))
+	if (length > packet_size || length > (port->segment_size ?: UINT32_MAX))
 		control_add(&message, SOL_UDP, UDP_SEGMENT, &packet_size, sizeof(packet_size));
 	link->counters.doorbells++;
 	if (train->ring && train_splice(link, train, port, &message))

@@ -21,11 +21,13 @@ static void pdc_send_clear_if_due(struct pdc *pdc)
 
 static bool pdc_expire(struct flow *flow)
 {
+	instant_t now = flow->delivery->now;
 	struct pdc *pdc = to_pdc(flow);
 
 	path_mtu_review(flow);
 	if (pdc->unacked_packets)
-		flow_acknowledge_by(flow, pdc->trigger.arrival + flow->delivery->config.ack_delay);
+		flow_acknowledge_by(flow, now - (uint32_t)(now - pdc->trigger.arrival) +
+						  flow->delivery->config.ack_delay);
 	pdc_send_clear_if_due(pdc);
 	loss_detect(pdc);
 	rudi_review(pdc);
