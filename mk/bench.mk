@@ -2,14 +2,14 @@
 #
 # `make bench` runs every section of tools/bench; BENCH="jumbo loss" picks some, or passes options.
 
-BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,floor floor.bpf.o footprint simulate)
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,floor floor.bpf.o footprint simulate waiting)
 
 .PHONY: bench bench-programs
 
 $(filter-out %.o,$(BENCH_PROGRAMS)): $(BUILD)/bench/%: $(BUILD)/obj/tools/bench/%.o
 	$(call say,LINK) $(CC) $(ALL_LDFLAGS) $^ $(LIB_LIBS) -o $@
 
-$(BUILD)/bench/footprint: $(BUILD)/libsuet.a
+$(BUILD)/bench/footprint $(BUILD)/bench/waiting: $(BUILD)/libsuet.a
 $(BUILD)/bench/simulate: $(BUILD)/obj/tests/sim.a $(BUILD)/obj/internal.a
 $(BUILD)/obj/tools/bench/simulate.o: INCLUDES += -Itests
 

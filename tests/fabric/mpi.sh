@@ -50,9 +50,9 @@ mpi_spawn() {
 		--mca plm_rsh_agent "$SCRATCH/$2/rsh" --host "$(address "$3"):$5,$(address "$4"):$5" "${@:6}"
 }
 
-# hpcc_input FOLDER ORDER writes HPC Challenge's input for four ranks and a matrix of that order.
+# hpcc_input FOLDER ORDER [ROWS BLOCK] writes HPC Challenge's input for 2 or ROWS rows of two ranks.
 hpcc_input() {
-	printf '%s\n' - - HPL.out 8 1 "$2" 1 32 0 1 2 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 0 0 0 \
+	printf '%s\n' - - HPL.out 8 1 "$2" 1 "${4:-32}" 0 1 "${3:-2}" 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 0 0 0 \
 		>"$1/hpccinf.txt"
 	rm -f "$1/hpccoutf.txt"
 }

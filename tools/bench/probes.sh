@@ -126,17 +126,28 @@ objects() {
 	client "$BUILD/bench/footprint" initiator "$DEV" "$1" "$(address "$SERVER")"
 }
 
-# netpipe suet|tcp SIZE REPEATS gives the best of NetPIPE's three trials.
-netpipe() {
+over_sockets() {
+	SUET_ATTACH=socket "$@"
+}
+
+# two_ranks suet|socket|tcp COMMAND... leaves its output under the name mpi.
+two_ranks() {
 	local over=("${OVER_SUET[@]}") cores=("$CLIENT_CORE" "$SERVER_CORE")
 
 	[[ $1 == tcp ]] && over=("${OVER_TCP[@]}")
+	[[ $1 == socket ]] && over+=(-x FI_SUET_ATTACH=socket)
 	mpi_login root "$SERVER"
 	# shellcheck disable=SC2016 # for the ranks' shells
 	mpi_spawn mpi root "$CLIENT" "$SERVER" 1 "${over[@]}" \
 		bash -c 'core=$((OMPI_COMM_WORLD_RANK ? $1 : $0)); exec taskset -c $core "${@:2}"' "${cores[@]}" \
-		NPopenmpi -l "$2" -u "$2" -p 0 -n "$3" -o np.out
-	finish mpi || fail "$(output_of mpi)"
+		"${@:2}"
+	# Looking often would take time from the ranks.
+	POLL_INTERVAL=0.3 finish mpi || fail "$(output_of mpi)"
+}
+
+# netpipe suet|tcp SIZE REPEATS gives the best of NetPIPE's three trials.
+netpipe() {
+	two_ranks "$1" NPopenmpi -l "$2" -u "$2" -p 0 -n "$3" -o np.out
 	# Its times have too few digits, and its megabits are 2^20 bits.
 	awk '{ printf "{\"mean_us\":%f,\"gbit_per_s\":%f}\n", $1 * 8 / $2 / 1.048576, $2 * 1.048576e-3 }' \
 		"$SCRATCH/root/np.out"

@@ -27,7 +27,7 @@ void engine_init(struct engine *engine, const struct engine_ops *ops, void *owne
 	engine->host = ops->host;
 	engine->host.open_path = engine_open_path;
 	engine->delayed_due = NEVER;
-	engine->thread.wake_fd = -1;
+	engine->thread.wake_fd = engine->thread.waiter_fd = -1;
 	list_init_all(&engine->tasks, &engine->delayed_tasks);
 	pool_init(&engine->works, ops->work_size, UINT32_MAX);
 	pool_init(&engine->fragments, ops->fragment_size, UINT32_MAX);
@@ -79,6 +79,7 @@ void engine_destroy(struct engine *engine)
 	for (unsigned int i = 0; i < engine->link_count; i++)
 		engine->links[i]->ops->close(engine->links[i]);
 	close_fd(&engine->thread.wake_fd);
+	close_fd(&engine->thread.waiter_fd);
 	chaos_destroy(engine->chaos);
 	for (size_t i = 0; i < ARRAY_SIZE(pools); i++)
 		pool_destroy(pools[i]);
@@ -91,4 +92,5 @@ void engine_abandon(struct engine *engine)
 	for (unsigned int i = 0; i < engine->link_count; i++)
 		engine->links[i]->ops->abandon(engine->links[i]);
 	close_fd(&engine->thread.wake_fd);
+	close_fd(&engine->thread.waiter_fd);
 }

@@ -19,6 +19,8 @@
 #define BOUNCE_MIN_SIZE 128U
 #define BOUNCE_SIZES 8
 #define TICK_CYCLES 4096
+/* An application that polls this often between two looks of the thread needs no help. */
+#define ENOUGH_POLLS 8
 
 struct engine;
 
@@ -49,12 +51,20 @@ struct engine_task {
 struct engine_thread {
 	pthread_t id;
 	int wake_fd, owner_fd;
+	int waiter_fd;			    /* wakes engine_wait() */
 	atomic_int control_fds[LINK_COUNT]; /* the links', which it waits on without the lock */
 	atomic_bool running;
-	atomic_uint polls;	/* by the application, since the thread last looked */
-	atomic_bool standby;	/* the thread leaves progress to the application */
-	instant_t asleep_until; /* while it sleeps on the links; otherwise 0 */
-	bool awaited; /* the application has said that it will sleep, and is not yet woken */
+	atomic_uint polls; /* by the application, since the thread last looked */
+	_Atomic instant_t polled_at;
+	atomic_bool standby;	    /* the thread leaves progress to the application */
+	atomic_bool relieved;	    /* by a thread of the application, in engine_wait() */
+	atomic_bool parked;	    /* and for so long that it has stopped looking */
+	instant_t asleep_until;	    /* while either sleeps on the links; otherwise 0 */
+	unsigned int other_waiters; /* that engine_wait() has turned away */
+	bool awaited;	   /* the application has said that it will sleep, and is not yet woken */
+	bool waits_itself; /* it last slept in engine_wait(), and is expected to again */
+	instant_t watched_until;   /* it is taken to wait by watching its memory */
+	unsigned int vain_lingers; /* in a row */
 };
 
 struct engine {
@@ -68,11 +78,14 @@ struct engine {
 	struct link *links[LINK_COUNT];
 	unsigned int link_count;
 	struct chaos *chaos;
-	instant_t now;	    /* see engine_tick() */
-	uint64_t cycles;    /* when that was read */
-	instant_t deadline; /* of the next round, unless a packet comes first */
-	bool delivered;	    /* this round has given the application something to answer */
-	bool resumed;	    /* transport_resume() has queued a request that is yet to be sent */
+	instant_t now;	       /* see engine_tick() */
+	uint64_t cycles;       /* when that was read */
+	instant_t deadline;    /* of the next round, unless a packet comes first */
+	bool delivered;	       /* this round has given the application something to answer */
+	bool written;	       /* an RDMA write has come since the last post or receive */
+	unsigned int sleepers; /* on the links */
+	instant_t answer_due;  /* until then a sleeper leaves the timers alone */
+	bool resumed;	       /* transport_resume() has queued a request that is yet to be sent */
 	struct list tasks, delayed_tasks;
 	instant_t delayed_due;
 	struct engine_thread thread;
@@ -102,6 +115,15 @@ int engine_start_thread(struct engine *engine, int owner_fd);
 void engine_stop_thread(struct engine *engine);
 /* The application is about to sleep, so the thread takes over at once. */
 void engine_hand_over(struct engine *engine);
+/*
+ * Sleeps without the lock until there is work or @fd is readable, and then runs one round. That
+ * saves waking the thread first. Returns 0, EINTR, ETIMEDOUT, or EBUSY if another is at it.
+ */
+int engine_wait(struct engine *engine, int fd, instant_t deadline);
+/* The application has reaped its last request, and is expected to watch memory for an answer. */
+void engine_linger(struct engine *engine);
+/* Wakes whoever sleeps on the links. */
+void engine_wake_sleeper(struct engine *engine);
 
 /* One round on the application's behalf, which tells the thread that it is not needed. */
 void engine_poll(struct engine *engine);
@@ -119,7 +141,7 @@ instant_t engine_service(struct engine *engine);
 /* Fills one of @fds for each link, to sleep on. Returns false if a packet has arrived already. */
 bool engine_arm(struct engine *engine, struct pollfd *fds);
 /* Follows engine_arm(), whatever that returned. */
-void engine_disarm(struct engine *engine);
+void engine_disarm(struct engine *engine, const struct pollfd *fds);
 
 static inline struct engine *engine_lock(struct engine *engine)
 {
@@ -130,6 +152,18 @@ static inline struct engine *engine_lock(struct engine *engine)
 static inline void engine_unlock(struct engine *engine)
 {
 	lock_release(&engine->lock);
+}
+
+/* When a sleeper must next run the engine. Until an answer is due, it need not be told of timers.
+ */
+static inline instant_t engine_wake_time(const struct engine *engine)
+{
+	return engine->answer_due > engine->now ? engine->answer_due : engine->deadline;
+}
+
+static inline bool engine_is_due(const struct engine *engine)
+{
+	return !engine->deadline || engine_wake_time(engine) <= engine->now;
 }
 
 static inline struct engine *host_engine(struct transport_host *host)

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* One round of progress: receive, run timers and tasks, transmit, acknowledge. */
-#include <sys/eventfd.h>
-
 #include "engine/chaos.h"
 #include "engine/engine.h"
 
@@ -10,27 +8,14 @@
 /* A link that is backed up gives no sign when it clears. */
 #define RETRY_DELAY (20 * MICROSECOND)
 
+/* In a ping-pong each packet makes the last one's timers needless, so a sleeper gives it time. */
+#define ANSWER_TIME (200 * MICROSECOND)
+
 enum arrived {
 	ARRIVED_NOTHING,
 	ARRIVED_QUIETLY = 1 << 0, /* packets that left nothing to do */
 	ARRIVED_WORK = 1 << 1,
 };
-
-static OUT_OF_LINE void engine_wake_thread(struct engine *engine)
-{
-	engine->thread.asleep_until = 0;
-	eventfd_write(engine->thread.wake_fd, 1);
-}
-
-void engine_hand_over(struct engine *engine)
-{
-	struct engine_thread *thread = &engine->thread;
-
-	thread->awaited = true;
-	atomic_store(&thread->polls, 0);
-	if (atomic_exchange(&thread->standby, false))
-		engine_wake_thread(engine);
-}
 
 /* Returns enum arrived bits. */
 static unsigned int engine_receive(struct engine *engine, struct link *link)
@@ -92,8 +77,9 @@ static instant_t engine_flush(struct engine *engine)
 static void engine_set_deadline(struct engine *engine, instant_t again)
 {
 	engine->deadline = min_u64(again, transport_deadline(engine->transport));
-	if (unlikely(engine->deadline < engine->thread.asleep_until))
-		engine_wake_thread(engine);
+	if (unlikely(engine->deadline < engine->thread.asleep_until) &&
+	    max_u64(engine->deadline, engine->answer_due) < engine->thread.asleep_until)
+		engine_wake_sleeper(engine);
 }
 
 static void engine_end_round(struct engine *engine)
@@ -121,6 +107,8 @@ static OUT_OF_LINE void engine_advance(struct engine *engine)
 	/* An answer from the application goes first, and keeps the ACK out of the round trip. */
 	if (!engine->delivered)
 		transport_acknowledge(transport, now);
+	else
+		engine->answer_due = now + ANSWER_TIME;
 	engine_end_round(engine);
 }
 
@@ -156,13 +144,17 @@ void engine_poll(struct engine *engine)
 
 	atomic_store_explicit(&thread->polls, polls + 1, memory_order_relaxed);
 	engine_tick(engine);
+	atomic_store_explicit(&thread->polled_at, engine->now, memory_order_relaxed);
 	/* A thread that sleeps on the links costs every sender a wake-up, so put it on standby. */
-	if (engine_run(engine) && unlikely(thread->asleep_until) && !thread->awaited)
-		engine_wake_thread(engine);
+	if (engine_run(engine) && unlikely(thread->asleep_until) && !thread->awaited &&
+	    !thread->relieved)
+		engine_wake_sleeper(engine);
 }
 
 FLAT OUT_OF_LINE void engine_send(struct engine *engine)
 {
+	engine->answer_due = engine->now + ANSWER_TIME;
+	engine->written = false;
 	engine_complete(engine);
 	transport_transmit(engine->transport, engine->now);
 	engine_flush(engine);
@@ -189,23 +181,6 @@ instant_t engine_service(struct engine *engine)
 	return again;
 }
 
-bool engine_arm(struct engine *engine, struct pollfd *fds)
-{
-	bool quiet = true;
-
-	for (unsigned int i = 0; i < engine->link_count; i++) {
-		fds[i] = (struct pollfd){.fd = engine->links[i]->data_fd, .events = POLLIN};
-		quiet &= engine->links[i]->ops->sleep(engine->links[i], true);
-	}
-	return quiet;
-}
-
-void engine_disarm(struct engine *engine)
-{
-	for (unsigned int i = 0; i < engine->link_count; i++)
-		engine->links[i]->ops->sleep(engine->links[i], false);
-}
-
 void engine_drain(struct engine *engine, duration_t timeout)
 {
 	instant_t end = clock_now() + timeout;
@@ -224,6 +199,6 @@ void engine_drain(struct engine *engine, duration_t timeout)
 			      time_until(min_u64(engine->deadline, engine->now + MILLISECOND),
 					 &span),
 			      NULL);
-		engine_disarm(engine);
+		engine_disarm(engine, fds);
 	}
 }

@@ -3,15 +3,26 @@
 #include <errno.h>
 #include <sched.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/thread.h"
 #include "engine/engine.h"
 
+/* Each look interrupts the application, so they grow rarer while it keeps polling. */
 #define STANDBY_PERIOD MILLISECOND
-/* An application that polls this often within one period needs no help. */
-#define ENOUGH_POLLS 8
+#define MAX_STANDBY_PERIOD (4 * MILLISECOND)
 /* The next packet of a stream is cheaper to wait for than to be woken by. */
 #define SPIN (50 * MICROSECOND)
+/* A yield that takes this long has given the core to a thread that does not sleep. */
+#define SLOW_YIELD (500 * MICROSECOND)
+/* How long a conclusion about the application holds, before it is put to the test again. */
+#define RETEST_AFTER (500 * MILLISECOND)
+/* Two writes that waited for the thread, this close together, show a program that watches memory.
+ */
+#define LATE_WRITES_APART (20 * MILLISECOND)
+/* The least that Linux takes. It lets the thread preempt a busy one as it wakes. */
+#define TIME_SLICE (100 * MICROSECOND)
 
 /* The descriptors that the thread waits on: these, then each link's control_fd and data_fd. */
 enum {
@@ -28,6 +39,9 @@ struct progress_loop {
 	instant_t counted_since; /* the application's polls */
 	instant_t last_wait;	 /* on the descriptors */
 	instant_t spin_until;
+	instant_t shared_until; /* the core is taken to be the application's too */
+	instant_t late_write_at;
+	duration_t period; /* of standby, or 0 if the thread was running the engine */
 };
 
 static void thread_wait(struct progress_loop *loop, unsigned int count, instant_t until)
@@ -66,14 +80,66 @@ static void thread_handle_events(struct progress_loop *loop)
 
 static bool thread_is_unneeded(struct progress_loop *loop, instant_t now)
 {
-	atomic_uint *polls = &loop->engine->thread.polls;
-	bool enough = atomic_load(polls) >= ENOUGH_POLLS;
+	struct engine_thread *thread = &loop->engine->thread;
+	bool enough = atomic_load(&thread->polls) >= ENOUGH_POLLS;
 
 	if (enough || now - loop->counted_since > STANDBY_PERIOD) {
-		atomic_store(polls, 0);
+		atomic_store(&thread->polls, 0);
 		loop->counted_since = now;
 	}
-	return enough;
+	return enough && now < thread->polled_at + STANDBY_PERIOD;
+}
+
+static void thread_stand_by(struct progress_loop *loop, instant_t now, bool polled)
+{
+	struct engine_thread *thread = &loop->engine->thread;
+
+	loop->period = min_u64(max_u64(2 * loop->period, STANDBY_PERIOD), MAX_STANDBY_PERIOD);
+	/* Set before the waiter is looked at, so that it cannot leave unnoticed. */
+	atomic_store(&thread->parked, !polled);
+	thread_wait(loop, loop->control_count,
+		    polled			     ? now + loop->period
+		    : atomic_load(&thread->relieved) ? NEVER
+						     : 0);
+	atomic_store(&thread->parked, false);
+	thread_handle_events(loop);
+}
+
+static void thread_note_late_write(struct progress_loop *loop, instant_t now)
+{
+	struct engine_thread *thread = &loop->engine->thread;
+
+	if (now < max_u64(loop->late_write_at, thread->watched_until) + LATE_WRITES_APART)
+		thread->watched_until = loop->shared_until = now + RETEST_AFTER;
+	loop->late_write_at = now;
+}
+
+static void thread_yield(struct progress_loop *loop, instant_t now)
+{
+	if (now < loop->shared_until)
+		return;
+	now = clock_now();
+	sched_yield();
+	if (clock_now() - now > SLOW_YIELD)
+		loop->shared_until = now + RETEST_AFTER;
+}
+
+/* Releases the lock. */
+static void thread_sleep(struct progress_loop *loop)
+{
+	struct engine *engine = loop->engine;
+	struct engine_thread *thread = &engine->thread;
+	instant_t until =
+		engine_arm(engine, loop->fds + loop->control_count) ? engine_wake_time(engine) : 0;
+
+	thread->asleep_until = until;
+	engine_unlock(engine);
+	thread_wait(loop, 2 * loop->control_count - FD_LINKS, until);
+	engine_lock(engine);
+	if (!thread->relieved)
+		thread->asleep_until = 0;
+	engine_disarm(engine, loop->fds + loop->control_count);
+	engine_unlock(engine);
 }
 
 /* Runs the engine once, and sleeps if it is idle. Releases the lock. */
@@ -81,35 +147,49 @@ static void thread_progress(struct progress_loop *loop)
 {
 	struct engine *engine = loop->engine;
 	struct engine_thread *thread = &engine->thread;
-	bool awaited = thread->awaited;
-	instant_t now, until;
+	bool awaited = thread->awaited, written;
+	instant_t now;
 
 	engine_tick(engine);
 	now = engine->now;
+	written = engine->written;
+	engine->written = thread->waits_itself = false;
 	if (engine_run(engine))
 		loop->spin_until = clock_now() + SPIN;
+	if (loop->period && engine->written && !awaited)
+		thread_note_late_write(loop, now);
+	engine->written |= written;
+	loop->period = 0;
 	/* The application that has just been woken may need this core. */
-	if (awaited && !thread->awaited)
+	if (now < loop->shared_until || (awaited && !thread->awaited))
 		loop->spin_until = 0;
-	until = engine->deadline;
-	if (until <= now || now < loop->spin_until) {
+	if (engine_is_due(engine) || now < loop->spin_until) {
 		engine_unlock(engine);
-		sched_yield();
+		thread_yield(loop, now);
 		if (now < loop->last_wait + STANDBY_PERIOD)
 			return;
 		thread_wait(loop, loop->control_count, 0);
 	} else {
-		if (!engine_arm(engine, loop->fds + loop->control_count))
-			until = 0;
-		thread->asleep_until = until;
-		engine_unlock(engine);
-		thread_wait(loop, 2 * loop->control_count - FD_LINKS, until);
-		engine_lock(engine);
-		thread->asleep_until = 0;
-		engine_disarm(engine);
-		engine_unlock(engine);
+		thread_sleep(loop);
 	}
 	thread_handle_events(loop);
+}
+
+/* Kernels before 6.12 ignore this. */
+static void thread_shorten_time_slice(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attr;
+
+	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) || attr.policy != SCHED_OTHER)
+		return;
+	attr.runtime = TIME_SLICE;
+	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
 static void *thread_main(void *argument)
@@ -122,21 +202,25 @@ static void *thread_main(void *argument)
 		.fds[FD_OWNER] = {.fd = thread->owner_fd, .events = POLLIN},
 	};
 
+	thread_shorten_time_slice();
 	loop.control_count = FD_LINKS + engine_lock(engine)->link_count;
 	engine_unlock(engine);
 	while (atomic_load(&thread->running)) {
 		instant_t now = clock_now();
+		bool polled;
 
 		/* Set before the polls are counted, so that no hand-over is missed. */
 		atomic_store(&thread->standby, true);
-		if (thread_is_unneeded(&loop, now)) {
-			thread_wait(&loop, loop.control_count, now + STANDBY_PERIOD);
-			thread_handle_events(&loop);
-		} else {
-			atomic_store(&thread->standby, false);
-			engine_lock(engine);
-			thread_progress(&loop);
+		polled = thread_is_unneeded(&loop, now);
+		if (polled || atomic_load(&thread->relieved)) {
+			thread_stand_by(&loop, now, polled);
+			continue;
 		}
+		atomic_store(&thread->standby, false);
+		if (engine_lock(engine)->thread.relieved)
+			engine_unlock(engine);
+		else
+			thread_progress(&loop);
 	}
 	return NULL;
 }
@@ -147,7 +231,8 @@ int engine_start_thread(struct engine *engine, int owner_fd)
 	int error;
 
 	thread->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (thread->wake_fd < 0)
+	thread->waiter_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (thread->wake_fd < 0 || thread->waiter_fd < 0)
 		return -errno;
 	thread->owner_fd = owner_fd;
 	thread->running = true;

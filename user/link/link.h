@@ -243,6 +243,7 @@ struct link {
 	uint16_t own_port;	/* the UDP port that its data comes to */
 	uint16_t source_ports;	/* the most that it can spray over, or 0 for any number */
 	bool takes_trains;
+	bool stayed_quiet; /* data_fd was not readable as the last sleep ended */
 
 	struct link *local,
 		*network; /* the context's other link, which the caller sets before any job */

@@ -220,7 +220,8 @@ bool shm_sleep(struct link *base, bool asleep)
 
 	link->asleep = asleep;
 	if (!asleep) {
-		shm_event_dispatch(link, base->data_fd);
+		if (!base->stayed_quiet)
+			shm_event_dispatch(link, base->data_fd);
 		shm_channels_reap(link);
 	}
 	list_for_each (channel, &link->channels, struct shm_channel, of_link) {

@@ -25,7 +25,10 @@ void completion_release(struct engine *engine, struct completion *completion)
 static OUT_OF_LINE void cq_wake_sleepers(struct engine *engine, struct cq *cq)
 {
 	cq->wakes++;
-	futex_wake(&cq->wakes, INT_MAX);
+	if (engine->thread.other_waiters)
+		futex_wake(&cq->wakes, INT_MAX);
+	if (engine->thread.relieved && engine->thread.asleep_until)
+		engine_wake_sleeper(engine);
 	cq->slept_on = false;
 	engine->thread.awaited = false;
 }
@@ -38,6 +41,7 @@ void cq_add(struct engine *engine, struct cq *cq, struct completion *completion,
 	}
 	completion->entry.timestamp = engine->now;
 	engine->delivered = true;
+	engine->written &= completion->kind == COMPLETION_WORK;
 	list_append(&cq->entries, &completion->link);
 	if (unlikely(cq->count++ == (uint32_t)cq->public.cqe) && cq->reports_overrun)
 		event_raise(engine, &cq->overrun);
@@ -66,6 +70,7 @@ void cq_purge(struct engine *engine, struct cq *cq, const struct qp *qp)
 
 static int cq_poll(struct cq *cq, int max, void *to, size_t size)
 {
+	const struct qp *sender = NULL;
 	struct engine *engine;
 	int count = 0;
 
@@ -82,8 +87,12 @@ static int cq_poll(struct cq *cq, int max, void *to, size_t size)
 		else
 			copy_out((char *)to + count * size, size, &first->entry,
 				 sizeof(first->entry));
+		sender = first->kind == COMPLETION_WORK ? first->qp : NULL;
 		cq_remove(engine, cq, first);
 	}
+	if (unlikely(engine->now < engine->thread.watched_until) && sender && !cq->count &&
+	    sender->send.released == sender->send.posted)
+		engine_linger(engine);
 	engine_unlock(engine);
 	return count;
 }
@@ -153,10 +162,13 @@ static int cq_sleep(struct engine *engine, struct cq *cq, instant_t deadline)
 	int error;
 
 	cq->slept_on = true;
-	engine_hand_over(engine);
+	error = engine_wait(engine, -1, deadline);
+	if (error != EBUSY)
+		return error;
+	engine->thread.other_waiters++;
 	engine_unlock(engine);
 	error = futex_sleep(&cq->wakes, wakes, deadline);
-	engine_lock(engine);
+	engine_lock(engine)->thread.other_waiters--;
 	return error;
 }
 

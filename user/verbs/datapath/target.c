@@ -85,7 +85,8 @@ uint8_t target_access(struct transport_host *host, const struct request *request
 	*memory = region_at(region, guard_offset(&qp->guard, &region->guard, offset));
 	qp->counters.accesses_allowed++;
 	/* The application may be watching its memory, to answer. */
-	engine->delivered |= request->operation == OPERATION_WRITE;
+	if (request->operation == OPERATION_WRITE)
+		engine->delivered = engine->written = true;
 	return UET_RC_OK;
 }
 

@@ -83,19 +83,36 @@ static bool event_queue_pop(struct suet_context *public_context, struct event_qu
 	return event;
 }
 
+/* Returns 0 to look again, EINTR or ETIMEDOUT. */
+static int event_queue_sleep(struct suet_context *public_context, struct event_queue *queue,
+			     instant_t deadline)
+{
+	AUTO_UNLOCK struct context *context = context_lock(public_context);
+	struct engine *engine = &context->engine;
+	struct timespec span;
+	/* One that awaits no completion may sleep for ever, beside threads that poll. */
+	bool urgent = engine->thread.awaited || engine->thread.waits_itself;
+	int error = urgent && deadline ? engine_wait(engine, queue->fd, deadline) : EBUSY, ready;
+
+	if (error != EBUSY)
+		return list_empty(&queue->events) ? error : 0;
+	engine->thread.other_waiters += urgent;
+	context_unlock(context);
+	ready = ppoll(&(struct pollfd){queue->fd, .events = POLLIN}, 1, time_until(deadline, &span),
+		      NULL);
+	engine_lock(engine)->thread.other_waiters -= urgent;
+	return ready < 0 ? EINTR : ready ? 0 : ETIMEDOUT;
+}
+
 static int event_queue_wait(struct suet_context *context, struct event_queue *queue,
 			    struct suet_async_event *what, instant_t deadline)
 {
-	struct pollfd fd = {.fd = queue->fd, .events = POLLIN};
-	struct timespec span;
-
 	while (!event_queue_pop(context, queue, what)) {
-		int ready = ppoll(&fd, 1, time_until(deadline, &span), NULL);
+		int error = event_queue_sleep(context, queue, deadline);
 
-		if (ready < 0)
-			return fail(errno, "the wait for an event was interrupted");
-		if (!ready)
-			return fail(ETIMEDOUT, "no event came in time");
+		if (error)
+			return fail(error, error == EINTR ? "the wait for an event was interrupted"
+							  : "no event came in time");
 	}
 	return 0;
 }
@@ -121,8 +138,9 @@ int suet_get_async_event(struct suet_context *context, struct suet_async_event *
 int suet_wait_async_event(struct suet_context *context, struct suet_async_event *event,
 			  uint32_t timeout_ms)
 {
-	return event_queue_wait(context, &to_context(context)->events, event,
-				instant_after(clock_now(), from_milliseconds(timeout_ms)));
+	return event_queue_wait(
+		context, &to_context(context)->events, event,
+		timeout_ms ? instant_after(clock_now(), from_milliseconds(timeout_ms)) : 0);
 }
 
 void suet_ack_async_event(struct suet_async_event *event)

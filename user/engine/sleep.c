@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Sleeping on the links: by the progress thread, or by a thread of the application in its place. */
+#include <errno.h>
+#include <sys/eventfd.h>
+
+#include "engine/engine.h"
+
+/* About what waking the thread would cost. */
+#define LINGER (100 * MICROSECOND)
+#define VAIN_LINGERS 4
+#define RETRY_LINGER_EVERY 64
+
+enum {
+	FD_WAKE,
+	FD_CALLER,
+	FD_LINKS,
+};
+
+OUT_OF_LINE void engine_wake_sleeper(struct engine *engine)
+{
+	struct engine_thread *thread = &engine->thread;
+
+	thread->asleep_until = 0;
+	eventfd_write(thread->relieved ? thread->waiter_fd : thread->wake_fd, 1);
+}
+
+static void thread_end_standby(struct engine_thread *thread)
+{
+	atomic_store(&thread->polls, 0);
+	if (atomic_exchange(&thread->standby, false))
+		eventfd_write(thread->wake_fd, 1);
+}
+
+void engine_hand_over(struct engine *engine)
+{
+	engine->thread.awaited = true;
+	if (!engine->thread.waits_itself)
+		thread_end_standby(&engine->thread);
+}
+
+void engine_linger(struct engine *engine)
+{
+	struct engine_thread *thread = &engine->thread;
+	bool hopeful =
+		thread->vain_lingers < VAIN_LINGERS || !(thread->vain_lingers % RETRY_LINGER_EVERY);
+	instant_t end = engine->now + LINGER;
+
+	if (engine->written)
+		return;
+	for (engine->delivered = false; hopeful && !engine->delivered && engine->now < end;)
+		engine_poll(engine);
+	thread->vain_lingers = engine->delivered ? 0 : thread->vain_lingers + 1;
+	if (!engine->delivered)
+		thread_end_standby(thread);
+}
+
+bool engine_arm(struct engine *engine, struct pollfd *fds)
+{
+	bool quiet = true;
+
+	engine->sleepers++;
+	for (unsigned int i = 0; i < engine->link_count; i++) {
+		fds[i] = (struct pollfd){.fd = engine->links[i]->data_fd, .events = POLLIN};
+		quiet &= engine->links[i]->ops->sleep(engine->links[i], true);
+	}
+	return quiet;
+}
+
+void engine_disarm(struct engine *engine, const struct pollfd *fds)
+{
+	if (--engine->sleepers)
+		return;
+	for (unsigned int i = 0; i < engine->link_count; i++) {
+		engine->links[i]->stayed_quiet = !fds[i].revents;
+		engine->links[i]->ops->sleep(engine->links[i], false);
+	}
+}
+
+/* Returns EINTR or 0. */
+static int engine_sleep(struct engine *engine, int fd, instant_t deadline)
+{
+	struct engine_thread *thread = &engine->thread;
+	struct pollfd fds[FD_LINKS + LINK_COUNT] = {
+		[FD_WAKE] = {.fd = thread->waiter_fd, .events = POLLIN},
+		[FD_CALLER] = {.fd = fd, .events = POLLIN},
+	};
+	unsigned int count = FD_LINKS + engine->link_count;
+	int callers_errno = errno, error = 0;
+	struct timespec span;
+	eventfd_t wakes;
+
+	if (engine_arm(engine, fds + FD_LINKS)) {
+		deadline = thread->asleep_until = min_u64(deadline, engine_wake_time(engine));
+		engine_unlock(engine);
+		if (ppoll(fds, count, time_until(deadline, &span), NULL) < 0)
+			error = EINTR;
+		else if (fds[FD_WAKE].revents)
+			eventfd_read(thread->waiter_fd, &wakes);
+		engine_lock(engine);
+		thread->asleep_until = 0;
+	}
+	engine_disarm(engine, fds + FD_LINKS);
+	errno = callers_errno;
+	return error;
+}
+
+int engine_wait(struct engine *engine, int fd, instant_t deadline)
+{
+	struct engine_thread *thread = &engine->thread;
+	int error = 0;
+
+	if (thread->relieved || !thread->running)
+		return EBUSY;
+	if (thread->asleep_until)
+		engine_wake_sleeper(engine);
+	thread->relieved = thread->waits_itself = true;
+	engine_tick(engine);
+	if (!engine_is_due(engine))
+		error = engine_sleep(engine, fd, deadline);
+	thread->awaited = false;
+	engine_poll(engine);
+	atomic_store_explicit(&thread->polls, ENOUGH_POLLS, memory_order_relaxed);
+	thread->relieved = false;
+	if (atomic_load(&thread->parked))
+		eventfd_write(thread->wake_fd, 1);
+	/* Those that wait for other things rely on the thread. */
+	if (thread->other_waiters) {
+		thread->waits_itself = false;
+		engine_hand_over(engine);
+	}
+	return error ?: engine->now >= deadline ? ETIMEDOUT : 0;
+}
