@@ -25,7 +25,7 @@ static int create_qp(struct endpoint *endpoint, uint32_t qpn)
 		.qp_context = endpoint,
 		.send_cq = domain->cq,
 		.recv_cq = domain->cq,
-		.cap = {endpoint->tx.size, endpoint->rx.size, IOV_LIMIT, IOV_LIMIT, INJECT_SIZE},
+		.cap = {endpoint->tx.size, endpoint->rx.size, IOV_LIMIT, IOV_LIMIT, INLINE_SIZE},
 		.qp_type = SUET_QPT_RU,
 		.comp_mask = SUET_QP_INIT_ATTR_PD | SUET_QP_INIT_ATTR_CREATE_FLAGS |
 			     SUET_QP_INIT_ATTR_QP_SEMANTICS | SUET_QP_INIT_ATTR_JKEY,
@@ -207,7 +207,9 @@ static void linger(struct endpoint *endpoint)
 	domain_progress(endpoint->domain);
 	endpoint->enabled = false;
 	endpoint->closing = true;
-	orderly = list_empty(&endpoint->tx.operations) && settings.timeout_ms;
+	orderly = settings.timeout_ms;
+	list_for_each (operation, &endpoint->tx.operations, struct operation, link)
+		orderly &= operation_is_inject(operation);
 	domain_unlock(endpoint->domain);
 	if (suet_drain_qp(&endpoint->qp->qp_base, orderly ? settings.timeout_ms : SHORT_LINGER_MS))
 		warn(FI_LOG_EP_CTRL,

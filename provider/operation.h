@@ -3,6 +3,8 @@
 #ifndef PROVIDER_OPERATION_H
 #define PROVIDER_OPERATION_H
 
+#include <stdlib.h>
+
 #include "domain.h"
 #include "name.h"
 
@@ -11,7 +13,8 @@ struct operation {
 	struct fi_cq_tagged_entry entry;
 	fi_addr_t source; /* the peer, until a completion replaces it with the sender */
 	size_t overflow;
-	int error; /* positive */
+	void *copy; /* of a long inject's data */
+	int error;  /* positive */
 	uint32_t cause;
 	uint32_t parts;		    /* requests that have yet to end */
 	struct name unknown_source; /* with FI_EADDRNOTAVAIL: the sender */
@@ -41,8 +44,16 @@ static inline struct operation *operation_new(struct domain *domain, void *conte
 	return operation;
 }
 
+/* Whether it exists only to hold a copy, so that the application knows nothing of it. */
+static inline bool operation_is_inject(const struct operation *operation)
+{
+	return operation->copy && !operation->report && !operation->entry.op_context;
+}
+
 static inline void operation_free(struct domain *domain, struct operation *operation)
 {
+	if (unlikely(operation->copy))
+		free(operation->copy);
 	list_remove(&operation->link);
 	pool_put(&domain->operations, operation);
 }

@@ -189,8 +189,15 @@ static void transmitted(struct endpoint *endpoint, const struct suet_wc_ex *wc)
 		log_failure(wc, av_peer(endpoint->av, index));
 		/* Prefer to fail the receives: Open MPI crashes on an error with no context. */
 		if (!endpoint->closing &&
-		    keepalive_fail_receives(endpoint, index, wc->wc.vendor_err) && !operation)
-			return;
+		    keepalive_fail_receives(endpoint, index, wc->wc.vendor_err)) {
+			if (!operation)
+				return;
+			if (operation_is_inject(operation) &&
+			    !counter_for(endpoint, operation->entry.flags)) {
+				operation_free(endpoint->domain, operation);
+				return;
+			}
+		}
 	}
 	if (id & WR_PROBE || unlikely(endpoint->closing))
 		return;
@@ -257,10 +264,8 @@ bool domain_progress(struct domain *domain)
 		domain->next_look_at_timer = now + TIMER_LOOK_INTERVAL;
 		keepalive_tick(domain);
 	}
-	if (domain->idle_polls < POLLS_BEFORE_YIELD)
-		domain->idle_polls++;
 	return settings.yield &&
-	       (domain->idle_polls == POLLS_BEFORE_YIELD ||
+	       (++domain->idle_polls % POLLS_BEFORE_YIELD == 0 ||
 		atomic_load_explicit(&domain->cpu_contended, memory_order_relaxed));
 }
 

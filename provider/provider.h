@@ -29,7 +29,8 @@
 #define FABRIC_NAME "uet"
 
 enum {
-	INJECT_SIZE = 256,
+	INLINE_SIZE = 256, /* longer injects are copied by the provider */
+	INJECT_SIZE = 32768,
 	IOV_LIMIT = 4,
 	MAX_QUEUE_SIZE = 16384,
 	MAX_ATOMIC_COUNT = 64, /* each element is a request of its own */

@@ -22,6 +22,7 @@ struct transfer {
 	bool quiet; /* an inject call, which never reports success */
 	fi_addr_t peer;
 	void *context;
+	void *copy; /* of the data, which the operation takes over if the post succeeds */
 	const struct iovec *iov;
 	size_t iov_count;
 	uint64_t tag, data;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* From transmit calls to requests. */
 #include <endian.h>
+#include <string.h>
 
 #include "caps.h"
 #include "mr.h"
@@ -38,6 +39,7 @@ static ssize_t post(struct endpoint *endpoint, const struct transfer *transfer, 
 {
 	const struct peer *peer = av_peer(endpoint->av, transfer->peer);
 	bool reports = !transfer->quiet && side_reports(&endpoint->tx, transfer->flags);
+	bool awaited = reports || counter_for(endpoint, transfer->kind);
 	struct operation *operation = NULL;
 	struct suet_qp_ex *qp = endpoint->qp;
 	int error;
@@ -47,8 +49,7 @@ static ssize_t post(struct endpoint *endpoint, const struct transfer *transfer, 
 		     (unsigned long long)transfer->peer);
 		return -FI_EINVAL;
 	}
-	if (reports || parts > 1 || counter_for(endpoint, transfer->kind) ||
-	    (transfer->context && !transfer->quiet)) {
+	if (awaited || transfer->copy || parts > 1 || (transfer->context && !transfer->quiet)) {
 		operation = operation_new(endpoint->domain, transfer->context, transfer->kind,
 					  transfer->peer);
 		if (unlikely(!operation))
@@ -60,7 +61,8 @@ static ssize_t post(struct endpoint *endpoint, const struct transfer *transfer, 
 	suet_wr_start(qp);
 	qp->wr_id = operation ? (uintptr_t)operation : transfer->peer << WR_PEER_SHIFT | WR_SILENT;
 	for (uint32_t part = 0; part < parts; part++) {
-		qp->wr_flags = operation ? SUET_SEND_SIGNALED : 0;
+		qp->wr_flags =
+			(operation ? SUET_SEND_SIGNALED : 0) | (awaited ? 0 : SUET_SEND_LAZY);
 		if (!part && (transfer->flags & FI_FENCE))
 			qp->wr_flags |= SUET_SEND_FENCE;
 		build(endpoint, what, part);
@@ -69,6 +71,8 @@ static ssize_t post(struct endpoint *endpoint, const struct transfer *transfer, 
 	error = suet_wr_complete(qp);
 	if (likely(!error)) {
 		endpoint->tx.warn_at = 0;
+		if (operation)
+			operation->copy = transfer->copy;
 		return 0;
 	}
 	if (operation)
@@ -136,6 +140,31 @@ static void build_request(struct endpoint *endpoint, const void *what, uint32_t 
 	suet_wr_set_inline_data_list(endpoint->qp, transfer->iov_count, buffers);
 }
 
+/* A send that needs no ACK to end saves a blocking MPI_Send a round trip. */
+static OUT_OF_LINE ssize_t transmit_copy(struct endpoint *endpoint, const struct transfer *original,
+					 size_t length)
+{
+	struct transfer transfer = *original;
+	uint8_t *end = transfer.copy = malloc(length);
+	struct request request;
+	ssize_t result;
+
+	if (!end)
+		return -FI_ENOMEM;
+	for (size_t i = 0; i < original->iov_count; i++)
+		if (original->iov[i].iov_len)
+			end = mempcpy(end, original->iov[i].iov_base, original->iov[i].iov_len);
+	transfer.flags &= ~FI_INJECT;
+	transfer.iov = &(struct iovec){transfer.copy, length};
+	transfer.iov_count = 1;
+	request.transfer = &transfer;
+	make_sges(endpoint->domain, transfer.iov, 1, request.sges);
+	result = transmit_parts(endpoint, &transfer, 1, build_request, &request);
+	if (result)
+		free(transfer.copy);
+	return result;
+}
+
 ssize_t transmit(struct fid_ep *fid, const struct transfer *transfer)
 {
 	struct endpoint *endpoint = endpoint_of(fid);
@@ -147,6 +176,8 @@ ssize_t transmit(struct fid_ep *fid, const struct transfer *transfer)
 		return length;
 	if (unlikely(length > (is_copied(transfer) ? INJECT_SIZE : endpoint->domain->max_message)))
 		return -FI_EMSGSIZE;
+	if (length > INLINE_SIZE && is_copied(transfer))
+		return transmit_copy(endpoint, transfer, length);
 	request.transfer = transfer;
 	return transmit_parts(endpoint, transfer, 1, build_request, &request);
 }

@@ -48,6 +48,7 @@ enum suet_send_flags {
 	SUET_SEND_SOLICITED = 1 << 2, /* on untagged sends; a write's immediate always is */
 	SUET_SEND_INLINE = 1 << 3,    /* copies the data at once, and ignores local keys */
 	SUET_SEND_SGE64 = 1 << 5,     /* sg64_list, not sg_list */
+	SUET_SEND_LAZY = 1 << 6, /* nothing waits for its completion, so its ACK may come late */
 };
 
 /* An RU destination is ah, from suet_create_ah_ex(), or else addr_idx. A jkey of 0 is the QP's. */

@@ -13,11 +13,15 @@
 
 /* The odd line keeps the starts of the buffers out of each other's cache sets. */
 #define RX_BUFFER_SIZE (UINT16_MAX + 1 + 3 * CACHE_LINE)
-/* A poll is a system call, which a quiet socket may not add to every poll of a same-host ring. */
+/*
+ * A poll is a system call. Once an answer is overdue, a program that polls between pieces of work,
+ * or for a same-host ring, does not pay for one each time.
+ */
+#define EAGER_POLLS 40
+#define POLL_INTERVAL (2 * MICROSECOND)
+/* A socket that has long been quiet may not delay the packets of a busy one. */
 #define QUIET_POLLS 1024
-#define QUIET_INTERVAL (3 * MICROSECOND)
-/* Nor may it delay the packets of a busy socket. */
-#define QUIET_INTERVAL_BESIDE_BUSY (30 * MICROSECOND)
+#define POLL_INTERVAL_BESIDE_BUSY (30 * MICROSECOND)
 /* Every packet for a socket in an epoll set takes the set's lock, so a busy one is taken out. */
 #define READS_BEFORE_UNWATCHING 64
 /* Taking several trains of this size at once would only let them leave the cache. */
@@ -84,13 +88,14 @@ static bool rx_poll(struct socket_link *link, struct udp_port *port, const struc
 {
 	if (port->fd < 0)
 		return false;
-	if (!udp_port_is_busy(port)) {
+	if (port->empty_polls >= EAGER_POLLS) {
 		instant_t now = clock_now();
 
 		if (now < port->next_poll)
 			return false;
-		port->next_poll = now + (udp_port_is_busy(other) ? QUIET_INTERVAL_BESIDE_BUSY
-								 : QUIET_INTERVAL);
+		port->next_poll = now + (udp_port_is_busy(other) && !udp_port_is_busy(port)
+						 ? POLL_INTERVAL_BESIDE_BUSY
+						 : POLL_INTERVAL);
 	}
 	if (rx_read(link, port, false)) {
 		port->empty_polls = 0;

@@ -94,8 +94,8 @@ static bool wqe_is_signaled(const struct qp *qp, const struct wqe *wqe)
 /* Whether something will wait for the ACK of @wqe, which has yet to become active. */
 static bool wqe_is_awaited(const struct qp *qp, const struct wqe *wqe)
 {
-	return wqe_is_signaled(qp, wqe) || qp->send.active_count + 1 >= qp->send.window / 2 ||
-	       qp_is_unanswered(qp);
+	return (wqe_is_signaled(qp, wqe) && !(wqe->flags & WQE_LAZY)) ||
+	       qp->send.active_count + 1 >= qp->send.window / 2 || qp_is_unanswered(qp);
 }
 
 static uint64_t wqe_key(const struct wqe *wqe)

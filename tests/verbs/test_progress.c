@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
+/* Programs that compute, watch their memory or sleep in several threads, rather than poll. */
+#include <pthread.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "verbs/traffic.h"
+
+/* The upper halves of the YMM and ZMM registers, whose use slows SSE code. */
+#define UPPER_HALVES 0x44
+#define SLEEPERS 3
+
+static uint32_t processor_state_in_use(void)
+{
+#ifdef __x86_64__
+	uint32_t low, unused;
+
+	if (__builtin_cpu_supports("avx") &&
+	    __get_cpuid_count(0xd, 1, &low, &unused, &unused, &unused) && low & 1 << 2) {
+		__asm__ volatile("xgetbv" : "=a"(low), "=d"(unused) : "c"(1));
+		return low;
+	}
+#endif
+	skip_because("this processor does not say which of its registers are in use");
+	return 0;
+}
+
+static void calls_leave_the_vector_registers_clean(void)
+{
+	struct suet_wc completion;
+
+	for (size_t length = 8; length <= BUFFER_SIZE; length *= 8) {
+		post(WRITE, .length = length);
+		assert_int_equal(processor_state_in_use() & UPPER_HALVES, 0);
+		for (int count = 0; !count;) {
+			suet_poll_cq(far.idle_cq, 1, &completion);
+			assert_int_equal(processor_state_in_use() & UPPER_HALVES, 0);
+			count = suet_poll_cq(near.send_cq, 1, &completion);
+			assert_int_equal(processor_state_in_use() & UPPER_HALVES, 0);
+		}
+		expect_bytes(&far, 0, near.buffer, length);
+	}
+}
+
+static void a_write_reaches_a_program_that_polled_and_now_watches_memory(void)
+{
+	far.asleep = true;
+	for (int round = 0; round < 50; round++) {
+		for (int i = 0; i < 100; i++)
+			expect_empty(far.idle_cq);
+		near.buffer[0] = far.buffer[0] + 1;
+		post(WRITE, .length = 1);
+		eventually(*(volatile uint8_t *)far.buffer == near.buffer[0]);
+		expect_done();
+	}
+	accept_bytes(&near, 0, 1);
+	accept_bytes(&far, 0, 1);
+}
+
+static void *sleep_on(void *cq)
+{
+	return suet_wait_cq(cq, PATIENCE_MS) ? NULL : cq;
+}
+
+/* One sleeper runs the engine, and must leave it to another as it goes. */
+static void sleepers_on_different_cqs_are_all_woken(void)
+{
+	struct suet_cq *cqs[SLEEPERS] = {far.recv_cq, far.send_cq, far.idle_cq};
+	pthread_t threads[SLEEPERS];
+	void *result;
+
+	far.asleep = true;
+	for (int first = 0; first < SLEEPERS; first++) {
+		post_receive(0, 0, 8);
+		for (int i = 0; i < SLEEPERS; i++) {
+			int which = (first + i) % SLEEPERS;
+
+			assert_ok(pthread_create(&threads[which], NULL, sleep_on, cqs[which]));
+			test_sleep(10 * MILLISECOND);
+		}
+		for (int i = 1; i < SLEEPERS; i++) {
+			assert_ok(suet_interrupt_cq(cqs[i]));
+			assert_ok(pthread_join(threads[i], &result));
+			assert_null(result);
+		}
+		perform(SEND, .length = 8);
+		assert_ok(pthread_join(threads[0], &result));
+		assert_non_null(result);
+		expect_received();
+	}
+	expect_bytes(&far, 0, near.buffer, 8);
+}
+
+static void a_lazy_request_completes(void)
+{
+	perform(WRITE, .length = 8, .flags = SUET_SEND_LAZY);
+	expect_bytes(&far, 0, near.buffer, 8);
+}
+
+static const struct verbs_case cases[] = {
+	CASE(calls_leave_the_vector_registers_clean, RU),
+	CASE(a_write_reaches_a_program_that_polled_and_now_watches_memory, RU | RC),
+	CASE(sleepers_on_different_cqs_are_all_woken, RU),
+	CASE(a_lazy_request_completes, RU | RC),
+	{0},
+};
+
+int main(void)
+{
+	return RUN(&over_veth, cases) | RUN(&over_sockets, cases) | RUN(&over_local, cases);
+}
