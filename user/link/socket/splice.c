@@ -15,7 +15,7 @@
 
 #define PAGE 4096
 #define HUGE_PAGE (2U << 20)
-#define MIN_TRAIN 8192
+#define MIN_TRAIN 16384
 #define TRAINS_BEFORE_RING 8
 #define MAX_RINGS 8
 
