@@ -3,7 +3,7 @@
 #
 # SoftUET, the floor and the peers on a clean veth pair.
 
-# clean_round PAYLOAD_MTU
+# clean_round FULL_PAYLOAD
 clean_round() {
 	sample floor_lat floor ping 8
 	sample suet_lat suet_perf send-lat 8
@@ -28,7 +28,7 @@ goal() {
 	if ((MTU == 9000)); then row "$1" x "${@:2}"; else row "$1" x "$2"; fi
 }
 
-# clean_section MTU PAYLOAD_MTU
+# clean_section MTU FULL_PAYLOAD
 clean_section() {
 	local MTU=$1 way
 

@@ -27,7 +27,7 @@
 #endif
 
 #define UET_HEADERS 102
-#define MOST_PAYLOAD 8192
+#define MOST_PAYLOAD 8912
 #define CHUNK 4096
 #define RING 1024
 #define TX_CHUNKS 3

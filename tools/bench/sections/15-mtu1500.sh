@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0
 # shellcheck shell=bash
 #
-# The same at MTU 1500, where a frame carries 1 KiB.
+# The same at MTU 1500.
 
 # shellcheck source=tools/bench/clean.sh
 . "$BENCH/clean.sh"
-clean_section 1500 1024
+clean_section 1500 1412
