@@ -92,6 +92,30 @@ static void sleepers_on_different_cqs_are_all_woken(void)
 	expect_bytes(&far, 0, near.buffer, 8);
 }
 
+static void *await_event(void *context)
+{
+	struct suet_async_event event;
+
+	suet_get_async_event(context, &event);
+	return NULL;
+}
+
+static void a_cancelled_sleeper_leaves_the_engine_running(void)
+{
+	pthread_t thread;
+	void *result;
+
+	far.asleep = true;
+	assert_ok(suet_req_notify_cq(far.idle_cq, 0));
+	assert_ok(pthread_create(&thread, NULL, await_event, far.context));
+	test_sleep(MILLISECOND);
+	assert_ok(pthread_cancel(thread));
+	assert_ok(pthread_join(thread, &result));
+	assert_ptr_equal(result, PTHREAD_CANCELED);
+	perform(WRITE, .length = 8);
+	expect_bytes(&far, 0, near.buffer, 8);
+}
+
 static void a_lazy_request_completes(void)
 {
 	perform(WRITE, .length = 8, .flags = SUET_SEND_LAZY);
@@ -102,6 +126,7 @@ static const struct verbs_case cases[] = {
 	CASE(calls_leave_the_vector_registers_clean, RU),
 	CASE(a_write_reaches_a_program_that_polled_and_now_watches_memory, RU | RC),
 	CASE(sleepers_on_different_cqs_are_all_woken, RU),
+	CASE(a_cancelled_sleeper_leaves_the_engine_running, RU),
 	CASE(a_lazy_request_completes, RU | RC),
 	{0},
 };

@@ -56,11 +56,11 @@ struct engine_thread {
 	atomic_bool running;
 	atomic_uint polls; /* by the application, since the thread last looked */
 	_Atomic instant_t polled_at;
-	atomic_bool standby;	    /* the thread leaves progress to the application */
-	atomic_bool relieved;	    /* by a thread of the application, in engine_wait() */
-	atomic_bool parked;	    /* and for so long that it has stopped looking */
-	instant_t asleep_until;	    /* while either sleeps on the links; otherwise 0 */
-	unsigned int other_waiters; /* that engine_wait() has turned away */
+	atomic_bool standby;	/* the thread leaves progress to the application */
+	atomic_bool relieved;	/* by a thread of the application, in engine_wait() */
+	instant_t asleep_until; /* while either sleeps on the links; otherwise 0 */
+	instant_t wait_ends;
+	bool wanted;	   /* by another sleeper, as soon as that wait ends */
 	bool awaited;	   /* the application has said that it will sleep, and is not yet woken */
 	bool waits_itself; /* it last slept in engine_wait(), and is expected to again */
 	instant_t watched_until;   /* it is taken to wait by watching its memory */
@@ -116,10 +116,13 @@ void engine_stop_thread(struct engine *engine);
 /* The application is about to sleep, so the thread takes over at once. */
 void engine_hand_over(struct engine *engine);
 /*
- * Sleeps without the lock until there is work or @fd is readable, and then runs one round. That
- * saves waking the thread first. Returns 0, EINTR, ETIMEDOUT, or EBUSY if another is at it.
+ * Runs the engine and sleeps on the links and @fd, which saves waking the thread first. Returns
+ * EINTR or 0. Unless @is_over by then, the thread has taken over, and the caller sleeps by itself.
  */
-int engine_wait(struct engine *engine, int fd, instant_t deadline);
+int engine_wait(struct engine *engine, int fd, instant_t deadline,
+		bool (*is_over)(const void *what), const void *what);
+/* Returns once no thread is in engine_wait(). It may release the lock meanwhile. */
+void engine_end_wait(struct engine *engine);
 /* The application has reaped its last request, and is expected to watch memory for an answer. */
 void engine_linger(struct engine *engine);
 /* Wakes whoever sleeps on the links. */

@@ -146,8 +146,8 @@ void engine_poll(struct engine *engine)
 	engine_tick(engine);
 	atomic_store_explicit(&thread->polled_at, engine->now, memory_order_relaxed);
 	/* A thread that sleeps on the links costs every sender a wake-up, so put it on standby. */
-	if (engine_run(engine) && unlikely(thread->asleep_until) && !thread->awaited &&
-	    !thread->relieved)
+	if (engine_run(engine) && unlikely(thread->asleep_until) &&
+	    (!thread->awaited || thread->relieved))
 		engine_wake_sleeper(engine);
 }
 
@@ -178,6 +178,8 @@ instant_t engine_service(struct engine *engine)
 	/* A path may have opened or failed. */
 	engine->deadline = 0;
 	engine_run(engine);
+	if (engine->thread.relieved && engine->thread.asleep_until)
+		engine_wake_sleeper(engine);
 	return again;
 }
 

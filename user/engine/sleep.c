@@ -2,9 +2,12 @@
 /* Sleeping on the links: by the progress thread, or by a thread of the application in its place. */
 #include <errno.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "engine/engine.h"
 
+/* A longer wait is left to the thread, so that its caller can be signalled, cancelled or left. */
+#define LONGEST_WAIT (10 * MILLISECOND)
 /* About what waking the thread would cost. */
 #define LINGER (100 * MICROSECOND)
 #define VAIN_LINGERS 4
@@ -104,29 +107,50 @@ static int engine_sleep(struct engine *engine, int fd, instant_t deadline)
 	return error;
 }
 
-int engine_wait(struct engine *engine, int fd, instant_t deadline)
+/* Other threads that sleep, now or soon, rely on the progress thread. */
+static void engine_rely_on_thread(struct engine_thread *thread)
+{
+	thread->waits_itself = false;
+	thread->wanted = thread->relieved;
+	thread_end_standby(thread);
+}
+
+int engine_wait(struct engine *engine, int fd, instant_t deadline,
+		bool (*is_over)(const void *what), const void *what)
 {
 	struct engine_thread *thread = &engine->thread;
-	int error = 0;
+	int error = 0, cancellation;
 
-	if (thread->relieved || !thread->running)
-		return EBUSY;
+	if (thread->relieved) {
+		engine_rely_on_thread(thread);
+		return 0;
+	}
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
 	if (thread->asleep_until)
 		engine_wake_sleeper(engine);
 	thread->relieved = thread->waits_itself = true;
 	engine_tick(engine);
-	if (!engine_is_due(engine))
-		error = engine_sleep(engine, fd, deadline);
-	thread->awaited = false;
-	engine_poll(engine);
+	thread->wait_ends = min_u64(deadline, engine->now + LONGEST_WAIT);
+	do {
+		if (!engine_is_due(engine))
+			error = engine_sleep(engine, fd, thread->wait_ends);
+		engine_poll(engine);
+	} while (!error && !is_over(what) && engine->now < thread->wait_ends);
 	atomic_store_explicit(&thread->polls, ENOUGH_POLLS, memory_order_relaxed);
 	thread->relieved = false;
-	if (atomic_load(&thread->parked))
-		eventfd_write(thread->wake_fd, 1);
-	/* Those that wait for other things rely on the thread. */
-	if (thread->other_waiters) {
-		thread->waits_itself = false;
-		engine_hand_over(engine);
+	if (thread->wanted || !is_over(what))
+		engine_rely_on_thread(thread);
+	pthread_setcancelstate(cancellation, NULL);
+	return error;
+}
+
+void engine_end_wait(struct engine *engine)
+{
+	while (engine->thread.relieved) {
+		engine->thread.wait_ends = 0;
+		engine_wake_sleeper(engine);
+		engine_unlock(engine);
+		usleep(LINGER / MICROSECOND);
+		engine_lock(engine);
 	}
-	return error ?: engine->now >= deadline ? ETIMEDOUT : 0;
 }

@@ -90,18 +90,10 @@ static bool thread_is_unneeded(struct progress_loop *loop, instant_t now)
 	return enough && now < thread->polled_at + STANDBY_PERIOD;
 }
 
-static void thread_stand_by(struct progress_loop *loop, instant_t now, bool polled)
+static void thread_stand_by(struct progress_loop *loop, instant_t now)
 {
-	struct engine_thread *thread = &loop->engine->thread;
-
 	loop->period = min_u64(max_u64(2 * loop->period, STANDBY_PERIOD), MAX_STANDBY_PERIOD);
-	/* Set before the waiter is looked at, so that it cannot leave unnoticed. */
-	atomic_store(&thread->parked, !polled);
-	thread_wait(loop, loop->control_count,
-		    polled			     ? now + loop->period
-		    : atomic_load(&thread->relieved) ? NEVER
-						     : 0);
-	atomic_store(&thread->parked, false);
+	thread_wait(loop, loop->control_count, now + loop->period);
 	thread_handle_events(loop);
 }
 
@@ -207,13 +199,11 @@ static void *thread_main(void *argument)
 	engine_unlock(engine);
 	while (atomic_load(&thread->running)) {
 		instant_t now = clock_now();
-		bool polled;
 
 		/* Set before the polls are counted, so that no hand-over is missed. */
 		atomic_store(&thread->standby, true);
-		polled = thread_is_unneeded(&loop, now);
-		if (polled || atomic_load(&thread->relieved)) {
-			thread_stand_by(&loop, now, polled);
+		if (thread_is_unneeded(&loop, now) || atomic_load(&thread->relieved)) {
+			thread_stand_by(&loop, now);
 			continue;
 		}
 		atomic_store(&thread->standby, false);

@@ -96,6 +96,7 @@ static int train_send_part(struct socket_link *link, const struct train *train, 
 		return errno;
 	/* ICMP about an earlier packet, to any peer, fails one call. */
 	udp_port_set_ready(link, port, true);
+	udp_port_segment(port, 0);
 	return sendmsg(port->fd, &message, MSG_DONTWAIT) < 0 ? errno : 0;
 }
 

@@ -25,8 +25,7 @@ void completion_release(struct engine *engine, struct completion *completion)
 static OUT_OF_LINE void cq_wake_sleepers(struct engine *engine, struct cq *cq)
 {
 	cq->wakes++;
-	if (engine->thread.other_waiters)
-		futex_wake(&cq->wakes, INT_MAX);
+	futex_wake(&cq->wakes, INT_MAX);
 	if (engine->thread.relieved && engine->thread.asleep_until)
 		engine_wake_sleeper(engine);
 	cq->slept_on = false;
@@ -155,20 +154,26 @@ int suet_req_notify_cq(struct suet_cq *public_cq, int solicited_only)
 	return 0;
 }
 
+static bool cq_wait_is_over(const void *what)
+{
+	const struct cq *cq = what;
+
+	return cq->count || !cq->slept_on;
+}
+
 /* Releases the lock while it sleeps. */
 static int cq_sleep(struct engine *engine, struct cq *cq, instant_t deadline)
 {
 	uint32_t wakes = cq->wakes;
 	int error;
 
-	cq->slept_on = true;
-	error = engine_wait(engine, -1, deadline);
-	if (error != EBUSY)
+	cq->slept_on = engine->thread.awaited = true;
+	error = engine_wait(engine, -1, deadline, cq_wait_is_over, cq);
+	if (error || cq->wakes != wakes)
 		return error;
-	engine->thread.other_waiters++;
 	engine_unlock(engine);
 	error = futex_sleep(&cq->wakes, wakes, deadline);
-	engine_lock(engine)->thread.other_waiters--;
+	engine_lock(engine);
 	return error;
 }
 

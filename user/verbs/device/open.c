@@ -178,6 +178,8 @@ int suet_close_device(struct suet_context *public_context)
 
 	if (context->inherited)
 		return 0;
+	engine_end_wait(engine_lock(&context->engine));
+	context_unlock(context);
 	engine_stop_thread(&context->engine);
 	contexts_lock();
 	context_destroy(context);

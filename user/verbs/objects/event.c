@@ -83,24 +83,29 @@ static bool event_queue_pop(struct suet_context *public_context, struct event_qu
 	return event;
 }
 
+static bool event_queue_has_event(const void *queue)
+{
+	return !list_empty(&((const struct event_queue *)queue)->events);
+}
+
 /* Returns 0 to look again, EINTR or ETIMEDOUT. */
 static int event_queue_sleep(struct suet_context *public_context, struct event_queue *queue,
 			     instant_t deadline)
 {
-	AUTO_UNLOCK struct context *context = context_lock(public_context);
-	struct engine *engine = &context->engine;
+	struct context *context = context_lock(public_context);
+	struct pollfd fd = {.fd = queue->fd, .events = POLLIN};
 	struct timespec span;
-	/* One that awaits no completion may sleep for ever, beside threads that poll. */
-	bool urgent = engine->thread.awaited || engine->thread.waits_itself;
-	int error = urgent && deadline ? engine_wait(engine, queue->fd, deadline) : EBUSY, ready;
+	int error = 0, ready;
 
-	if (error != EBUSY)
-		return list_empty(&queue->events) ? error : 0;
-	engine->thread.other_waiters += urgent;
+	/* With no CQ armed, this may be a thread that waits for errors beside others that poll. */
+	if (context->engine.thread.awaited && deadline && !event_queue_has_event(queue))
+		error = engine_wait(&context->engine, fd.fd, deadline, event_queue_has_event,
+				    queue);
+	ready = event_queue_has_event(queue);
 	context_unlock(context);
-	ready = ppoll(&(struct pollfd){queue->fd, .events = POLLIN}, 1, time_until(deadline, &span),
-		      NULL);
-	engine_lock(engine)->thread.other_waiters -= urgent;
+	if (ready || error)
+		return ready ? 0 : error;
+	ready = ppoll(&fd, 1, time_until(deadline, &span), NULL);
 	return ready < 0 ? EINTR : ready ? 0 : ETIMEDOUT;
 }
 
@@ -213,6 +218,7 @@ int suet_destroy_comp_channel(struct suet_comp_channel *channel)
 
 	if (channel->refcnt)
 		return fail(EBUSY, "a CQ still uses the channel; destroy that first");
+	engine_end_wait(&context->engine);
 	comp_channel_destroy(context, to_channel(channel));
 	return 0;
 }
