@@ -52,8 +52,8 @@ static inline bool operation_is_inject(const struct operation *operation)
 
 static inline void operation_free(struct domain *domain, struct operation *operation)
 {
-	if (unlikely(operation->copy))
-		free(operation->copy);
+	free(operation->copy);
+	operation->copy = NULL;
 	list_remove(&operation->link);
 	pool_put(&domain->operations, operation);
 }

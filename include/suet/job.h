@@ -41,14 +41,15 @@ struct suet_job_attr {
 
 /*
  * Makes a job, which lasts until its last handle in any process is gone. Through XDP this needs
- * privilege, and gives EPERM. Over sockets each user has jobs of their own. EEXIST: the JobID is live on the device. ENOSPC: too many jobs. EINVAL.
+ * privilege, and gives EPERM. Over sockets each user has jobs of their own. EEXIST: the JobID is
+ * live on the device. ENOSPC: too many jobs. EINVAL.
  */
 struct suet_job *suet_alloc_job(struct suet_context *context, struct suet_job_attr *attr,
 				void *user_context);
 /*
- * Gets a handle on job attr->id by whatever way is open. A process without privilege imports the job
- * that suet_find_job() finds, and fails if that is another. With none prepared, or with privilege,
- * it joins the job if it is live and allocates it if not.
+ * Gets a handle on job attr->id by whatever way is open. A process without privilege imports the
+ * job that suet_find_job() finds, and fails if that is another. With none prepared, or with
+ * privilege, it joins the job if it is live and allocates it if not.
  */
 struct suet_job *suet_join_job(struct suet_context *context, struct suet_job_attr *attr,
 			       void *user_context);
@@ -96,9 +97,9 @@ struct suet_prefix {
 
 /*
  * Limits the job's peers on the network to @prefixes. The kernel enforces that on what comes in,
- * and on what a function sends, but not on what a directly attached process sends. Over sockets the library
- * enforces it. Call it before
- * sharing the job. EPERM: it is a prepared job. EOPNOTSUPP on the local device.
+ * and on what a function sends, but not on what a directly attached process sends. Over sockets the
+ * library enforces it. Call it before sharing the job. EPERM: it is a prepared job. EOPNOTSUPP on
+ * the local device.
  */
 int suet_allow_peers(struct suet_job *job, const struct suet_prefix *prefixes, size_t count);
 

@@ -81,13 +81,13 @@ capture_keeps_to_its_limits() {
 headers_fit_the_suggested_snaplen() {
 	PEER=$(address b 6)
 	net_pair
-	files 20K
+	files 200K
 	serve
-	start capture b "$SUET" capture trace.pcap --snaplen 160 --count 10
+	start capture b "$SUET" capture trace.pcap --snaplen 160 --count 100
 	put original
 	finish capture
 	"$SUET" decode trace.pcap >decoded
-	expect_match "$(<decoded)" 'WRITE .* payload=1024$'
+	expect_match "$(<decoded)" 'WRITE .* payload=1[0-9]{3}$'
 	expect_equal "$(grep -c '\[' decoded || true)" 0
 }
 

@@ -207,8 +207,9 @@ int main(int argc, char **argv)
 		else
 			be_target(&side);
 	} else {
-		errx(2, "usage: footprint open DEVICE direct|function|socket, target DEVICE one|many, "
-			"or initiator DEVICE one|many PEER");
+		errx(2,
+		     "usage: footprint open DEVICE direct|function|socket, target DEVICE one|many, "
+		     "or initiator DEVICE one|many PEER");
 	}
 	return suet_close_device(side.context);
 }

@@ -42,7 +42,10 @@ static inline struct route route_with_port(const struct route *route, uint16_t p
 
 static inline bool route_same_host(const struct route *a, const struct route *b)
 {
-	return !((a->via ^ b->via) & ~ROUTE_PORT_MASK) &&
+	/* A same-host route has no port, and uses those bits to name its process. */
+	uint64_t ignored = a->via & ROUTE_LOCAL ? 0 : ROUTE_PORT_MASK;
+
+	return !((a->via ^ b->via) & ~ignored) &&
 	       !memcmp(&a->remote, &b->remote, sizeof(a->remote));
 }
 

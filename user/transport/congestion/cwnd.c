@@ -112,8 +112,9 @@ instant_t cwnd_next_send(const struct congestion *cc, instant_t now)
 		return NEVER;
 	/* Half a burst is let drain, so that what follows can go as a train. */
 	if (cwnd_exceeds_burst(cc) && cc->nscc.burst >= cc->penalty_cwnd)
-		return cc->last_sent + (duration_t)((float)(cc->nscc.burst - cc->penalty_cwnd / 2) /
-						    cwnd_pacing_rate(cc));
+		return cc->last_sent +
+		       (duration_t)(((float)cc->nscc.burst - (float)cc->penalty_cwnd / 2) /
+				    cwnd_pacing_rate(cc));
 	if (cc->in_flight || window >= next || !cc->algorithm.adaptive)
 		return now;
 	return cc->last_sent + (duration_t)(cwnd_rtt(cc) * (float)next / (float)window);
