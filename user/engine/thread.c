@@ -41,6 +41,7 @@ struct progress_loop {
 	instant_t spin_until;
 	instant_t shared_until; /* the core is taken to be the application's too */
 	instant_t late_write_at;
+	bool slow_yield;
 	duration_t period; /* of standby, or 0 if the thread was running the engine */
 };
 
@@ -112,8 +113,7 @@ static void thread_yield(struct progress_loop *loop, instant_t now)
 		return;
 	now = clock_now();
 	sched_yield();
-	if (clock_now() - now > SLOW_YIELD)
-		loop->shared_until = now + RETEST_AFTER;
+	loop->slow_yield = clock_now() - now > SLOW_YIELD;
 }
 
 /* Releases the lock. */
@@ -144,6 +144,10 @@ static void thread_progress(struct progress_loop *loop)
 
 	engine_tick(engine);
 	now = engine->now;
+	/* An application that is still posting has not been waiting for us. */
+	if (loop->slow_yield && engine->answer_due + SLOW_YIELD <= now)
+		loop->shared_until = now + RETEST_AFTER;
+	loop->slow_yield = false;
 	written = engine->written;
 	engine->written = thread->waits_itself = false;
 	if (engine_run(engine))
