@@ -27,11 +27,16 @@ const struct medium over_other_settings = {
 	.far = OTHER_SETTINGS,
 };
 
+#define BAD_PATH                                                                 \
+	{                                                                        \
+		.seed = 1, .loss = 3, .duplicate = 3, .corrupt = 1, .reorder = 5 \
+	}
+
 const struct medium over_bad_path = {
 	.name = "bad path",
 	.layout = PATH,
 	.lossy = true,
-	.impairment = {.seed = 1, .loss = 3, .duplicate = 3, .corrupt = 1, .reorder = 5},
+	.impairment = BAD_PATH,
 };
 
 const struct medium over_shm = {
@@ -98,7 +103,7 @@ const struct medium over_bad_path_by_sockets = {
 	.crowded = true,
 	.near.attach = SUET_ATTACH_SOCKET,
 	.far.attach = SUET_ATTACH_SOCKET,
-	.impairment = {.seed = 1, .loss = 3, .duplicate = 3, .corrupt = 1, .reorder = 5},
+	.impairment = BAD_PATH,
 };
 
 const struct medium from_socket_to_xdp = {

@@ -166,13 +166,12 @@ static bool take_encapsulation(struct cursor *packet, const struct frame_format 
 static bool crc_is_good(const struct encap *encap, const uint8_t *packet, size_t size)
 {
 	struct udphdr udp = encap->udp;
-	uint32_t crc = encap->crc, trailer;
+	uint32_t crc = encap->crc;
 
 	udp.len = htons(sizeof(udp) + size);
 	if (encap->protocol == IPPROTO_UDP)
 		crc = crc_add(crc, &udp, sizeof(udp));
-	memcpy(&trailer, packet + size - UET_CRC_SIZE, sizeof(trailer));
-	return ntohl(trailer) == ~crc_add(crc, packet, size - UET_CRC_SIZE);
+	return crc_trailer_matches(crc, packet, size);
 }
 
 /* Nothing but its CRC marks the end of a train's first packet. The next is of the same type. */

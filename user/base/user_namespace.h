@@ -9,14 +9,20 @@
 
 #define INITIAL_USER_NAMESPACE_INODE 0xeffffffdU
 
-/* Tells the namespace from all others. 0 for the host's own, or without /proc. */
-static inline uint32_t user_namespace(void)
+/* Tells the namespace at @path from all others. 0 without /proc. */
+static inline uint64_t namespace_id(const char *path)
 {
 	struct stat status;
 
-	if (stat("/proc/self/ns/user", &status) || status.st_ino == INITIAL_USER_NAMESPACE_INODE)
-		return 0;
-	return status.st_ino;
+	return stat(path, &status) ? 0 : status.st_ino;
+}
+
+/* 0 for the host's own. */
+static inline uint32_t user_namespace(void)
+{
+	uint32_t id = namespace_id("/proc/self/ns/user");
+
+	return id == INITIAL_USER_NAMESPACE_INODE ? 0 : id;
 }
 
 #endif

@@ -54,8 +54,7 @@ void engine_set_links(struct engine *engine, struct link *local, struct link *ne
 		atomic_store(&engine->thread.control_fds[i], engine->links[i]->control_fd);
 	if (atomic_load(&engine->thread.running))
 		eventfd_write(engine->thread.wake_fd, 1);
-	if (engine->thread.relieved)
-		engine_wake_sleeper(engine);
+	engine_wake_waiter(engine);
 }
 
 bool engine_start_transport(struct engine *engine, const struct transport_config *config)

@@ -157,11 +157,17 @@ static inline void engine_unlock(struct engine *engine)
 	lock_release(&engine->lock);
 }
 
-/* When a sleeper must next run the engine. Until an answer is due, it need not be told of timers.
- */
+/* When a sleeper must next run the engine. Timers wait until an answer is due. */
 static inline instant_t engine_wake_time(const struct engine *engine)
 {
 	return engine->answer_due > engine->now ? engine->answer_due : engine->deadline;
+}
+
+/* Has a thread that sleeps in engine_wait() look again. */
+static inline void engine_wake_waiter(struct engine *engine)
+{
+	if (engine->thread.relieved && engine->thread.asleep_until)
+		engine_wake_sleeper(engine);
 }
 
 static inline bool engine_is_due(const struct engine *engine)

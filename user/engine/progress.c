@@ -77,8 +77,7 @@ static instant_t engine_flush(struct engine *engine)
 static void engine_set_deadline(struct engine *engine, instant_t again)
 {
 	engine->deadline = min_u64(again, transport_deadline(engine->transport));
-	if (unlikely(engine->deadline < engine->thread.asleep_until) &&
-	    max_u64(engine->deadline, engine->answer_due) < engine->thread.asleep_until)
+	if (unlikely(max_u64(engine->deadline, engine->answer_due) < engine->thread.asleep_until))
 		engine_wake_sleeper(engine);
 }
 
@@ -178,8 +177,7 @@ instant_t engine_service(struct engine *engine)
 	/* A path may have opened or failed. */
 	engine->deadline = 0;
 	engine_run(engine);
-	if (engine->thread.relieved && engine->thread.asleep_until)
-		engine_wake_sleeper(engine);
+	engine_wake_waiter(engine);
 	return again;
 }
 

@@ -18,8 +18,7 @@
 #define SLOW_YIELD (500 * MICROSECOND)
 /* How long a conclusion about the application holds, before it is put to the test again. */
 #define RETEST_AFTER (500 * MILLISECOND)
-/* Two writes that waited for the thread, this close together, show a program that watches memory.
- */
+/* Two writes this close, that waited for the thread, show a program that watches memory. */
 #define LATE_WRITES_APART (20 * MILLISECOND)
 /* The least that Linux takes. It lets the thread preempt a busy one as it wakes. */
 #define TIME_SLICE (100 * MICROSECOND)

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/user_namespace.h"
 #include "link/error.h"
 
 #define CREDENTIAL_MAGIC UINT64_C(0x5355455442414431)
@@ -21,9 +22,7 @@ struct credential_text {
 
 static uint64_t pid_namespace(void)
 {
-	struct stat status;
-
-	return stat("/proc/self/ns/pid", &status) ? 0 : status.st_ino;
+	return namespace_id("/proc/self/ns/pid");
 }
 
 int credential_issue(unsigned int ifindex, uint32_t job, const struct ucred *holder)
@@ -36,7 +35,7 @@ int credential_issue(unsigned int ifindex, uint32_t job, const struct ucred *hol
 		.uid = holder->uid,
 		.pid = holder->pid,
 	};
-	int fd = memfd_create("suet-badge", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	int fd = memfd_create("suet-credential", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
 	if (fd < 0)
 		return -errno;

@@ -2,7 +2,9 @@
 /* CRC-32C by ISA-L, and the lookup tables for the XDP program. */
 #include "wire/crc.h"
 
+#include <arpa/inet.h>
 #include <isa-l/crc.h>
+#include <string.h>
 
 uint32_t crc_add(uint32_t crc, const void *bytes, size_t length)
 {
@@ -14,6 +16,14 @@ uint32_t crc_add(uint32_t crc, const void *bytes, size_t length)
 		__asm__ volatile("vzeroupper");
 #endif
 	return crc;
+}
+
+bool crc_trailer_matches(uint32_t crc, const uint8_t *packet, size_t size)
+{
+	uint32_t trailer;
+
+	memcpy(&trailer, packet + size - sizeof(trailer), sizeof(trailer));
+	return ntohl(trailer) == ~crc_add(crc, packet, size - sizeof(trailer));
 }
 
 void crc_make_tables(uint32_t tables[8][256])

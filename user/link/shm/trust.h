@@ -14,8 +14,7 @@ struct own_credential {
 
 /* Whether processes of @uid may act for any job. */
 bool trust_user(const struct shm_link *link, uid_t uid);
-/* Whether a process of @uid may use @job at @address: as such a user, or as any over the network.
- */
+/* Whether @uid may use @job at @address: as such a user, or as anyone on the network may. */
 bool trust_without_proof(const struct shm_link *link, uid_t uid, uint32_t job,
 			 const struct in6_addr *address);
 /* Returns true with the job in *@job if @fd is a credential of @peer's that we believe. */

@@ -220,10 +220,8 @@ static bool train_crc_is_good(const struct train *train, const uint8_t *packet, 
 {
 	uint32_t crc = likely(size == train->packet_size) ? train->crc_start
 							  : frame_crc_start(&train->ends, size);
-	uint32_t trailer;
 
-	memcpy(&trailer, packet + size - UET_CRC_SIZE, sizeof(trailer));
-	return ~crc_add(crc, packet, size - UET_CRC_SIZE) == ntohl(trailer);
+	return crc_trailer_matches(crc, packet, size);
 }
 
 /* Takes the next packet off the train. Returns false if it is dropped. */

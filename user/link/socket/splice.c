@@ -96,8 +96,7 @@ bool splice_load(struct splicer *splicer, struct page_ring *ring, const uint8_t 
 
 bool splice_send(struct splicer *splicer, int fd, const struct msghdr *envelope, uint32_t length)
 {
-	/* Only sendmsg() takes an address and a packet size. An error discards the whole datagram.
-	 */
+	/* Only sendmsg() takes an address and a packet size. An error discards the datagram. */
 	if ((!envelope || !sendmsg(fd, envelope, MSG_DONTWAIT | MSG_MORE)) &&
 	    splice(splicer->pipe[0], NULL, fd, NULL, length, SPLICE_F_NONBLOCK) == length)
 		return true;

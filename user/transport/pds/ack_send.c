@@ -12,8 +12,7 @@ static uint64_t ack_cc_state(struct pdc *pdc, uint32_t arrival, uint8_t *type)
 		grantor_feedback(&pdc_pds(pdc)->grantor, &pdc->flow.peer->grant);
 	uint64_t out_of_order = pdc->window.end_psn - pdc->window.next_psn;
 	/* 0 would mean that it is not provided. */
-	uint64_t service =
-		max_u64(((uint32_t)pdc->flow.delivery->now - arrival) / CC_STATE_SERVICE_UNIT, 1);
+	uint64_t service = max_u64(pdc_time_since(pdc, arrival) / CC_STATE_SERVICE_UNIT, 1);
 
 	*type = feedback.type;
 	if (feedback.type == UET_CC_CREDIT)

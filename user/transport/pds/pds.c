@@ -26,7 +26,7 @@ static bool pdc_expire(struct flow *flow)
 
 	path_mtu_review(flow);
 	if (pdc->unacked_packets)
-		flow_acknowledge_by(flow, now - (uint32_t)(now - pdc->trigger.arrival) +
+		flow_acknowledge_by(flow, now - pdc_time_since(pdc, pdc->trigger.arrival) +
 						  flow->delivery->config.ack_delay);
 	pdc_send_clear_if_due(pdc);
 	loss_detect(pdc);

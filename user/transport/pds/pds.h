@@ -140,6 +140,12 @@ static inline struct packet *pdc_find_packet(const struct pdc *pdc, uint32_t psn
 	return pds_find_packet(pdc_pds(pdc), flow_key(&pdc->flow, psn));
 }
 
+/* The time since an ack_trigger's @arrival. */
+static inline duration_t pdc_time_since(const struct pdc *pdc, uint32_t arrival)
+{
+	return (uint32_t)pdc->flow.delivery->now - arrival;
+}
+
 /* What an answer tells its packet's sender of how the packet came. */
 static inline uint8_t echoed_flags(const struct pds_header *header, const struct datagram *datagram)
 {

@@ -26,8 +26,7 @@ static OUT_OF_LINE void cq_wake_sleepers(struct engine *engine, struct cq *cq)
 {
 	cq->wakes++;
 	futex_wake(&cq->wakes, INT_MAX);
-	if (engine->thread.relieved && engine->thread.asleep_until)
-		engine_wake_sleeper(engine);
+	engine_wake_waiter(engine);
 	cq->slept_on = false;
 	engine->thread.awaited = false;
 }

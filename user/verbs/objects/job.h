@@ -61,8 +61,7 @@ bool job_is_prepared(const char *device);
 
 /* These need the context's lock. */
 bool job_is_held(const struct context *context, uint32_t id);
-/* Gets a context that awaits a job onto its interface: by the one prepared for it, or by sockets.
- */
+/* Gets a context that awaits a job onto its interface: by a prepared job, or by sockets. */
 int job_prepare_network(struct context *context);
 void job_destroy(struct context *context, struct job *job);
 struct job_key *job_key_find(const struct context *context, const struct suet_pd *pd,

@@ -191,10 +191,9 @@ static int server_make_descriptor(struct control_server *server, uint64_t namesp
 	if (error)
 		return error;
 	server->token_id = ref.entry.token;
-	error = registry_prepare_job(server->registry, server->job, &ref)
-			?: socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)
-			   ? last_error()
-			   : 0;
+	error = registry_prepare_job(server->registry, server->job, &ref);
+	if (!error && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		error = last_error();
 	if (!error) {
 		server->requests = ends[0];
 		server->descriptor = ends[1];
