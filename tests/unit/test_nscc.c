@@ -140,6 +140,21 @@ static void a_queue_that_is_not_ours_is_competed_for(void **state)
 			MAX_WINDOW - 1);
 }
 
+static void a_small_window_competes_too(void **state)
+{
+	uint64_t sum = 0;
+
+	(void)state;
+	begin(CONGESTION_NSCC);
+	ack_rounds(1, RTT, false);
+	lose(LOSS_TRIMMED);
+	for (int i = 0; i < 1000; i++) {
+		ack_rounds(1, 10 * MILLISECOND, false);
+		sum += sender.window;
+	}
+	assert_in_range(sum / 1000, MAX_WINDOW / 8 * 7, MAX_WINDOW - 1);
+}
+
 static void marks_shrink_it_only_with_delay(void **state)
 {
 	(void)state;
@@ -221,6 +236,7 @@ int main(void)
 		cmocka_unit_test(a_descheduled_peer_does_not_shrink_the_window),
 		cmocka_unit_test(a_standing_queue_shrinks_it_within_bounds),
 		cmocka_unit_test(a_queue_that_is_not_ours_is_competed_for),
+		cmocka_unit_test(a_small_window_competes_too),
 		cmocka_unit_test(marks_shrink_it_only_with_delay),
 		cmocka_unit_test(marks_halve_it_at_most_once_a_round_trip),
 		cmocka_unit_test(each_algorithm_answers_its_own_trims),

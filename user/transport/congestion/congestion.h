@@ -79,7 +79,7 @@ struct congestion {
 	uint32_t window;    /* cwnd: what the controller allows in flight */
 	uint32_t in_flight; /* kept by the caller, and already changed when an event is reported */
 	uint16_t mtu;	    /* the nominal size of a full packet; the caller keeps it current */
-	uint16_t drained_delay;	  /* what a standing queue of our own would fall to */
+	uint16_t drained_delay;	  /* a standing queue of our own would fall below it */
 	uint8_t competing_rounds; /* for which a standing queue is taken to be another protocol's */
 	uint8_t batch_cost;	  /* this host's time to send the current batch; see drops_sent() */
 	uint8_t dither;		  /* in 256ths of a packet; makes a fraction of a window count */

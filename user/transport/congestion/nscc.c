@@ -5,6 +5,8 @@
  * Software hosts add delay of their own, milliseconds of it when one is descheduled. So delay
  * alone shrinks the window only once it has stood for several rounds, and never by much.
  */
+#include <math.h>
+
 #include "transport/congestion/internal.h"
 
 /* The gains are given for this network, and scaled to the one at hand. */
@@ -26,7 +28,8 @@
 #define STANDING_TARGETS 8
 #define STANDING_ROUNDS 4
 #define DRAINED_DELAY_UNIT (32 * MICROSECOND)
-#define FOREIGN_QUEUE_RATIO 2.5F
+#define DRAINED_MARGIN 2.5F
+#define MAX_DRAINED_SHARE 0.5F
 
 float nscc_measure(struct congestion *cc, const struct congestion_ack *ack)
 {
@@ -80,7 +83,8 @@ static void nscc_quick_adapt(struct congestion *cc)
 /*
  * A deep queue that neither marks nor drops would otherwise hold every sender's whole window. One
  * that does not fall with our window is filled by a sender that heeds only drops, such as TCP. To
- * yield to that would leave us nothing, so for a while we heed only drops too.
+ * yield to that would leave us nothing, so for a while we heed only drops too. A window that is too
+ * small to halve the queue cannot tell, and competes as well.
  */
 static void nscc_drain_queue(struct congestion *cc)
 {
@@ -98,7 +102,8 @@ static void nscc_drain_queue(struct congestion *cc)
 		return;
 	}
 	if (nscc->standing_rounds < STANDING_ROUNDS) {
-		float share = (float)least / (float)max_u32(cc->window, least);
+		float share =
+			fminf(DRAINED_MARGIN * (float)least / (float)cc->window, MAX_DRAINED_SHARE);
 
 		if (!nscc->draining)
 			cc->drained_delay =
@@ -111,8 +116,7 @@ static void nscc_drain_queue(struct congestion *cc)
 	nscc->draining = true;
 	if (cc->window > least) {
 		cwnd_set(cc, (float)max_u32(cc->window / 8 * 7, least));
-	} else if (nscc->min_delay >
-		   FOREIGN_QUEUE_RATIO * (float)cc->drained_delay * DRAINED_DELAY_UNIT) {
+	} else if (nscc->min_delay > (float)cc->drained_delay * DRAINED_DELAY_UNIT) {
 		cc->competing_rounds = UINT8_MAX;
 		cc->drops.recovery_rounds = 0;
 		nscc->slow_start = true;
