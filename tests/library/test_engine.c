@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The engine by itself, over links that carry nothing and have only the required operations. */
+#include <errno.h>
+#include <signal.h>
+
 #include "verbs/device/links.h"
 
 /* cmocka has a macro of this name too. */
@@ -127,11 +130,43 @@ static void a_network_link_may_leave_all_checks_to_the_engine(void **state)
 			 0);
 }
 
+static struct owner signalled;
+static volatile sig_atomic_t handled_unlocked;
+
+static void note_lock(int number)
+{
+	(void)number;
+	handled_unlocked = !atomic_load(&signalled.engine.lock.held);
+}
+
+static bool raise_once(const void *what)
+{
+	(void)what;
+	if (!signalled.runs++)
+		assert_int_equal(raise(SIGUSR1), 0);
+	return false;
+}
+
+static void a_signal_ends_a_wait_that_is_still_polling(void **state)
+{
+	struct engine *engine = &signalled.engine;
+
+	(void)state;
+	owner_start(&signalled);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = note_lock}, NULL);
+	engine_lock(engine)->answer_due = NEVER;
+	assert_int_equal(engine_wait(engine, -1, NEVER, raise_once, NULL), EINTR);
+	engine_unlock(engine);
+	assert_true(handled_unlocked);
+	engine_destroy(engine);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_delayed_task_runs_once_when_it_is_due),
 		cmocka_unit_test(each_engine_reports_its_own_link_once),
+		cmocka_unit_test(a_signal_ends_a_wait_that_is_still_polling),
 		cmocka_unit_test(a_network_link_may_leave_all_checks_to_the_engine),
 	};
 

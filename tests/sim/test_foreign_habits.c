@@ -255,6 +255,26 @@ static void the_refusal_of_our_hello_is_cleared(void **state)
 	assert_false(ledger->entries[0].finished);
 }
 
+static void a_rendezvous_is_read_without_extensions(void **state)
+{
+	struct ses_request send = {.opcode = UET_OP_RENDEZVOUS_SEND,
+				   .flags = UET_SES_SOM | UET_SES_EOM,
+				   .job = SIM_JOB,
+				   .qpn = SIM_QPN,
+				   .request_length = 8 * KIB};
+	struct ses_rendezvous source = {.qpn = SIM_QPN, .key = SIM_KEY};
+	struct pds_header pds = request_header(0);
+	uint8_t bytes[ENCODED_HEADERS_MAX + sizeof(struct uet_ses_rendezvous)] = {0};
+	struct uet_packet request;
+
+	(void)state;
+	sim->nodes[ENGINE].receives = 1;
+	say(bytes, encode_rendezvous(encode_request(encode_pds(bytes, &pds), &send), &source));
+	request = hear(UET_PDS_RUD_REQ);
+	assert_int_equal(request.request.opcode, UET_OP_READ);
+	assert_int_equal(request.request.key, SIM_KEY);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -267,6 +287,7 @@ int main(void)
 		CASE(a_lost_end_of_a_deferred_send_still_ends_it),
 		CASE(a_late_end_of_an_attempt_takes_no_receive),
 		CASE(the_refusal_of_our_hello_is_cleared),
+		CASE(a_rendezvous_is_read_without_extensions),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,8 +14,7 @@ static inline bool signal_is_fault(int number)
 	       number == SIGSYS || number == SIGTRAP;
 }
 
-/* Faults are left open: the kernel answers a blocked one by killing the process, past any handler.
- */
+/* Faults stay open: the kernel answers a blocked one by killing the process, past any handler. */
 static inline void signals_block(sigset_t *before)
 {
 	sigset_t blocked;

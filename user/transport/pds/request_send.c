@@ -103,13 +103,13 @@ static uint32_t segment_space(const struct path *path, uint32_t body)
 static bool packet_may_carry_ack(const struct packet *packet, uint32_t body)
 {
 	const struct flow *flow = packet->flow;
-	uint32_t room = max_u32(min_u32(flow->peer->payload_proven, flow_max_payload(flow, false)),
-				UET_MIN_PAYLOAD_MTU);
+	uint32_t length = body + sizeof(struct uet_pds_ack_cc);
 
-	return flow->features & UET_FEATURE_CARRIED_ACK_V1 && flow->initiator &&
-	       body + sizeof(struct uet_pds_ack_cc) <= room &&
-	       !(packet->segment.flags & SEGMENT_PACKED) && !packet->transmissions &&
-	       !packet->closes;
+	if (!(flow->features & UET_FEATURE_CARRIED_ACK_V1) || !flow->initiator ||
+	    packet->segment.flags & SEGMENT_PACKED || packet->transmissions || packet->closes)
+		return false;
+	return length <= UET_MIN_PAYLOAD_MTU ||
+	       length <= min_u32(flow->peer->payload_proven, flow_max_payload(flow, false));
 }
 
 static bool packet_send_whole(struct packet *packet, struct marks marks, bool ack_now)

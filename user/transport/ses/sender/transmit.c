@@ -100,8 +100,7 @@ static bool message_wants_rendezvous(const struct ses_flow *flow, const struct m
 
 static bool flow_awaits_hello(const struct ses_flow *flow)
 {
-	return flow->base.delivery->config.extensions && flow->base.hello_sent &&
-	       !flow->hello_answered;
+	return flow->base.hello_sent && !flow->hello_answered;
 }
 
 /* Returns false if @message must wait to hear whether its target supports rendezvous. */
