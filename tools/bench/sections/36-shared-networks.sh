@@ -5,6 +5,8 @@
 
 # Congestion control takes seconds to settle.
 STREAM_SECONDS=${STREAM_SECONDS:-8}
+# For so many seconds CUBIC has the port to itself, and is not measured.
+HEAD_START=0
 TARGET=(--qpn 1 --rkey 1)
 CROWD=(a {c..l} {n..z})
 
@@ -33,7 +35,8 @@ start_cubic_stream() {
 	spawn iperf b iperf3 --server --one-off --port "$port" --forceflush
 	eventually has_printed iperf listening
 	spawn cubic c iperf3 --client "$(address b)" --port "$port" --congestion cubic \
-		--time "$STREAM_SECONDS" --json
+		--omit "$HEAD_START" --time "$STREAM_SECONDS" --json
+	sleep "$HEAD_START"
 }
 
 cubic_rate() {
@@ -77,6 +80,7 @@ beside_tcp_round() {
 		net_rate b 1gbit "$queue" 32kb
 		sample "beside_$queue" over_sockets streams suet cubic
 		sample "xdp_beside_$queue" streams suet cubic
+		HEAD_START=2 sample "behind_$queue" over_sockets streams cubic suet
 	done
 }
 
@@ -104,9 +108,10 @@ net_rate b 10mbit 64kb 4kb
 rounds crowd_round
 
 heading "Beside one CUBIC stream, through a 1 Gbit/s tbf port (MTU 1500), as a share of both"
-for sample in {,xdp_}beside_{2mb,128kb}; do
+for sample in {beside,xdp_beside,behind}_{2mb,128kb}; do
 	way=sockets
 	[[ $sample == xdp_* ]] && way=XDP
+	[[ $sample == behind_* ]] && way="sockets, starting later"
 	row "SoftUET by $way, with a queue of ${sample##*_}" % ".$sample | 100 * .suet / (.suet + .cubic)" at-least 30
 	row "CUBIC beside it" % ".$sample | 100 * .cubic / (.suet + .cubic)" at-least 30
 	row "both together" Mbit/s ".$sample | .suet + .cubic"
