@@ -7,6 +7,7 @@ struct query {
 	uint32_t version;
 	const struct fi_info *hints;
 	struct name source, peer;
+	uint32_t outgoing; /* the interface to offer first, or 0 */
 };
 
 /* Returns NULL if the device can serve @query, from @source, and otherwise why not. */
@@ -74,7 +75,7 @@ static int describe(struct suet_context *context, const struct query *query, str
 	return 0;
 }
 
-/* Appends an entry for @device to the list at @list, if the device suits. */
+/* Adds an entry for @device to the list at @list, if the device suits. */
 static void add_device_info(const char *device, const struct query *query, struct fi_info **list)
 {
 	struct suet_open_attr attr = {.flags = SUET_OPEN_QUERY_ONLY, .attach = settings.attach};
@@ -85,13 +86,15 @@ static void add_device_info(const char *device, const struct query *query, struc
 		library_failure(FI_LOG_CORE, errno);
 		return;
 	}
-	while (*list)
+	while (*list && (!query->outgoing || context->device->ifindex != query->outgoing))
 		list = &(*list)->next;
 	info = fi_allocinfo();
-	if (info && !describe(context, query, info))
+	if (info && !describe(context, query, info)) {
+		info->next = *list;
 		*list = info;
-	else
+	} else {
 		fi_freeinfo(info);
+	}
 	suet_close_device(context);
 }
 
@@ -157,6 +160,7 @@ int get_info(uint32_t version, const char *node, const char *service, uint64_t f
 		struct query routed = query;
 
 		name_route(&query.peer, &routed.source);
+		suet_query_route((const union suet_gid *)query.peer.address, &routed.outgoing);
 		*result = search(&routed);
 	}
 	if (!*result)

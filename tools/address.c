@@ -51,7 +51,7 @@ const char *address_resolve(const char *text, int family, struct in6_addr *addre
 	if (strchr(text, ':')) {
 		int bracket = text[0] == '[' && text[length - 1] == ']';
 
-		/* The interface is known already, so a zone adds nothing. */
+		/* A zone is the caller's to read. */
 		snprintf(bare, sizeof(bare), "%.*s", (int)length - 2 * bracket, text + bracket);
 		bare[strcspn(bare, "%")] = '\0';
 		if (inet_pton(AF_INET6, bare, address) == 1)
@@ -122,24 +122,21 @@ bool address_is_own(const struct in6_addr *address)
 	return !choose_source(address, &source) && IN6_ARE_ADDR_EQUAL(&source, address);
 }
 
-int address_route(const struct in6_addr *address, char device[IF_NAMESIZE])
+static int find_holder(const struct in6_addr *address, char device[IF_NAMESIZE])
 {
+	int error = EADDRNOTAVAIL;
 	struct ifaddrs *list;
-	struct in6_addr source = in6addr_any, own;
-	int error = choose_source(address, &source);
+	struct in6_addr own;
 
-	if (error)
-		return error;
 	if (getifaddrs(&list))
 		return errno;
-	error = EADDRNOTAVAIL;
 	for (const struct ifaddrs *entry = list; entry && error; entry = entry->ifa_next) {
 		int family = entry->ifa_addr ? entry->ifa_addr->sa_family : AF_UNSPEC;
 
 		if (family != AF_INET && family != AF_INET6)
 			continue;
 		own = address_from_socket(entry->ifa_addr);
-		if (!IN6_ARE_ADDR_EQUAL(&own, &source))
+		if (!IN6_ARE_ADDR_EQUAL(&own, address))
 			continue;
 		/* An IPv4 address may carry a label, as in eth0:1. */
 		snprintf(device, IF_NAMESIZE, "%.*s", (int)strcspn(entry->ifa_name, ":"),
@@ -148,6 +145,19 @@ int address_route(const struct in6_addr *address, char device[IF_NAMESIZE])
 	}
 	freeifaddrs(list);
 	return error;
+}
+
+int address_route(const struct in6_addr *address, char device[IF_NAMESIZE])
+{
+	union suet_gid gid = address_to_gid(address);
+	uint32_t ifindex;
+
+	if (address_is_own(address))
+		return find_holder(address, device);
+	/* Every interface has such a route. */
+	if (IN6_IS_ADDR_LINKLOCAL(address))
+		return EINVAL;
+	return suet_query_route(&gid, &ifindex) ?: if_indextoname(ifindex, device) ? 0 : errno;
 }
 
 const char *qpn_fault(uint64_t qpn)

@@ -169,13 +169,17 @@ static bool check_interface(enum suet_attach way, const struct in6_addr *peer,
 	return faults == before;
 }
 
-static void check_subnet(const struct suet_driver_info *driver, bool sockets)
+static void check_ingress(const struct suet_driver_info *driver, bool sockets)
 {
 	if (*driver->same_subnet)
 		find(sockets ? WARNING : FAULT, "subnet",
 		     "%s answers ARP for %s too, and so may get its packets, which %s; run 'sysctl net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2', then 'ip neigh flush all' on each peer",
 		     driver->same_subnet, settings.device,
 		     sockets ? "only sockets can take" : "XDP then misses");
+	if (*driver->other_uplink && !sockets)
+		find(WARNING, "uplinks",
+		     "XDP misses what comes in by %s for the host's own address; give --attach socket, or use an address of %s",
+		     driver->other_uplink, settings.device);
 }
 
 static void check_driver(const struct suet_driver_info *driver)
@@ -440,7 +444,7 @@ static bool examine(struct suet_open_attr *attr, const struct in6_addr *peer)
 	}
 	if (!check_interface(attr->attach, peer, &driver) || !check_mtu_suffices() || !permitted)
 		return false;
-	check_subnet(&driver, sockets);
+	check_ingress(&driver, sockets);
 	if (!sockets)
 		check_driver(&driver);
 	if (no_attach) {

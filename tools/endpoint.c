@@ -32,11 +32,16 @@ static void print_warning(enum suet_log_level level, const char *line, void *unu
 	complain("%s", line);
 }
 
+void print_warnings(void)
+{
+	suet_set_log(print_warning, SUET_LOG_WARNING, NULL);
+}
+
 struct suet_context *open_device(const struct suet_open_attr *attr)
 {
 	struct suet_context *context;
 
-	suet_set_log(print_warning, SUET_LOG_WARNING, NULL);
+	print_warnings();
 	context = suet_open_device_ex(settings.device, attr, sizeof(*attr));
 	suet_set_log(NULL, SUET_LOG_ERROR, NULL);
 	return must_have(context);

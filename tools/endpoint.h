@@ -20,6 +20,8 @@ struct endpoint {
 
 /* Opens the chosen device, and prints what the library warns of meanwhile. */
 struct suet_context *open_device(const struct suet_open_attr *attr);
+/* For a command that runs until it is stopped: shows the library's later warnings too. */
+void print_warnings(void);
 /* Gets the job of the settings, with room for at least @addresses, and applies --allow. */
 struct suet_job *join_job(struct suet_context *context, size_t addresses);
 /* Waits up to @timeout_ms for one event, and says whether it was the interface's removal. */

@@ -99,7 +99,7 @@ static void print_users(const char *name, bool blocked)
 	}
 	report_print_silent(report);
 	if (!report->count && !report->silent)
-		puts(blocked ? "  not in use by SoftUET, but another XDP program is attached; `ip link show` names it"
+		puts(blocked ? "  not in use by SoftUET, as far as this user can see, but an XDP program is attached; `ip link show` names it"
 			     : "  not in use");
 	suet_free_report(report);
 }
@@ -108,6 +108,7 @@ static bool print_device(const char *name)
 {
 	struct suet_open_attr attr = {.flags = SUET_OPEN_QUERY_ONLY};
 	struct suet_context *context = suet_open_device_ex(name, &attr, sizeof(attr));
+	struct suet_driver_info driver;
 	bool blocked;
 
 	if (!context && !settings.device) {
@@ -117,7 +118,8 @@ static bool print_device(const char *name)
 	print_port(must_have(context));
 	print_attach(context);
 	print_limits(context);
-	blocked = attach_info(context).reason == SUET_REASON_FOREIGN_XDP;
+	blocked = !suet_query_driver(context, &driver, sizeof(driver)) &&
+		  driver.flags & SUET_DRIVER_HAS_PROGRAM;
 	suet_close_device(context);
 	print_users(name, blocked);
 	return true;

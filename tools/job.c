@@ -21,6 +21,7 @@ static int offer_job(char **operands)
 	job = launch_job();
 	context = job->context;
 	must_succeed(suet_offer_job(job, user->pw_uid));
+	print_warnings();
 	printf("ready dev=%s job=%" PRIu64 " user=%s\n", settings.device, settings.job,
 	       user->pw_name);
 	while (!stop_requested())

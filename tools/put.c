@@ -39,7 +39,7 @@ static uint64_t length_of(FILE *file, const char *path)
 /* Copies all of a stream to a temporary file, since only then is it known whether it fits. */
 static FILE *spool(struct transfer *transfer, FILE *stream, const char *path)
 {
-	const char *folder = getenv("TMPDIR") ?: "/var/tmp";
+	const char *named = getenv("TMPDIR"), *folder = named && *named ? named : "/var/tmp";
 	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "w+");
 	size_t length;

@@ -176,6 +176,7 @@ static int serve(char **operands)
 	server.qp = endpoint_create_qp(&server.endpoint, SUET_QPT_RU, qpn, 1, SINK_DEPTH);
 	open_sink(&server);
 	endpoint_warn_if_down(&server.endpoint);
+	print_warnings();
 	printf("ready qpn=0x%x rkey=0x%" PRIx64 " length=%zu", server.qp->qp_num,
 	       server.region->rkey64 ?: server.region->rkey, server.length);
 	endpoint_describe(&server.endpoint);

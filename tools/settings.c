@@ -162,11 +162,16 @@ struct suet_prefix *settings_prefixes(void)
 
 struct in6_addr resolve_peer(const char *text)
 {
+	static char device[SUET_SYSFS_NAME_MAX];
 	struct in6_addr address;
-	const char *fault = address_resolve(text, AF_INET, &address);
+	const char *fault = address_resolve(text, AF_INET, &address), *zone = strchr(text, '%');
 
 	if (fault)
 		die("'%s' %s", text, fault);
+	if (zone && !settings.device) {
+		snprintf(device, sizeof(device), "%.*s", (int)strcspn(zone + 1, "]"), zone + 1);
+		settings.device = device;
+	}
 	return address;
 }
 

@@ -211,6 +211,7 @@ enum suet_attach_reason {
 	SUET_REASON_XDP_FAILED, /* as on an old kernel; the log says at which step */
 	SUET_REASON_NO_SLOT,	/* the interface, or the job, has all the functions that it can */
 	SUET_REASON_SHARED_SUBNET, /* see same_subnet in struct suet_driver_info */
+	SUET_REASON_OTHER_UPLINK,  /* see other_uplink there */
 };
 
 struct suet_attach_info {
@@ -238,6 +239,7 @@ enum suet_driver_flags {
 	SUET_DRIVER_NO_REDIRECT = 1 << 3, /* its XDP cannot feed AF_XDP, so generic XDP is used */
 	SUET_DRIVER_STACKED = 1 << 4,	/* XDP runs on devices below it, and feeds only functions */
 	SUET_DRIVER_NO_XDP_TX = 1 << 5, /* XDP's own replies have to leave through tc */
+	SUET_DRIVER_HAS_PROGRAM = 1 << 6, /* an XDP program is attached, ours or another */
 };
 
 struct suet_driver_info {
@@ -245,6 +247,8 @@ struct suet_driver_info {
 	char name[32];
 	/* Another interface that answers ARP for this one's addresses, and so gets its packets. */
 	char same_subnet[16];
+	/* Another by which packets may come in for the host's addresses, those on `lo`. */
+	char other_uplink[16];
 };
 
 /*

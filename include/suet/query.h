@@ -219,6 +219,11 @@ ssize_t suet_query_gid_table(struct suet_context *context, struct suet_gid_entry
  */
 int suet_select_gid(struct suet_context *context, enum suet_gid_type type,
 		    const union suet_gid *peer, uint8_t *gid_index);
+/*
+ * Says which interface the kernel's routes send to @peer through: loopback for the host itself. On
+ * a routed host the source address does not tell, since every device has it. ENETUNREACH if none.
+ */
+int suet_query_route(const union suet_gid *peer, uint32_t *ifindex);
 
 #ifdef __cplusplus
 }

@@ -16,6 +16,17 @@ files() {
 	truncate -s "$1" region
 }
 
+# by WAY CASE ARGUMENT...
+by() {
+	export SUET_ATTACH=$1
+	"${@:2}"
+}
+
+# keep_program_attached HOST, as the unit suet-xdp@ does.
+keep_program_attached() {
+	on "$1" ip link set dev "$DEV" xdpdrv obj "$BUILD/suet_xdp.o" sec xdp.frags
+}
+
 needs_shared_interface() {
 	[[ -z ${NET_ZERO_COPY-} ]] || skip "zero-copy has an interface to itself"
 }

@@ -1,15 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0
 #
-# Hosts that are less tidy than a veth pair: addresses that change, several NICs, containers, many queues.
+# Hosts that are less tidy than a veth pair: addresses that change, containers, many queues.
 # shellcheck source=tests/net/common.sh
 . "$(dirname "$0")/common.sh"
-
-# by WAY CASE ARGUMENT...
-by() {
-	export SUET_ATTACH=$1
-	"${@:2}"
-}
 
 reaches() {
 	: >region && truncate -s 64K region
@@ -37,6 +31,29 @@ a_routed_host_has_its_address_on_loopback() {
 	on b ip route add 198.51.100.1 via "$(address a)" src 198.51.100.2
 	serve --allow 198.51.100.1
 	reaches 198.51.100.2
+	[[ $(output_of serve) != *come*in\ by* ]] || fail "$(output_of serve)"
+}
+
+a_zone_names_the_interface() {
+	net_pair
+	files 64K
+	on a ip address add fe80::1/64 dev "$DEV" nodad
+	on b ip address add fe80::2/64 dev "$DEV" nodad
+	serve
+	on a "$SUET" put original "fe80::2%$DEV" "${TARGET[@]}"
+	cmp original region
+	expect_failure 'name it with --dev' on a "$SUET" put original fe80::2 "${TARGET[@]}"
+}
+
+a_full_address_table_is_warned_of() {
+	local last
+
+	net_pair
+	files 1K
+	for last in {3..140}; do echo "address add 192.0.2.$last/24 dev $DEV"; done | on b ip -batch -
+	serve
+	for last in {109..140}; do PEER=192.0.2.$last put original --attach socket; done
+	eventually has_printed serve '128 of its addresses are in use'
 }
 
 an_interface_may_have_hundreds() {
@@ -47,41 +64,6 @@ an_interface_may_have_hundreds() {
 	for last in {3..250}; do echo "address add 192.0.2.$last/24 dev $DEV"; done | on b ip -batch -
 	serve
 	for last in 41 97 200 250; do reaches "192.0.2.$last"; done
-}
-
-# Host b gets a second NIC on its subnet, and host a learns the wrong MAC from it.
-two_nics() {
-	net_path
-	files 64K
-	net_cable b other m port-other 1500 1
-	on m ip link set port-other master bridge0 up
-	on b ip address add 192.0.2.22/24 dev other
-	on b ip link set other up
-	eventually net_is_up b other
-	on a ip neigh replace "$PEER" dev "$DEV" lladdr "$(on b cat /sys/class/net/other/address)"
-}
-
-two_nics_on_one_subnet_work() {
-	two_nics
-	serve
-	expect_match "$(output_of serve)" 'attach=socket .*why=shared-subnet'
-	round_trip
-	start second b "$SUET" serve region --dev other --qpn 0x20 --rkey 1
-	on a "$SUET" get copy 192.0.2.22 --dev "$DEV" --qpn 0x20 --rkey 1
-	expect_match "$(on b "$SUET" doctor --dev "$DEV")" '^warn +subnet +other answers ARP.*arp_ignore=1'
-}
-
-xdp_on_a_shared_subnet_names_the_cause() {
-	two_nics
-	expect_failure 'FAIL +subnet +other answers ARP' on b "$SUET" doctor --dev "$DEV" --attach direct
-	serve --attach direct
-	expect_match "$(output_of serve)" 'XDP misses what peers send to other.*arp_ignore'
-	stop serve
-	on b sysctl -qw net.ipv4.conf.all.arp_ignore=1
-	on a ip neigh delete "$PEER" dev "$DEV"
-	serve
-	expect_match "$(output_of serve)" 'attach=direct'
-	round_trip
 }
 
 has_relay() {
@@ -177,7 +159,7 @@ a_pipe_that_does_not_fit_changes_nothing() {
 	expect_failure 'outside|range|beyond' put - < <(cat original original)
 	expect_failure 'outside|range|beyond' put - < <(yes)
 	cmp -n 2M region /dev/zero
-	put - < <(cat original)
+	TMPDIR="" put - < <(cat original)
 	cmp original region
 }
 
@@ -204,13 +186,31 @@ the_units_commands_work() {
 	eventually is_bare b
 }
 
+a_detached_program_ends_its_users() {
+	local name
+
+	net_pair
+	files 1K
+	share_command
+	chmod 666 region
+	on b sh -c "$(unit_command suet-xdp ExecStart "$DEV")"
+	start job b "$SUET" job --dev "$DEV" --job 7 --user nobody
+	start tenant b "${AS_NOBODY[@]}" "$SUET" serve region --dev "$DEV" --job 7
+	serve
+	on b sh -c "$(unit_command suet-xdp ExecStop "$DEV")"
+	for name in job tenant serve; do
+		! finish "$name" || fail "$name went on"
+		expect_match "$(output_of "$name")" 'its XDP program has been detached'
+	done
+}
+
 for way in socket direct function; do
 	check_as_root "$way: addresses may come later" by $way addresses_may_come_later
 	check_as_root "$way: a routed host has its address on lo" by $way a_routed_host_has_its_address_on_loopback
 	check_as_root "$way: an interface may have hundreds" by $way an_interface_may_have_hundreds
 done
-check_as_root "two NICs on one subnet work" two_nics_on_one_subnet_work
-check_as_root "XDP on a shared subnet names the cause" xdp_on_a_shared_subnet_names_the_cause
+check_as_root "a zone names the interface" a_zone_names_the_interface
+check_as_root "a full address table is warned of" a_full_address_table_is_warned_of
 check_as_root "XDP's replies leave a container" xdp_replies_leave_a_container
 check_as_root "doctor need not attach" doctor_need_not_attach
 check_as_root "queues may be added" queues_may_be_added
@@ -218,4 +218,5 @@ check_as_root "64 queues keep the window, and sleep cheaply" many_queues_keep_th
 check_as_root "a function counts what its veth drops" a_function_counts_what_its_veth_drops
 check_as_root "a pipe that does not fit changes nothing" a_pipe_that_does_not_fit_changes_nothing
 check_as_root "the units' commands work" the_units_commands_work
+check_as_root "a detached program ends its users" a_detached_program_ends_its_users
 plan

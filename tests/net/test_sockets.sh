@@ -51,7 +51,10 @@ beside_a_foreign_program() {
 	echo '__attribute__((section("xdp"))) int foreign(void *c) { return 2; }' |
 		clang -O2 -target bpf -xc -c -o foreign.o -
 	on b ip link set "$DEV" xdp obj foreign.o sec xdp
-	expect_match "$(on b "$SUET" info --dev "$DEV")" 'not in use by SoftUET, but another XDP program'
+	share_command
+	expect_match "$(on b "$SUET" info --dev "$DEV")" 'but an XDP program is attached'
+	expect_match "$(SUET_ATTACH=direct on b "$SUET" info --dev "$DEV")" 'but an XDP program is attached'
+	expect_match "$(on b "${AS_NOBODY[@]}" "$SUET" info --dev "$DEV")" 'but an XDP program is attached'
 	serve
 	expect_match "$(output_of serve)" 'attach=socket .*why=foreign-xdp'
 	round_trip

@@ -42,6 +42,20 @@ offsets_are_honoured() {
 	cmp empty original
 }
 
+# After zero-copy on a queue that it has added for XDP, virtio-net would crash at the second attaching.
+a_kept_program_may_be_attached_again() {
+	[[ ${NET_STACK-} != vlan ]] || skip "a VLAN has no native XDP"
+	net_pair
+	files 64K
+	for _ in 1 2; do
+		keep_program_attached b
+		serve
+		round_trip
+		stop serve
+		on b ip link set dev "$DEV" xdpdrv off
+	done
+}
+
 names_are_picked_and_printed() {
 	local mode=native
 
@@ -49,7 +63,7 @@ names_are_picked_and_printed() {
 	net_pair
 	files 4K
 	start serve b "$SUET" serve region
-	[[ $(output_of serve) =~ ^ready\ qpn=(0x[0-9a-f]+)\ rkey=(0x[0-9a-f]+).*dev=$DEV.*xdp=$mode ]]
+	[[ $(output_of serve) =~ ready\ qpn=(0x[0-9a-f]+)\ rkey=(0x[0-9a-f]+).*dev=$DEV.*xdp=$mode ]]
 	on a "$SUET" put original "$PEER" --qpn "${BASH_REMATCH[1]}" --rkey "${BASH_REMATCH[2]}"
 	stop serve INT
 	cmp original region
@@ -164,4 +178,5 @@ check_as_root "another port, no CRC, generic XDP" both_ends_agree --udp-port 500
 check_as_root "another protocol, and credits" both_ends_agree --encap ip --ip-proto 254 --cc rccc
 check_as_root "ordered delivery, no extensions" both_ends_agree --delivery rod --no-extensions
 check_as_root "idempotent delivery on one path" both_ends_agree --delivery rudi --entropies 1
+check_as_root "a kept program may be attached again" a_kept_program_may_be_attached_again
 plan

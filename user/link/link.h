@@ -43,13 +43,14 @@ struct link_interface {
 	char name[IF_NAMESIZE];
 	unsigned int index; /* 0 for the `local` device */
 	uint8_t mac[6];
-	bool ethernet, loopback;
+	bool ethernet, loopback, dummy;
 	bool enabled;
 	bool up; /* enabled, and with a carrier */
 	uint32_t mtu;
-	uint32_t payload_mtu;	       /* the largest that the MTU holds, or 0 */
-	bool has_host_address;	       /* on the loopback interface, and reached by any other */
-	char same_subnet[IF_NAMESIZE]; /* as in struct suet_driver_info */
+	uint32_t payload_mtu;  /* the largest that the MTU holds, or 0 */
+	bool has_host_address; /* on the loopback or a dummy interface, and reached by any other */
+	bool warned_of_ingress;
+	char same_subnet[IF_NAMESIZE], other_uplink[IF_NAMESIZE]; /* as in suet_driver_info */
 	unsigned int address_count;
 	/* IPv4 first, as ::ffff:a.b.c.d, then IPv6, the host's, link-local, and later ones. */
 	struct in6_addr addresses[LINK_MAX_ADDRESSES];
@@ -64,6 +65,15 @@ static inline int interface_find_address(const struct link_interface *interface,
 		if (!memcmp(&interface->addresses[i], address, sizeof(*address)))
 			return (int)i;
 	return -1;
+}
+
+/* Another interface by which packets for this one may come in, or NULL. */
+static inline const char *interface_other_ingress(const struct link_interface *interface)
+{
+	const char *name =
+		*interface->same_subnet ? interface->same_subnet : interface->other_uplink;
+
+	return *name ? name : NULL;
 }
 
 /* The link copies what it needs. */

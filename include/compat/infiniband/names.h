@@ -111,6 +111,7 @@
 #define IBV_DEVICE_TAGGED SUET_DEVICE_TAGGED
 #define IBV_DEVICE_USER_RKEY SUET_DEVICE_USER_RKEY
 #define IBV_DEVICE_XRC SUET_DEVICE_XRC
+#define IBV_DRIVER_HAS_PROGRAM SUET_DRIVER_HAS_PROGRAM
 #define IBV_DRIVER_NATIVE_XDP SUET_DRIVER_NATIVE_XDP
 #define IBV_DRIVER_NO_REDIRECT SUET_DRIVER_NO_REDIRECT
 #define IBV_DRIVER_NO_XDP_TX SUET_DRIVER_NO_XDP_TX
@@ -315,6 +316,7 @@
 #define IBV_REASON_NONE SUET_REASON_NONE
 #define IBV_REASON_NOT_ETHERNET SUET_REASON_NOT_ETHERNET
 #define IBV_REASON_NO_SLOT SUET_REASON_NO_SLOT
+#define IBV_REASON_OTHER_UPLINK SUET_REASON_OTHER_UPLINK
 #define IBV_REASON_PREPARED_JOB SUET_REASON_PREPARED_JOB
 #define IBV_REASON_PRIVILEGED SUET_REASON_PRIVILEGED
 #define IBV_REASON_SHARED_SUBNET SUET_REASON_SHARED_SUBNET
@@ -594,6 +596,7 @@
 #define ibv_query_qp suet_query_qp
 #define ibv_query_qp_limits suet_query_qp_limits
 #define ibv_query_qp_semantics suet_query_qp_semantics
+#define ibv_query_route suet_query_route
 #define ibv_query_srq suet_query_srq
 #define ibv_recv_flags suet_recv_flags
 #define ibv_recv_wr suet_recv_wr

@@ -1,30 +1,24 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* The addresses at which an interface is reached, and its table of those that are in use. */
-#include <netlink/route/addr.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "link/netlink/netlink.h"
 
 #define LOOPBACK_IFINDEX 1
-#define IPV4_BITS 32
 /* The rest of the table is for those of any further addresses that peers use. */
 #define LISTED_ADDRESSES 96
 
 enum address_rank {
 	RANK_IPV4,
 	RANK_IPV6,
-	RANK_HOST_IPV4, /* a routed host keeps its own addresses on the loopback interface */
+	RANK_HOST_IPV4,
 	RANK_HOST_IPV6,
 	RANK_LINK_LOCAL,
 	RANK_NONE,
 };
 
-#define for_each_address(entry, cache)                                              \
-	for (struct rtnl_addr * (entry) = (void *)nl_cache_get_first(cache); entry; \
-	     (entry) = (void *)nl_cache_get_next((struct nl_object *)(entry)))
-
-static bool entry_address(struct rtnl_addr *entry, struct in6_addr *address)
+bool entry_address(struct rtnl_addr *entry, struct in6_addr *address)
 {
 	struct nl_addr *local = rtnl_addr_get_local(entry);
 
@@ -32,10 +26,36 @@ static bool entry_address(struct rtnl_addr *entry, struct in6_addr *address)
 	       netlink_address(nl_addr_get_binary_addr(local), nl_addr_get_len(local), address);
 }
 
-static bool entry_is_host_address(struct rtnl_addr *entry)
+/* A routed host keeps its own addresses on the loopback interface, or singly on a dummy one. */
+static bool entry_belongs_to_host(struct nl_sock *socket, struct rtnl_addr *entry,
+				  struct link_interface *holder)
 {
-	return rtnl_addr_get_ifindex(entry) == LOOPBACK_IFINDEX &&
-	       rtnl_addr_get_scope(entry) < RT_SCOPE_LINK;
+	unsigned int ifindex = rtnl_addr_get_ifindex(entry);
+
+	if (rtnl_addr_get_scope(entry) >= RT_SCOPE_LINK)
+		return false;
+	if (ifindex == LOOPBACK_IFINDEX)
+		return true;
+	if (rtnl_addr_get_prefixlen(entry) != (rtnl_addr_get_family(entry) == AF_INET ? 32 : 128))
+		return false;
+	if (holder->index != ifindex) {
+		*holder = (struct link_interface){.index = ifindex};
+		interface_refresh(socket, holder);
+	}
+	return holder->dummy && holder->enabled;
+}
+
+int address_cache_read(struct nl_sock *socket, struct nl_cache **cache)
+{
+	struct link_interface holder = {0};
+	int error = netlink_error(rtnl_addr_alloc_cache(socket, cache));
+
+	if (error)
+		return error;
+	for_each_address (entry, *cache)
+		if (entry_belongs_to_host(socket, entry, &holder))
+			nl_object_mark(OBJ_CAST(entry));
+	return 0;
 }
 
 static enum address_rank entry_rank(struct rtnl_addr *entry, unsigned int ifindex,
@@ -77,7 +97,7 @@ static int address_list_collect(struct nl_cache *cache, unsigned int ifindex,
 int address_list_read(struct nl_sock *socket, unsigned int ifindex, struct address_list *list)
 {
 	struct nl_cache *cache;
-	int error = netlink_error(rtnl_addr_alloc_cache(socket, &cache));
+	int error = address_cache_read(socket, &cache);
 
 	if (error)
 		return error;
@@ -131,24 +151,6 @@ void interface_merge_addresses(struct link_interface *interface, const struct ad
 			return;
 }
 
-/* Whether the subnet of @entry, on another interface, holds an IPv4 address of @interface. */
-static bool entry_shares_subnet(struct nl_cache *cache, struct rtnl_addr *entry,
-				const struct link_interface *interface)
-{
-	int bits = rtnl_addr_get_prefixlen(entry), ifindex = rtnl_addr_get_ifindex(entry);
-	struct in6_addr theirs, own;
-
-	if (ifindex == (int)interface->index || ifindex == LOOPBACK_IFINDEX || !bits ||
-	    rtnl_addr_get_family(entry) != AF_INET || !entry_address(entry, &theirs))
-		return false;
-	for_each_address (other, cache)
-		if (entry_rank(other, interface->index, &own) == RANK_IPV4 &&
-		    !IN6_ARE_ADDR_EQUAL(&own, &theirs) &&
-		    !(ntohl(own.s6_addr32[3] ^ theirs.s6_addr32[3]) >> (IPV4_BITS - bits)))
-			return true;
-	return false;
-}
-
 bool interface_has_setting(const char *family, const char *interface, const char *setting)
 {
 	char path[96];
@@ -164,31 +166,12 @@ bool interface_has_setting(const char *family, const char *interface, const char
 	return value != '0';
 }
 
-/* By default Linux answers ARP for any of its addresses on any interface. */
-static bool answers_arp_for_others(const char *name)
-{
-	return !interface_has_setting("ipv4", "all", "arp_ignore") &&
-	       !interface_has_setting("ipv4", "all", "arp_filter") &&
-	       !interface_has_setting("ipv4", name, "arp_ignore") &&
-	       !interface_has_setting("ipv4", name, "arp_filter");
-}
-
-int interface_take_addresses(struct nl_sock *socket, struct nl_cache *cache,
-			     struct link_interface *interface)
+int interface_take_addresses(struct nl_cache *cache, struct link_interface *interface)
 {
 	struct address_list list = {0};
 	int error = address_list_collect(cache, interface->index, &list);
 
 	interface_merge_addresses(interface, &list);
 	free(list.items);
-	for_each_address (entry, cache) {
-		struct link_interface other = {.index = rtnl_addr_get_ifindex(entry)};
-
-		interface->has_host_address |= entry_is_host_address(entry);
-		if (socket && interface->ethernet && entry_shares_subnet(cache, entry, interface) &&
-		    !interface_refresh(socket, &other) && other.up && other.ethernet &&
-		    answers_arp_for_others(other.name))
-			memcpy(interface->same_subnet, other.name, sizeof(other.name));
-	}
 	return error;
 }

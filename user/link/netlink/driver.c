@@ -46,6 +46,27 @@ unsigned int interface_count_queues(struct nl_sock *socket, const struct link_in
 	return max_u32(count, 1);
 }
 
+static int program_on_reply(struct nl_msg *reply, void *id)
+{
+	struct nlattr *xdp = nlmsg_find_attr(nlmsg_hdr(reply), sizeof(struct ifinfomsg), IFLA_XDP);
+	struct nlattr *modes[IFLA_XDP_MAX + 1], *found = NULL;
+
+	if (xdp && !nla_parse_nested(modes, IFLA_XDP_MAX, xdp, NULL))
+		found = modes[IFLA_XDP_SKB_PROG_ID] ?: modes[IFLA_XDP_DRV_PROG_ID];
+	if (found)
+		*(uint32_t *)id = nla_get_u32(found);
+	return NL_OK;
+}
+
+int64_t interface_xdp_program(struct nl_sock *socket, unsigned int ifindex)
+{
+	struct nl_msg *request = NULL;
+	uint32_t id = 0;
+
+	rtnl_link_build_get_request((int)ifindex, NULL, &request);
+	return netlink_ask(socket, request, program_on_reply, &id) ?: (int64_t)id;
+}
+
 static int driver_on_reply(struct nl_msg *reply, void *features)
 {
 	struct nlattr *found =
@@ -114,8 +135,13 @@ int link_describe_driver(const struct link_interface *interface, struct suet_dri
 			driver_flags(driver.driver, driver_ask_features(socket, interface->index))};
 	snprintf(info->name, sizeof(info->name), "%.31s", driver.driver);
 	memcpy(info->same_subnet, interface->same_subnet, sizeof(info->same_subnet));
+	memcpy(info->other_uplink, interface->other_uplink, sizeof(info->other_uplink));
 	nl_socket_free(socket);
-	return 0;
+	error = netlink_open(&socket);
+	if (!error && interface_xdp_program(socket, interface->index) > 0)
+		info->flags |= SUET_DRIVER_HAS_PROGRAM;
+	nl_socket_free(socket);
+	return error;
 }
 
 int driver_listen(struct nl_sock **socket, int epoll_fd)

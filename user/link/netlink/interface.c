@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0 */
 /* Asks the kernel about interfaces. */
 #include <net/if_arp.h>
-#include <netlink/route/addr.h>
 #include <netlink/route/link.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,6 +36,7 @@ static void interface_describe(struct rtnl_link *link, struct link_interface *in
 	if (interface->ethernet)
 		memcpy(interface->mac, nl_addr_get_binary_addr(mac), sizeof(interface->mac));
 	interface->loopback = rtnl_link_get_flags(link) & IFF_LOOPBACK;
+	interface->dummy = !strcmp(rtnl_link_get_type(link) ?: "", "dummy");
 	interface->enabled = rtnl_link_get_flags(link) & IFF_UP;
 	interface->up = interface->enabled && rtnl_link_get_carrier(link);
 	interface->mtu = rtnl_link_get_mtu(link);
@@ -46,11 +46,12 @@ static void interface_describe(struct rtnl_link *link, struct link_interface *in
 static int interface_read_addresses(struct nl_sock *socket, struct link_interface *interface)
 {
 	struct nl_cache *addresses;
-	int error = netlink_error(rtnl_addr_alloc_cache(socket, &addresses));
+	int error = address_cache_read(socket, &addresses);
 
 	if (error)
 		return error;
-	error = interface_take_addresses(socket, addresses, interface);
+	interface_find_ingress(socket, addresses, interface);
+	error = interface_take_addresses(addresses, interface);
 	nl_cache_free(addresses);
 	return error;
 }
@@ -125,15 +126,14 @@ int interface_list(struct link_interface **list, size_t *count)
 	struct nl_cache *links = NULL, *addresses = NULL;
 	struct nl_sock *socket;
 	int error = netlink_open(&socket)
-			    ?: netlink_error(rtnl_link_alloc_cache(socket, AF_UNSPEC, &links)
-						     ?: rtnl_addr_alloc_cache(socket, &addresses));
+			    ?: netlink_error(rtnl_link_alloc_cache(socket, AF_UNSPEC, &links)) ?: address_cache_read(socket, &addresses);
 
 	*count = 0;
 	*list = error ? NULL : calloc(nl_cache_nitems(links) + 1, sizeof(**list));
 	for (struct nl_object *object = *list ? nl_cache_get_first(links) : NULL; object;
 	     object = nl_cache_get_next(object)) {
 		interface_describe((struct rtnl_link *)object, &(*list)[*count]);
-		error = error ?: interface_take_addresses(NULL, addresses, &(*list)[(*count)++]);
+		error = error ?: interface_take_addresses(addresses, &(*list)[(*count)++]);
 	}
 	if (error) {
 		free(*list);

@@ -5,6 +5,7 @@
 
 #include <netlink/msg.h>
 #include <netlink/netlink.h>
+#include <netlink/route/addr.h>
 
 #include "link/error.h"
 
@@ -36,6 +37,20 @@ struct address_text address_text(const struct in6_addr *address);
 
 /* address.c */
 
+#define for_each_address(entry, cache)                                              \
+	for (struct rtnl_addr * (entry) = (void *)nl_cache_get_first(cache); entry; \
+	     (entry) = (void *)nl_cache_get_next((struct nl_object *)(entry)))
+
+/* Reads the addresses of every interface. Free them with nl_cache_free(). */
+int address_cache_read(struct nl_sock *socket, struct nl_cache **cache);
+bool entry_address(struct rtnl_addr *entry, struct in6_addr *address);
+
+/* Whether it is the whole host's, and so is reached through any interface. */
+static inline bool entry_is_host_address(struct rtnl_addr *entry)
+{
+	return nl_object_is_marked(OBJ_CAST(entry));
+}
+
 /* Every address at which an interface is now reached, in the order of its table. */
 struct address_list {
 	struct in6_addr *items; /* to free() */
@@ -50,9 +65,7 @@ void interface_merge_addresses(struct link_interface *interface, const struct ad
 /* Returns a new index for @address, or -1 if it is not in @list, or the table is full. */
 int interface_admit_address(struct link_interface *interface, const struct address_list *list,
 			    const struct in6_addr *address);
-/* Fills in what follows from the host's addresses in @cache: with no @socket, not same_subnet. */
-int interface_take_addresses(struct nl_sock *socket, struct nl_cache *cache,
-			     struct link_interface *interface);
+int interface_take_addresses(struct nl_cache *cache, struct link_interface *interface);
 /* Whether net.@family.conf.@interface.@setting is there, and not 0. */
 bool interface_has_setting(const char *family, const char *interface, const char *setting);
 
@@ -74,6 +87,8 @@ static inline int link_index_address(struct link *link, struct link_interface *i
 #define DRIVER_FEATURES_UNKNOWN (-1)
 
 unsigned int interface_count_queues(struct nl_sock *socket, const struct link_interface *interface);
+/* The id of the attached XDP program, 0 for none, or a negative errno. */
+int64_t interface_xdp_program(struct nl_sock *socket, unsigned int ifindex);
 /* The enum suet_driver_flags of driver @name, which has the kernel's XDP @features. */
 uint32_t driver_flags(const char *name, int64_t features);
 /* Opens a socket in @epoll_fd that has news when any driver's queues or features change. */
@@ -81,6 +96,15 @@ int driver_listen(struct nl_sock **socket, int epoll_fd);
 /* Notes the offloads of every interface. The second turns on again any that are off, and frees. */
 struct saved_offloads *offloads_save(struct nl_sock *socket);
 void offloads_restore(struct nl_sock *socket, struct saved_offloads *saved);
+
+/* ingress.c */
+
+/* Fills in has_host_address, same_subnet and other_uplink. */
+void interface_find_ingress(struct nl_sock *socket, struct nl_cache *addresses,
+			    struct link_interface *interface);
+/* Warns, once, if either of the last two has appeared since. */
+void interface_warn_of_ingress(struct nl_sock *socket, struct link_interface *interface,
+			       void (*warn)(const char *line));
 
 /* interface.c */
 

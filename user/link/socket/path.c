@@ -68,7 +68,7 @@ static bool socket_lacks_route(struct socket_link *link, const struct in6_addr *
 	struct link_interface now = {.index = link->interface.index};
 	bool lacks;
 
-	if (link->interface.loopback)
+	if (!udp_egress_index(&link->interface, remote))
 		fib->ifindex = 0;
 	pthread_mutex_lock(&link->mutex);
 	lacks = !route_is_in_table(link->queries, remote, fib) &&
@@ -127,6 +127,8 @@ void socket_follow_interface(struct socket_link *link)
 	pthread_mutex_lock(&link->mutex);
 	error = interface_refresh(link->queries, &now)
 			?: address_list_read(link->queries, now.index, &link->addresses);
+	if (!error && !udp_hears_every_interface(&link->interface))
+		interface_warn_of_ingress(link->queries, &link->interface, link->warn);
 	pthread_mutex_unlock(&link->mutex);
 	if (error == -ENODEV || link->link.state == LINK_GONE) {
 		link->link.state = LINK_GONE;

@@ -48,7 +48,7 @@ static void udp_bind_to_interface(const struct udp_sender *sender, int fd)
 {
 	const struct link_interface *interface = sender->link->interface;
 
-	if (!interface->has_host_address && !*interface->same_subnet)
+	if (!udp_hears_every_interface(interface))
 		set_option(fd, SOL_SOCKET, SO_BINDTOIFINDEX, (int)interface->index);
 }
 

@@ -31,7 +31,7 @@ static void target_describe(const struct udp_sender *sender, const struct udp_ta
 	const struct in6_addr *source = &target->source;
 	int traffic_class = target->traffic_class;
 	bool ipv4 = IN6_IS_ADDR_V4MAPPED(source);
-	unsigned int index = sender->link->interface->loopback ? 0 : sender->link->interface->index;
+	unsigned int index = udp_egress_index(sender->link->interface, &target->destination);
 
 	message->msg_name = to;
 	message->msg_namelen = socket_address_make(sender, &target->destination, target->port, to);

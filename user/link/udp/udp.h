@@ -123,6 +123,21 @@ struct udp_sender {
 
 /* port.c: what a socket is set to. */
 
+/* Whether the sockets take packets from any interface. */
+static inline bool udp_hears_every_interface(const struct link_interface *interface)
+{
+	return interface->has_host_address || *interface->same_subnet;
+}
+
+/* The interface to send through. On a routed host that is 0, and the kernel's routes choose. */
+static inline unsigned int udp_egress_index(const struct link_interface *interface,
+					    const struct in6_addr *address)
+{
+	return interface->loopback || (*interface->other_uplink && !IN6_IS_ADDR_LINKLOCAL(address))
+		       ? 0
+		       : interface->index;
+}
+
 int udp_family(const struct link_interface *interface);
 socklen_t socket_address_make(const struct udp_sender *sender, const struct in6_addr *address,
 			      uint16_t port, union socket_address *result);

@@ -257,9 +257,11 @@ static enum suet_attach_reason xdp_foresee(const struct link_interface *interfac
 
 	if (!error)
 		program_close(&program);
-	if (error == -ENOENT && *interface->same_subnet)
+	if (error == -EBUSY)
+		return SUET_REASON_FOREIGN_XDP;
+	if (*interface->same_subnet)
 		return SUET_REASON_SHARED_SUBNET;
-	return error == -EBUSY ? SUET_REASON_FOREIGN_XDP : SUET_REASON_NONE;
+	return *interface->other_uplink ? SUET_REASON_OTHER_UPLINK : SUET_REASON_NONE;
 }
 
 /* A wrong setting, or a shortage that sockets would meet too, is for the user to mend. */

@@ -15,8 +15,10 @@ struct xdp_mode {
 	bool native;
 	bool adopted; /* the program was attached with `ip link` */
 	bool zero_copy, multi_buffer;
+	uint32_t program_id; /* once attached */
 	unsigned int queues;
-	size_t memory; /* bytes of frames and rings */
+	unsigned int zero_copy_queues; /* no later one may have it */
+	size_t memory;		       /* bytes of frames and rings */
 };
 
 struct xdp_link {

@@ -19,6 +19,9 @@ static const struct {
 	[SUET_REASON_NO_SLOT] = {"no-slot", "XDP has no slot left for it"},
 	[SUET_REASON_SHARED_SUBNET] =
 		{"shared-subnet", "its packets may come in by another interface on its subnet"},
+	[SUET_REASON_OTHER_UPLINK] =
+		{"other-uplink",
+		 "packets for the host's own address may come in by another interface"},
 };
 
 const char *suet_attach_reason_name(enum suet_attach_reason reason)
@@ -36,6 +39,12 @@ static bool attach_may_fall_back(const struct suet_open_attr *settings)
 {
 	return settings->attach == SUET_ATTACH_AUTO && settings->xdp_mode == SUET_XDP_AUTO &&
 	       !(settings->flags & SUET_OPEN_ZERO_COPY);
+}
+
+/* XDP would attach, and then miss packets. */
+static bool reason_is_other_ingress(enum suet_attach_reason reason)
+{
+	return reason == SUET_REASON_SHARED_SUBNET || reason == SUET_REASON_OTHER_UPLINK;
 }
 
 static void attach_set(struct context *context, bool sockets, enum suet_attach_reason reason)
@@ -57,7 +66,8 @@ void attach_forecast(struct context *context, bool (*has_prepared_job)(const cha
 		return;
 	}
 	obstacle = link_obstacle(interface, 0);
-	if (obstacle == SUET_REASON_UNPRIVILEGED && has_prepared_job(interface->name))
+	if ((obstacle == SUET_REASON_UNPRIVILEGED || reason_is_other_ingress(obstacle)) &&
+	    has_prepared_job(interface->name))
 		attach_set(context, false, SUET_REASON_PREPARED_JOB);
 	else if (obstacle && attach_may_fall_back(settings))
 		attach_set(context, true, obstacle);
@@ -85,6 +95,12 @@ static void attach_warn_of_fallbacks(const struct link *link, const struct suet_
 			SUET_LOG_WARNING,
 			"%s: XDP misses what peers send to %s, which answers ARP for it; run `sysctl net.ipv4.conf.all.arp_ignore=1`",
 			link->interface->name, link->interface->same_subnet);
+	if (*link->interface->other_uplink)
+		log_line(
+			SUET_LOG_WARNING,
+			"%s: XDP misses what comes in by %s for the host's own address; attach by sockets, or use an address of %s",
+			link->interface->name, link->interface->other_uplink,
+			link->interface->name);
 	if (asked->flags & ~got.settings.flags & SUET_OPEN_ZERO_COPY)
 		log_line(SUET_LOG_WARNING, "%s: no zero-copy, so frames are copied",
 			 link->interface->name);
@@ -121,15 +137,14 @@ static int attach_open_network(struct context *context, struct link **link, char
 	enum suet_attach_reason obstacle = context->port.reason;
 	int error = 0;
 
-	/* XDP would attach, and then hear nothing. */
-	if (obstacle != SUET_REASON_SHARED_SUBNET) {
+	if (!reason_is_other_ingress(obstacle)) {
 		error = attach_open(context, context->settings.attach, link, why);
 		obstacle = error && attach_may_fall_back(&context->settings)
 				   ? link_obstacle(&context->port.interface, error)
 				   : SUET_REASON_NONE;
 	}
 	/* No remedy is needed for these. */
-	if (obstacle == SUET_REASON_NO_SLOT || obstacle == SUET_REASON_SHARED_SUBNET)
+	if (obstacle == SUET_REASON_NO_SLOT || reason_is_other_ingress(obstacle))
 		strcpy(why, suet_attach_reason_str(obstacle));
 	if (obstacle)
 		return attach_open_sockets(context, obstacle, link, why);

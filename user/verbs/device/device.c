@@ -45,7 +45,8 @@ void device_init(struct device *device, const struct link_interface *interface)
 
 static int interface_rank(const struct link_interface *interface)
 {
-	return 2 * !(interface->up && interface->address_count) + !interface->ethernet;
+	return 2 * !(interface->up && interface->address_count) +
+	       (!interface->ethernet || interface->dummy);
 }
 
 struct suet_device **suet_get_device_list(int *num_devices)
@@ -96,4 +97,14 @@ __be64 suet_get_device_guid(struct suet_device *device)
 int suet_get_device_index(struct suet_device *device)
 {
 	return (int)device->ifindex;
+}
+
+int suet_query_route(const union suet_gid *peer, uint32_t *ifindex)
+{
+	struct in6_addr address, source;
+	int error;
+
+	memcpy(&address, peer, sizeof(address));
+	error = -link_route_to(&address, ifindex, &source);
+	return error ? fail(error, "no interface leads to that address: %s", strerror(error)) : 0;
 }

@@ -23,8 +23,13 @@ void links_take_addresses(struct engine *engine)
 		if (to->gone[i] != from->gone[i])
 			to->gone[i] = from->gone[i];
 	}
-	if (to->address_count != from->address_count)
-		__atomic_store_n(&to->address_count, from->address_count, __ATOMIC_RELEASE);
+	if (to->address_count == from->address_count)
+		return;
+	__atomic_store_n(&to->address_count, from->address_count, __ATOMIC_RELEASE);
+	if (to->address_count == LINK_MAX_ADDRESSES)
+		log_line(SUET_LOG_WARNING,
+			 "%s: %d of its addresses are in use, and packets for any more are dropped",
+			 to->name, LINK_MAX_ADDRESSES);
 }
 
 int links_describe(struct context *context, const char *name)

@@ -2,6 +2,7 @@
 /* Attaches a context's link to its interface, as an endpoint with a slot, and detaches it. */
 #include "link/xdp/attach/endpoint.h"
 
+#include <bpf/libbpf.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -111,11 +112,18 @@ static int endpoint_start(struct xdp_link *link, uint32_t mtu, char *why)
  * virtio-net adds queues for XDP, which go with the program. If one had zero-copy, the driver would
  * keep its freed frames, and crash the host when a program is next attached.
  */
-static bool queue_wants_zero_copy(const struct xdp_link *link, uint32_t queue)
+static unsigned int count_zero_copy_queues(const struct xdp_link *link, const char *driver)
 {
-	uint32_t own = link->registry.program.state->own_queues;
+	int own = link->registry.program.state->own_queues;
 
-	return link->options.flags & SUET_OPEN_ZERO_COPY && (!own || queue < own);
+	if (!(link->options.flags & SUET_OPEN_ZERO_COPY))
+		return 0;
+	if (own || strcmp(driver, "virtio_net") != 0)
+		return own ?: MAX_QUEUES;
+	/* `ip link` attached the program, so assume the worst: one more for each processor. */
+	own = (int)interface_count_queues(link->router.queries, &link->interface) -
+	      libbpf_num_possible_cpus();
+	return own > 0 ? own : 1;
 }
 
 static int endpoint_add_queue(struct xdp_link *link, const struct umem_geometry *geometry,
@@ -132,7 +140,7 @@ static int endpoint_add_queue(struct xdp_link *link, const struct umem_geometry 
 			link->interface.name, MAX_QUEUES);
 	error = xdp_socket_create(&files, geometry, why)
 			?: endpoint_add_socket(link, &files, geometry, link->interface.index,
-					       queue_wants_zero_copy(link, queue), why);
+					       queue < link->mode.zero_copy_queues, why);
 	if (!error && bpf_map_update_elem(link->registry.program.maps[MAP_sockets], &queue,
 					  &link->sockets[queue].fd, BPF_ANY))
 		error = explain_step(why, last_error(), "give XDP a socket");
@@ -297,6 +305,8 @@ int endpoint_attach(struct xdp_link *link, char *why)
 	link->mode.native = registry->program.native;
 	link->link.blocks_rendezvous = !(registry->program.features & XDP_FEATURE_RENDEZVOUS);
 	link->mode.adopted = registry->program.link < 0;
+	link->mode.program_id = registry->program.id;
+	link->mode.zero_copy_queues = count_zero_copy_queues(link, driver.name);
 	link->link.process_count = UET_PID_MASK + 1;
 	if (options->attach == SUET_ATTACH_NONE)
 		error = registry_configure(registry, &settings, why);
@@ -357,6 +367,7 @@ int grant_create(struct registry *registry, uint32_t job, pid_t owner, struct xd
 int endpoint_accept(struct xdp_link *link, const struct xdp_grant *grant, struct grant_files *files,
 		    char *why)
 {
+	int64_t program_id;
 	int error;
 
 	link->tenant = grant->tenant;
@@ -372,6 +383,10 @@ int endpoint_accept(struct xdp_link *link, const struct xdp_grant *grant, struct
 		endpoint_detach(link);
 		return error;
 	}
+	pthread_mutex_lock(&link->router.mutex);
+	program_id = interface_xdp_program(link->router.queries, link->interface.index);
+	pthread_mutex_unlock(&link->router.mutex);
+	link->mode.program_id = program_id > 0 ? program_id : 0;
 	link->link.first_process = grant->first_process;
 	link->link.process_count = GRANTED_PROCESSES;
 	return 0;

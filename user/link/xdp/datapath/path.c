@@ -5,6 +5,7 @@
  */
 #include "link/xdp/datapath/path.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/timerfd.h>
 #include <uet/ports.h>
@@ -320,14 +321,31 @@ static void router_read_events(struct xdp_router *router, struct router_changes 
 		seen->device = seen->addresses = seen->routes = true;
 }
 
+/* No other program has the link's maps, so nothing more would arrive. */
+static int router_check_program(struct xdp_link *link)
+{
+	int64_t id = interface_xdp_program(link->router.queries, link->interface.index);
+	char line[LINK_WHY_SIZE];
+
+	if (!link->mode.program_id || id < 0 || id == link->mode.program_id)
+		return 0;
+	snprintf(line, sizeof(line), "%s: its XDP program has been detached; restart this process",
+		 link->interface.name);
+	if (link->warn && link->link.state != LINK_GONE)
+		link->warn(line);
+	return -ENODEV;
+}
+
 static void router_follow_device(struct xdp_link *link)
 {
 	struct link_interface now = link->interface;
 	int error;
 
 	pthread_mutex_lock(&link->router.mutex);
-	error = interface_refresh(link->router.queries, &now)
+	error = interface_refresh(link->router.queries, &now) ?: router_check_program(link)
 			?: address_list_read(link->router.queries, now.index, &link->addresses);
+	if (!error)
+		interface_warn_of_ingress(link->router.queries, &link->interface, link->warn);
 	pthread_mutex_unlock(&link->router.mutex);
 	if (error == -ENODEV || link->link.state == LINK_GONE) {
 		link->link.state = LINK_GONE;
