@@ -229,9 +229,12 @@ missing_modes_are_refused() {
 	[[ ${NET_ZERO_COPY-} ]] || expect_failure 'zero-copy|refuses XDP|devices below' put original --zero-copy --xdp native
 	expect_failure 'MTU' put original --mtu 8K
 	expect_failure 'nonesuch' put original --dev nonesuch
-	spawn sleeper a "$SUET" serve region --attach direct
-	eventually has_printed sleeper '^ready'
-	expect_failure 'direct' put original --attach direct
+	if [[ ${NET_STACK-} == bond ]]; then
+		expect_failure 'devices below' put original --attach direct
+	else
+		start sleeper a "$SUET" serve region --attach direct
+		expect_failure 'direct' put original --attach direct
+	fi
 }
 
 # Prints the nanoseconds for which the process's threads have run.
