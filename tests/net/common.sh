@@ -27,6 +27,11 @@ keep_program_attached() {
 	on "$1" ip link set dev "$DEV" xdpdrv obj "$BUILD/suet_xdp.o" sec xdp.frags
 }
 
+needs_trains() {
+	[[ $(on a ethtool -k "$DEV") == *'tx-checksumming: on'* ]] ||
+		skip "the device has no checksum offload, without which older kernels refuse trains"
+}
+
 needs_shared_interface() {
 	[[ -z ${NET_ZERO_COPY-} ]] || skip "zero-copy has an interface to itself"
 }

@@ -149,6 +149,7 @@ trains_are_full_sprayed_and_marked() {
 
 trains_arrive_whole() {
 	net_pair
+	needs_trains
 	files 8M
 	serve
 	round_trip
@@ -158,6 +159,7 @@ trains_arrive_whole() {
 
 trains_are_decoded() {
 	net_pair
+	needs_trains
 	files 200K
 	start holder b "$SUET" serve original --dev "$DEV" --qpn 0x20
 	serve

@@ -140,6 +140,7 @@ trains_are_sent() {
 	[[ $2 == -eq || -z ${NET_ZERO_COPY-}${NET_STACK-} ]] || skip "only a direct endpoint that copies sends trains"
 	PEER=$(address b "$1")
 	net_pair
+	needs_trains
 	files 4M
 	serve "${@:3}"
 	round_trip "${@:3}"
