@@ -151,13 +151,17 @@ int address_route(const struct in6_addr *address, char device[IF_NAMESIZE])
 {
 	union suet_gid gid = address_to_gid(address);
 	uint32_t ifindex;
+	int error;
 
 	if (address_is_own(address))
 		return find_holder(address, device);
 	/* Every interface has such a route. */
 	if (IN6_IS_ADDR_LINKLOCAL(address))
 		return EINVAL;
-	return suet_query_route(&gid, &ifindex) ?: if_indextoname(ifindex, device) ? 0 : errno;
+	error = suet_query_route(&gid, &ifindex);
+	if (!error && !if_indextoname(ifindex, device))
+		error = errno;
+	return error;
 }
 
 const char *qpn_fault(uint64_t qpn)

@@ -126,8 +126,9 @@ int interface_list(struct link_interface **list, size_t *count)
 	struct nl_cache *links = NULL, *addresses = NULL;
 	struct nl_sock *socket;
 	int error = netlink_open(&socket)
-			    ?: netlink_error(rtnl_link_alloc_cache(socket, AF_UNSPEC, &links)) ?: address_cache_read(socket, &addresses);
+			    ?: netlink_error(rtnl_link_alloc_cache(socket, AF_UNSPEC, &links));
 
+	error = error ?: address_cache_read(socket, &addresses);
 	*count = 0;
 	*list = error ? NULL : calloc(nl_cache_nitems(links) + 1, sizeof(**list));
 	for (struct nl_object *object = *list ? nl_cache_get_first(links) : NULL; object;
