@@ -3,6 +3,7 @@
 #include <netinet/udp.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <uet/ports.h>
 #include <unistd.h>
 
 #include "support/drops.h"
@@ -90,6 +91,17 @@ static void expect_refusals(uint64_t count)
 	assert_int_equal(drops_total(drops_of_context(endpoint.context)), drops_total(drops));
 }
 
+/* A process that has one of its name ports bound may exist, and is counted otherwise. */
+static bool shares_a_name_port(uint32_t qpn)
+{
+	uint16_t own = uet_name_port(endpoint_job_id(), endpoint.qp->qp_num, 0);
+
+	for (unsigned int choice = 0; choice < UET_NAME_CHOICES; choice++)
+		if (uet_name_port(endpoint_job_id(), qpn, choice) == own)
+			return true;
+	return false;
+}
+
 static void each_loss_moves_one_counter(void **state)
 {
 	uint8_t bytes[CRAFT_MAX_FRAME];
@@ -110,7 +122,8 @@ static void each_loss_moves_one_counter(void **state)
 	send_packet(craft);
 	expect_lost("drop_bad_job");
 	craft = new_write("evil", 0);
-	craft.request.qpn ^= 1;
+	for (uint32_t bit = 1; shares_a_name_port(craft.request.qpn); bit <<= 1)
+		craft.request.qpn = endpoint.qp->qp_num ^ bit;
 	send_packet(craft);
 	expect_lost("drop_bad_process");
 	craft = new_write("evil", 0);
