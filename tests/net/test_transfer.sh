@@ -63,7 +63,7 @@ names_are_picked_and_printed() {
 	net_pair
 	files 4K
 	start serve b "$SUET" serve region
-	[[ $(output_of serve) =~ ready\ qpn=(0x[0-9a-f]+)\ rkey=(0x[0-9a-f]+).*dev=$DEV.*xdp=$mode ]]
+	[[ $(output_of serve | grep -v 'using generic XDP') =~ ^ready\ qpn=(0x[0-9a-f]+)\ rkey=(0x[0-9a-f]+).*dev=$DEV.*xdp=$mode ]]
 	on a "$SUET" put original "$PEER" --qpn "${BASH_REMATCH[1]}" --rkey "${BASH_REMATCH[2]}"
 	stop serve INT
 	cmp original region

@@ -72,8 +72,7 @@ static enum address_rank entry_rank(struct rtnl_addr *entry, unsigned int ifinde
 	return RANK_NONE;
 }
 
-static int address_list_collect(struct nl_cache *cache, unsigned int ifindex,
-				struct address_list *list)
+int address_list_collect(struct nl_cache *cache, unsigned int ifindex, struct address_list *list)
 {
 	struct in6_addr *items = calloc(nl_cache_nitems(cache) + 1, sizeof(*items));
 	size_t count = 0, own = 0;
@@ -92,18 +91,6 @@ static int address_list_collect(struct nl_cache *cache, unsigned int ifindex,
 	/* An interface with no address of its own, such as a bridge's port, carries no IP. */
 	*list = (struct address_list){items, own ? count : 0};
 	return 0;
-}
-
-int address_list_read(struct nl_sock *socket, unsigned int ifindex, struct address_list *list)
-{
-	struct nl_cache *cache;
-	int error = address_cache_read(socket, &cache);
-
-	if (error)
-		return error;
-	error = address_list_collect(cache, ifindex, list);
-	nl_cache_free(cache);
-	return error;
 }
 
 bool address_list_has(const struct address_list *list, const struct in6_addr *address)

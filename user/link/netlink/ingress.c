@@ -107,18 +107,15 @@ void interface_find_ingress(struct nl_sock *socket, struct nl_cache *addresses,
 			memcpy(interface->other_uplink, other.name, sizeof(other.name));
 }
 
-void interface_warn_of_ingress(struct nl_sock *socket, struct link_interface *interface,
-			       void (*warn)(const char *line))
+void interface_warn_of_ingress(struct nl_sock *socket, struct nl_cache *addresses,
+			       struct link_interface *interface, void (*warn)(const char *line))
 {
 	struct link_interface now = {.index = interface->index, .ethernet = interface->ethernet};
 	char line[LINK_WHY_SIZE];
-	struct nl_cache *addresses;
 
-	if (!warn || interface->warned_of_ingress || interface_other_ingress(interface) ||
-	    address_cache_read(socket, &addresses))
+	if (interface->warned_of_ingress || interface_other_ingress(interface))
 		return;
 	interface_find_ingress(socket, addresses, &now);
-	nl_cache_free(addresses);
 	interface->warned_of_ingress = interface_other_ingress(&now);
 	if (!interface->warned_of_ingress)
 		return;

@@ -91,6 +91,21 @@ int interface_find(struct nl_sock *socket, const char *name, struct link_interfa
 	return error ? explain_step(why, error, "read the interface's addresses") : 0;
 }
 
+int interface_list_addresses(struct nl_sock *socket, struct link_interface *interface,
+			     struct address_list *list, void (*warn)(const char *line))
+{
+	struct nl_cache *addresses;
+	int error = address_cache_read(socket, &addresses);
+
+	if (error)
+		return error;
+	error = address_list_collect(addresses, interface->index, list);
+	if (!error && warn)
+		interface_warn_of_ingress(socket, addresses, interface, warn);
+	nl_cache_free(addresses);
+	return error;
+}
+
 int interface_adopt(struct nl_sock *socket, const struct link_interface *opened,
 		    struct link_interface *interface, struct address_list *list, char *why)
 {
@@ -98,7 +113,7 @@ int interface_adopt(struct nl_sock *socket, const struct link_interface *opened,
 
 	if (error)
 		return error;
-	error = address_list_read(socket, interface->index, list);
+	error = interface_list_addresses(socket, interface, list, NULL);
 	if (error)
 		return explain_step(why, error, "read the interface's addresses");
 	if (interface->index == opened->index && list->count) {

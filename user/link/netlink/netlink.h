@@ -58,7 +58,7 @@ struct address_list {
 };
 
 /* Replaces @list, or leaves it on failure. */
-int address_list_read(struct nl_sock *socket, unsigned int ifindex, struct address_list *list);
+int address_list_collect(struct nl_cache *cache, unsigned int ifindex, struct address_list *list);
 bool address_list_has(const struct address_list *list, const struct in6_addr *address);
 /* Appends new addresses to the table, but leaves room for the next call. */
 void interface_merge_addresses(struct link_interface *interface, const struct address_list *list);
@@ -87,7 +87,10 @@ static inline int link_index_address(struct link *link, struct link_interface *i
 #define DRIVER_FEATURES_UNKNOWN (-1)
 
 unsigned int interface_count_queues(struct nl_sock *socket, const struct link_interface *interface);
-/* The id of the attached XDP program, 0 for none, or a negative errno. */
+/*
+ * The id of the attached XDP program, 0 for none, or a negative errno. libbpf would ask in the
+ * calling thread's network namespace, which need not be that of @socket.
+ */
 int64_t interface_xdp_program(struct nl_sock *socket, unsigned int ifindex);
 /* The enum suet_driver_flags of driver @name, which has the kernel's XDP @features. */
 uint32_t driver_flags(const char *name, int64_t features);
@@ -103,8 +106,8 @@ void offloads_restore(struct nl_sock *socket, struct saved_offloads *saved);
 void interface_find_ingress(struct nl_sock *socket, struct nl_cache *addresses,
 			    struct link_interface *interface);
 /* Warns, once, if either of the last two has appeared since. */
-void interface_warn_of_ingress(struct nl_sock *socket, struct link_interface *interface,
-			       void (*warn)(const char *line));
+void interface_warn_of_ingress(struct nl_sock *socket, struct nl_cache *addresses,
+			       struct link_interface *interface, void (*warn)(const char *line));
 
 /* interface.c */
 
@@ -113,6 +116,9 @@ int interface_find(struct nl_sock *socket, const char *name, struct link_interfa
 		   char *why);
 /* Reads all but the addresses, by the index or, if that is 0, the name. -ENODEV if it has gone. */
 int interface_refresh(struct nl_sock *socket, struct link_interface *interface);
+/* Replaces @list, or leaves it on failure. @warn, which may be NULL, hears of a new ingress. */
+int interface_list_addresses(struct nl_sock *socket, struct link_interface *interface,
+			     struct address_list *list, void (*warn)(const char *line));
 /* The frames that interface @name, or else @ifindex, has not been able to send. */
 uint64_t interface_tx_drops(struct nl_sock *socket, const char *name, unsigned int ifindex);
 /* Reads @opened again for a link of its own. Its addresses keep their indexes. */

@@ -120,15 +120,16 @@ int socket_resolve(struct link *link, uint8_t gid_index, const struct in6_addr *
 void socket_follow_interface(struct socket_link *link)
 {
 	struct link_interface now = {.index = link->interface.index};
+	bool misses_others = !udp_hears_every_interface(&link->interface);
 	int error;
 
 	/* Whatever the news is, and even if some has been lost, the interface is read afresh. */
 	netlink_drain(link->events);
 	pthread_mutex_lock(&link->mutex);
 	error = interface_refresh(link->queries, &now)
-			?: address_list_read(link->queries, now.index, &link->addresses);
-	if (!error && !udp_hears_every_interface(&link->interface))
-		interface_warn_of_ingress(link->queries, &link->interface, link->warn);
+			?: interface_list_addresses(link->queries, &link->interface,
+						    &link->addresses,
+						    misses_others ? link->warn : NULL);
 	pthread_mutex_unlock(&link->mutex);
 	if (error == -ENODEV || link->link.state == LINK_GONE) {
 		link->link.state = LINK_GONE;

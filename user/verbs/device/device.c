@@ -98,13 +98,3 @@ int suet_get_device_index(struct suet_device *device)
 {
 	return (int)device->ifindex;
 }
-
-int suet_query_route(const union suet_gid *peer, uint32_t *ifindex)
-{
-	struct in6_addr address, source;
-	int error;
-
-	memcpy(&address, peer, sizeof(address));
-	error = -link_route_to(&address, ifindex, &source);
-	return error ? fail(error, "no interface leads to that address: %s", strerror(error)) : 0;
-}

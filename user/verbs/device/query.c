@@ -230,6 +230,14 @@ int suet_select_gid(struct suet_context *public_context, enum suet_gid_type type
 	return 0;
 }
 
+int suet_query_route(const union suet_gid *peer, uint32_t *ifindex)
+{
+	struct in6_addr address = address_from_gid(peer), source;
+	int error = -link_route_to(&address, ifindex, &source);
+
+	return error ? fail(error, "no interface leads to that address: %s", strerror(error)) : 0;
+}
+
 int suet_query_context(struct suet_context *public_context, struct suet_context_attr *attr,
 		       size_t attr_size)
 {

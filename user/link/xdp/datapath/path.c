@@ -343,9 +343,7 @@ static void router_follow_device(struct xdp_link *link)
 
 	pthread_mutex_lock(&link->router.mutex);
 	error = interface_refresh(link->router.queries, &now) ?: router_check_program(link)
-			?: address_list_read(link->router.queries, now.index, &link->addresses);
-	if (!error)
-		interface_warn_of_ingress(link->router.queries, &link->interface, link->warn);
+			?: interface_list_addresses(link->router.queries, &link->interface, &link->addresses, link->warn);
 	pthread_mutex_unlock(&link->router.mutex);
 	if (error == -ENODEV || link->link.state == LINK_GONE) {
 		link->link.state = LINK_GONE;
